@@ -1,0 +1,144 @@
+"""Checks of input, made once at the edge. Each error names the argument and the value."""
+
+import math
+from collections.abc import Collection, Iterable
+from itertools import islice
+from numbers import Real
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Numbers = Any
+"""A number or an array of numbers: the formulas work on both."""
+
+T = TypeVar("T")
+
+
+def is_number(value: object) -> bool:
+    """Whether a value is a finite real number. True and False are not."""
+    return isinstance(value, Real) and not isinstance(value, bool) and _is_finite(value)
+
+
+def _is_finite(value: Any) -> bool:
+    return bool(abs(value) < 1e308)  # math.isfinite overflows on huge integers
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """One finite number from ``low`` to ``high``."""
+    if isinstance(value, np.ndarray) and value.size == 1:
+        value = value.item()
+    if not is_number(value):
+        raise ValueError(f"{name} must be one finite number, not {value!r}")
+    if value < low:
+        raise ValueError(f"{name} must be at least {low:,}, not {value:,}")
+    if value > high:
+        raise ValueError(f"{name} must be at most {high:,}, not {value:,}")
+    return float(value)
+
+
+def whole(name: str, value: Any, low: float = 0, high: float = math.inf) -> int:
+    """One whole number from ``low`` to ``high``."""
+    checked = number(name, value, low, high)
+    if not checked.is_integer():
+        raise ValueError(f"{name} must be a whole number, not {value}")
+    return int(checked)
+
+
+def floats(name: str, values: Any) -> Array:
+    """An array of floats, in which missing values are NaN."""
+    try:
+        if hasattr(values, "to_numpy"):
+            values = values.astype(float).to_numpy()
+        elif np.ma.isMaskedArray(values):
+            values = np.ma.filled(values.astype(float), np.nan)
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers only, with none missing: {error}") from None
+
+
+def amounts(name: str, values: Any, high: float = math.inf) -> Array:
+    """An array of finite numbers from 0 to ``high``."""
+    array = floats(name, values)
+    if array.size == 0:
+        raise ValueError(f"{name} is empty")
+    smallest, largest = array.min(), array.max()
+    if math.isnan(smallest):
+        raise ValueError(f"{name} has missing values (NaN); write 0 where there are none")
+    if smallest < 0:
+        raise ValueError(f"{name} must not be negative, but holds {smallest:g}")
+    if largest == math.inf:
+        raise ValueError(f"{name} must be finite, but holds inf")
+    if largest > high:
+        raise ValueError(f"{name} must be at most {high:,.15g}, but holds {largest:,.15g}")
+    return array
+
+
+def counts(name: str, values: Any, high: float = math.inf) -> Array:
+    """An array of whole numbers from 0 to ``high``, as floats."""
+    array = amounts(name, values, high)
+    fractional = array != np.floor(array)
+    if fractional.any():
+        kind = "proportions" if array.max() <= 1 else "fractional values"
+        raise ValueError(
+            f"{name} holds {kind} such as {array[fractional][0]:.10g}; "
+            "give unweighted counts, which are whole numbers"
+        )
+    return array
+
+
+def link_probability(q: Any, n: float = math.inf, name: str = "q") -> float:
+    """A probability of a correct link that is better than chance (thesis, equation 6)."""
+    q = number(name, q)
+    if q > 1:
+        hint = f"; for {q:g}% write {q / 100:g}" if q <= 100 else ""
+        raise ValueError(f"{name} is a probability and must be at most 1, not {q:g}{hint}")
+    if q <= 1 / n and q != 1:
+        chance = "0" if n == math.inf else f"1/n = {1 / n:.3g}, which random linking achieves"
+        raise ValueError(f"{name} must be above {chance}, but is {q:g}")
+    return q
+
+
+def confidence(level: Any) -> float:
+    """A confidence level."""
+    if not (is_number(level) and 0 < level < 1):
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
+    return float(level)
+
+
+def flag(name: str, value: Any) -> bool:
+    """True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def choice(name: str, value: T, options: Collection[Any]) -> T:
+    """One of the options."""
+    if value not in list(options):
+        raise ValueError(f"{name} must be one of {examples(options, 40)}; not {value!r}")
+    return value
+
+
+def several(name: str, values: Any) -> tuple[Any, ...]:
+    """One value or a list of them, as a tuple that is not empty."""
+    listed = tuple(values) if np.iterable(values) and not isinstance(values, str) else (values,)
+    if not listed:
+        raise ValueError(f"{name} is empty; give at least one value")
+    return listed
+
+
+def column(frame: Any, name: Any, owner: str) -> Any:
+    """A column of a DataFrame, or an error that lists those it has."""
+    if list(frame.columns).count(name) != 1:
+        raise ValueError(
+            f"{owner} must have one column {name!r}; its columns are {examples(frame.columns, 40)}"
+        )
+    return frame[name]
+
+
+def examples(values: Iterable[Any], most: int = 3) -> str:
+    """The first few values, quoted for a message."""
+    first = [v.item() if isinstance(v, np.generic) else v for v in islice(values, most + 1)]
+    return ", ".join(map(repr, first[:most])) + (", ..." if len(first) > most else "")

@@ -1,0 +1,43 @@
+"""The largest inputs that linkcorr accepts. Each is checked before any memory is committed."""
+
+CELLS = 1_000_000
+"""Cells of one table."""
+
+BLOCK_CELLS = 5_000_000
+"""Cells of all blocks together."""
+
+LINKS = 10**11
+"""Links in a table, or records in a file."""
+
+DENSE_N = 10_000
+"""Order of a permutation matrix, which takes 800 MB at the limit."""
+
+STUDY_N = 100_000
+"""Records in a simulated file."""
+
+STUDY_RECORDS = 10_000_000
+"""Records in all the simulated files of a study."""
+
+STUDY_CATEGORIES = 100
+"""Rows, or columns, of a simulated table."""
+
+STUDY_CELLS = 1_000_000
+"""Cells of all the tables of a study, at all its values of q."""
+
+REPLICATES = 10_000_000
+"""Replicates of the thesis study."""
+
+REPETITIONS = 100_000
+"""Repetitions of the neighbour study, and draws in the comparison of whole-table estimators."""
+
+DRAWS = 100_000_000
+"""Random numbers in one call, and swaps in one permutation."""
+
+POSTERIOR_VALUES = 10_000_000
+"""Probabilities in one array of ``rev_probabilities_fun``."""
+
+NEIGHBOURS = 1_000_000
+"""Neighbours of one record."""
+
+CLASSES = 50
+"""Classes of the neighbour model."""
