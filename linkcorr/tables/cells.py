@@ -1,0 +1,75 @@
+"""What an estimator is given."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from linkcorr.checks import Array, Numbers
+from linkcorr.tables.chain import Chains
+from linkcorr.tables.model import attenuation, frechet_bounds, margins, rescale, swap_rate
+from linkcorr.tables.posterior import PRIORS, Prior, exact_means, posterior_means
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Observed counts t*, with n, q and the totals r and s that broadcast against them.
+
+    ``truth`` is for the oracles. ``window`` is the thesis's limit on |t - t*| (section 4.1).
+    ``published`` selects (A.33) and the weights of (29) as the thesis computed them.
+    ``ranks`` gives the order of the rows and of the columns, if they have one.
+    """
+
+    n: Numbers
+    q: Numbers
+    observed: Array
+    r: Array
+    s: Array
+    truth: Array | None = None
+    window: int | None = None
+    published: bool = False
+    ranks: tuple[Array, Array] | None = None
+    _means: dict[Prior, Array] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of_tables(cls, tables: Array, q: Numbers, **options: Any) -> Self:
+        """The cells of a table or a stack of tables."""
+        n, r, s = margins(tables)
+        return cls(n, q, tables, r, s, **options)
+
+    @cached_property
+    def a(self) -> Numbers:
+        """The attenuation."""
+        return attenuation(self.n, self.q)
+
+    @cached_property
+    def expected(self) -> Array:
+        """E, the table under independence."""
+        return self.r * self.s / self.n
+
+    @cached_property
+    def unbiased(self) -> Array:
+        """The unbiased estimate (10), which can be negative."""
+        return self.linear(1 / self.a)
+
+    def linear(self, k: Numbers) -> Array:
+        """E + k (T* - E)."""
+        return rescale(self.observed, self.expected, k)
+
+    def feasible(self, t: Array) -> Array:
+        """The nearest counts that the margins allow."""
+        return np.clip(t, *frechet_bounds(self.n, self.r, self.s))
+
+    def posterior_mean(self, prior: Prior) -> Array:
+        """The posterior mean (28), worked out once for all the estimators that use it."""
+        if prior not in self._means:
+            fields = np.broadcast_arrays(self.n, self.q, self.observed, self.r, self.s)
+            n, q, observed, r, s = (x.astype(float).ravel() for x in fields)
+            if self.window is None:
+                means = {prior: posterior_means(prior, n, q, observed, r, s)}
+            else:
+                chains = Chains.of(n, swap_rate(n, q), r, s, observed, self.window)
+                means = dict(zip(PRIORS, exact_means(chains, PRIORS, chains.high), strict=True))
+            self._means.update({key: x.reshape(fields[0].shape) for key, x in means.items()})
+        return self._means[prior]
