@@ -1,0 +1,1 @@
+"""The published studies, their comparison with print, their figures and the notebook runner."""

@@ -1,0 +1,122 @@
+"""The worked examples of the thesis: Figure 1, Example 1, and Tables 3-9 and F.15-F.17."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.checks import Array
+from linkcorr.r_random import RStream
+from linkcorr.reproduction.design import KINDS, Design
+from linkcorr.reproduction.outcomes import TIE
+from linkcorr.reproduction.published import printed
+from linkcorr.tables import swaps
+from linkcorr.tables.cells import Cells
+from linkcorr.tables.estimators import estimate
+from linkcorr.tables.model import ratio
+
+
+class Example(NamedTuple):
+    """A table of the thesis: a true one without q, and an observed one without a method."""
+
+    table: str
+    part: str
+    kind: str
+    q: float | None = None
+    method: str = "naive"
+    labelled: str | None = None  # the method that the caption names, if that is another
+
+
+EXAMPLES = (
+    Example("3", "", "dependent"),
+    Example("4", "", "independent"),
+    Example("5", "", "dependent", 0.8),
+    Example("6", "", "dependent", 0.2),
+    Example("7", "", "independent", 0.8),
+    Example("8", "", "independent", 0.2),
+    Example("9", "left", "dependent", 0.8, "E3"),
+    Example("9", "right", "dependent", 0.8, "Q"),
+    Example("F.15", "left", "dependent", 0.2, "Reg_prag"),
+    Example("F.15", "right", "dependent", 0.2, "E1"),
+    Example("F.16", "left", "independent", 0.8, "W_MSE2"),
+    Example("F.16", "right", "independent", 0.8, "E3"),
+    Example("F.17", "left", "independent", 0.2, "Reg_opt_E2", labelled="Reg_opt_E1"),
+    Example("F.17", "right", "independent", 0.2, "Qinv"),
+)
+EXAMPLE_Q = (0.8, 0.2)
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The first table of each kind, and one linkage of it for each q."""
+
+    design: Design
+    truth: Array
+    observed: dict[float, Array]
+
+    def table(self, example: Example, method: str | None = None) -> Array:
+        """The example's table, or the estimate of another method in its place."""
+        kind = KINDS.index(example.kind)
+        if example.q is None:
+            return self.truth[kind]
+        observed = self.observed[example.q][kind]
+        cells = Cells.of_tables(observed, example.q, window=self.design.window, published=True)
+        return estimate(method or example.method, cells)
+
+    def quoted(self) -> pd.DataFrame:
+        """The three figures that the text gives for each corrected table."""
+        rows = {}
+        for example in EXAMPLES:
+            if example.part:
+                truth, fit = self.truth[KINDS.index(example.kind)], self.table(example)
+                error, naive = np.abs(fit - truth), np.abs(self.table(example, "naive") - truth)
+                rows[example.table, example.part] = {
+                    "right_when_rounded": (fit.round() == truth).sum(),
+                    "naive_better": (error > naive + TIE).sum(),
+                    "relative_difference": float(ratio(error.sum(), naive.sum(), np.nan)) - 1,
+                }
+        return pd.DataFrame.from_dict(rows, "index").rename_axis(["table", "part"])
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each cell. ``as_labelled`` is the method that the caption names."""
+        rows = [
+            (x.table, x.part, i + 1, j + 1, value, x.method if x.q else "", labelled[i, j])
+            for x in EXAMPLES
+            for labelled in [self.table(x, x.labelled)]
+            for (i, j), value in np.ndenumerate(self.table(x))
+        ]
+        columns = ["table", "part", "row", "col", "value", "method", "as_labelled"]
+        return pd.DataFrame(rows, columns=columns)
+
+
+def draw_examples(**parameters: int) -> Examples:
+    """Draw the study's tables, then for each q the first replicate that the stream gives next."""
+    design = example_design(**parameters)
+    rng = RStream(design.seed)
+    files = design.draw_files(rng)
+    observed = {q: next(files.replicates(q, 1, deepcopy(rng)))[0, :, 0] for q in design.q}
+    return Examples(design, files.tables[:, 0], {q: x.astype(float) for q, x in observed.items()})
+
+
+def example_design(**parameters: int) -> Design:
+    """The study's design at the two values of q that the examples use."""
+    return Design(**parameters, q=EXAMPLE_Q)  # type: ignore[arg-type]
+
+
+def figure_1_files() -> dict[str, pd.DataFrame]:
+    """The two files of Figure 1, and the result of linking them on both names."""
+    records = printed("thesis_figure_1").set_index("file")
+    first, second = (records.loc[name].dropna(axis=1) for name in "12")
+    linked = first.merge(second, on=["first name", "last name"])
+    return {"File 1": first, "File 2": second, "Linked file": linked}
+
+
+def example_1() -> dict[str, Array]:
+    """Example 1: ten records, of which the 4th and the 10th are swapped."""
+    y = np.array([[0, 0, 0, 0, 0, 0, 0, 1, 1, 1]])
+    z = np.array([[[0, 0, 0, 0, 1, 1, 1, 0, 0, 1]]])
+    partners = np.array([[0, 1, 2, 3, 4, 5, 6, 7, 8, 9], [0, 1, 2, 9, 4, 5, 6, 7, 8, 3]])
+    true, observed = swaps.tabulate(partners, y, z, (2, 2))[:, 0, 0]
+    return {"true": true, "observed": observed}
