@@ -1,0 +1,29 @@
+"""The figure of a neighbour fit."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from linkcorr import plot_style as style
+
+
+def plot_fit(histogram: pd.DataFrame, G: int) -> Figure:
+    """Observed and fitted numbers of records, on a scale that shows the tail."""
+    with style.canvas(5.5, 3.4) as (figure, axes):
+        k, seen = histogram.index, histogram[histogram.observed > 0]
+        widths = np.maximum(seen.index / 100, 0.8)
+        axes.bar(seen.index, seen.observed, widths, color=style.PALE, label="observed")
+        axes.plot(k, histogram.fitted, "o", color=style.BLUE, ms=3.5, label=f"fitted, G = {G}")
+        axes.set_yscale("symlog", linthresh=1, linscale=0.3)
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+        axes.set_ylim(0, 2 * histogram.observed.max())
+        if k[-1] > 60:
+            axes.set_xscale("symlog", linthresh=5)
+            axes.set_xlim(-0.5, 1.3 * k[-1])
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.set_xlim(-0.6, k[-1] + 0.6)
+        axes.set(xlabel="neighbours of a record", ylabel="records (log scale)")
+        axes.legend()
+    return figure
