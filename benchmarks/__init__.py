@@ -1,0 +1,1 @@
+"""Measurements behind docs/performance.md and docs/accuracy.md. They are not part of the wheel."""

@@ -1,0 +1,71 @@
+"""What is known about q, the probability that a link is correct."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv
+
+from linkcorr import checks
+from linkcorr.checks import Array, Numbers
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A clerical review: of ``checked`` links drawn at random, ``correct`` were right.
+
+    >>> Audit(correct=186, checked=200).q
+    0.93
+    """
+
+    correct: int
+    checked: int
+
+    def __post_init__(self) -> None:
+        checked = checks.whole("checked", self.checked, 1)
+        if checks.whole("correct", self.correct) > checked:
+            raise ValueError(f"correct ({self.correct}) cannot exceed checked ({self.checked})")
+
+    @property
+    def q(self) -> float:
+        """The share of correct links."""
+        return self.correct / self.checked
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """q, and the size of an audit that would know it as well.
+
+    A share ``kappa`` of the wrong links does the table no harm. ``joint`` says that the q of all
+    blocks come from the same evidence, and so err together.
+    """
+
+    q: float
+    evidence: float = math.inf
+    kappa: float = 0.0
+    source: str = "as stated"
+    joint: bool = False
+
+    @classmethod
+    def of(cls, q: "float | Audit | Accuracy", name: str = "q") -> "Accuracy":
+        """From a number or an audit."""
+        if isinstance(q, Accuracy):
+            return q
+        if isinstance(q, Audit):
+            source = f"from an audit, {q.correct:,.0f} correct of {q.checked:,.0f}"
+            return cls(checks.link_probability(q.q, name=name), q.checked, source=source)
+        return cls(checks.link_probability(q, name=name))
+
+
+def effective(q: Numbers, kappa: Numbers) -> Numbers:
+    """The q to correct with: 1 - (1 - q)(1 - kappa)."""
+    return q + kappa * (1 - q)
+
+
+def jeffreys_limits(q: Array, evidence: Array, level: float) -> Array:
+    """Lower and upper limits of q from Beta(correct + 1/2, wrong + 1/2), widened to hold q."""
+    known = np.isinf(evidence)
+    size = np.where(known, 1, evidence)
+    tails = np.reshape([(1 - level) / 2, (1 + level) / 2], (2, *[1] * q.ndim))
+    low, high = np.where(known, q, betaincinv(q * size + 0.5, (1 - q) * size + 0.5, tails))
+    return np.stack([np.minimum(low, q), np.maximum(high, q)])
