@@ -1,0 +1,53 @@
+# Every target sets up what it needs, in .venv. It takes Python 3.11 or later, and make.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+R_REPO ?= $(LINKCORR_R_REPO)
+export LINKCORR_R_REPO := $(R_REPO)
+
+.PHONY: reproduce test lint wheel lab validate record benchmark accuracy r
+
+reproduce: .venv/has-core
+	$(BIN)/linkcorr reproduce
+
+test: lint r
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(MAKE) wheel
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+wheel: .venv/has-dev
+	bash .ci/check-wheel $(BIN)/python
+
+lab: .venv/has-lab
+	$(BIN)/jupyter lab notebooks
+
+validate: .venv/has-core r
+	$(BIN)/linkcorr validate
+
+record: .venv/has-core r
+	$(BIN)/python -m r_compat.record tests/data/functions_r.npz
+
+benchmark: .venv/has-core $(if $(R_REPO),r)
+	$(BIN)/python -m benchmarks.speed
+
+accuracy: .venv/has-core
+	$(BIN)/python -m benchmarks.accuracy
+
+# rpy2 is built against R, so R comes first. Outside CI, the tests go on without it.
+r: .venv/has-core
+	@if bash .ci/install-r; then $(MAKE) .venv/has-r; else test -z "$(CI)"; fi
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-core: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	@touch $@
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[$*]"
+	@touch $@ .venv/has-core
