@@ -98,7 +98,7 @@ class Reader:
             key = id_column or records.named[0]
             frame, notes = records.frame([key, *wanted, *filter(records.has, optional)])
         self.notes += notes
-        frame = frame.sort_values(key).set_index(key, drop=False).rename_axis(None)
+        frame = frame.set_index(key, drop=False).rename_axis(None)
         wanted = dict.fromkeys(frame.columns.intersection(optional[:1])) | dict(wanted)
         return frame.assign(**{x: self._categories(frame[x], order) for x, order in wanted.items()})
 

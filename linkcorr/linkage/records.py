@@ -65,38 +65,42 @@ class Records:
         return places[0]
 
     def count(self, names: Sequence[str]) -> tuple[pd.DataFrame, pd.Series, list[str]]:
-        """The distinct values of some columns, how many records have each, and any remarks."""
-        places, raw = [self.place(name) for name in names], self.sheet.raw
-        values: list[str | None] = []
-        repeats = ["false"]
-        for row in self.above:
-            values += row
-            repeats.append("(" + " AND ".join(f"{c} IS NOT DISTINCT FROM ?" for c in raw) + ")")
-        last = max(i for i, name in enumerate(self.names) if name)
-        first = raw[min(i for i, name in enumerate(self.names) if name)]
-        others = [c for c in reversed(raw) if c != first]
-        kind = f"""CASE
-            WHEN NOT ({_blank(raw[last + 1 :])}) THEN 'long:' || concat_ws(' ', {", ".join(raw)})
-            WHEN {_blank(others)} THEN 'lone:' || coalesce({first}, '')
-            WHEN {first} >= 'A' AND regexp_full_match({first}, '(?i){TOTAL} *')
-                THEN 'total:' || {first}
-            ELSE '' END"""
-        selected = ", ".join(f"{raw[place]} AS v{i}" for i, place in enumerate(places))
-        query = f"""SELECT {selected}, {kind} AS kind, count(*) AS size
-            FROM cells WHERE NOT ({" OR ".join(repeats)}) GROUP BY ALL"""
-        frame = self.sheet.database.execute(query, values).df()
-        cells = frame.iloc[:, : len(places)].astype("string").apply(lambda x: x.str.strip())
-        cells = cells.mask(cells.fillna("") == "").set_axis(list(names), axis=1)
+        """The distinct values of some columns, sorted; how many records have each; any remarks."""
+        raw = self.sheet.raw
+        chosen = [raw[self.place(name)] for name in names]
+        repeats = " AND ".join(f"{c} IS NOT DISTINCT FROM ?" for c in raw)
+        tidied = (f"nullif(trim({c}), '')" for c in chosen)
+        query = f"""
+            SELECT {", ".join(tidied)}, kind, size FROM (
+                SELECT {", ".join(set(chosen))}, {self._kind()} AS kind, count(*) AS size
+                FROM cells WHERE NOT ({" OR ".join(["false", *[repeats] * len(self.above)])})
+                GROUP BY ALL
+            ) ORDER BY ALL"""
+        frame = self.sheet.database.execute(query, [x for row in self.above for x in row]).df()
+        cells = frame.iloc[:, :-2].set_axis(list(names), axis=1)
         kept, notes = self._sift(frame["kind"], frame["size"], cells)
         if not kept.any():
             raise ValueError(f"{self.sheet.name} has no records below its header")
         return cells[kept], frame["size"][kept], notes
 
+    def _kind(self) -> str:
+        """SQL that marks a row if it is too long, has only its first cell, or starts with Total."""
+        raw, named = self.sheet.raw, [i for i, name in enumerate(self.names) if name]
+        first = raw[named[0]]
+        others = [c for c in reversed(raw) if c != first]
+        # Testing for a first letter g, s or t spares most rows the regular expression.
+        return f"""CASE
+            WHEN NOT ({_blank(raw[named[-1] + 1 :])}) THEN 'long:' || concat_ws(' ', {", ".join(raw)})
+            WHEN {_blank(others)} THEN 'lone:' || coalesce({first}, '')
+            WHEN (ascii({first}) | 32) IN (103, 115, 116) AND regexp_full_match({first}, '(?i){TOTAL} *')
+                THEN 'total:' || {first}
+            END"""
+
     def _sift(
         self, kind: pd.Series, size: pd.Series, cells: pd.DataFrame
     ) -> tuple[pd.Series, list[str]]:
         """Which groups of rows are records, and remarks on those that are not."""
-        odd = kind[kind != ""].str.strip()
+        odd = kind.dropna().astype(str).str.strip()
         if len(long := odd[odd.str.startswith("long:")]):
             raise ValueError(
                 f"{self.sheet.name} has a row with more values than its header has names: "
@@ -118,7 +122,7 @@ class Records:
         return kept, [f"Skipped as totals or footnotes in {self.sheet.name}: {skipped}."]
 
     def frame(self, names: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
-        """Some columns, with a row for each record in no particular order, and any remarks."""
+        """Some columns, with a row for each record in sorted order, and any remarks."""
         cells, size, notes = self.count(list(dict.fromkeys(names)))
         return cells.loc[cells.index.repeat(size)].reset_index(drop=True), notes
 

@@ -162,8 +162,11 @@ def posterior_means(prior: Prior, n: Array, q: Array, observed: Array, r: Array,
     certain = (low == high) | (q == 1)
     if prior == "binomial":
         certain |= (observed == 0) | (observed == high)
-    # A series costs about moves x width, so a small table can afford longer ones.
-    affordable = trimmed.moves * trimmed.width <= max(2e4, 6e5 / len(n))
+    # A series costs about moves x width, so a small table can afford longer ones. So must a count
+    # at one of its bounds, where the saddlepoint is at its weakest.
+    at_bound = np.minimum(observed - low, high - observed) < 3
+    budget = np.maximum(np.where(at_bound, 1e5, 2e4), 3e6 / len(n) ** 2)
+    affordable = trimmed.moves * trimmed.width <= budget
     affordable = affordable & (trimmed.moves <= _MOST_MOVES) | (trimmed.width <= _NARROW)
     exact, large = ~certain & affordable, np.flatnonzero(~certain & ~affordable)
     means = observed.astype(float)
