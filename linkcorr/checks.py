@@ -16,13 +16,11 @@ Numbers = Any
 T = TypeVar("T")
 
 
-def is_number(value: object) -> bool:
+def is_number(value: Any) -> bool:
     """Whether a value is a finite real number. True and False are not."""
-    return isinstance(value, Real) and not isinstance(value, bool) and _is_finite(value)
-
-
-def _is_finite(value: Any) -> bool:
-    return bool(abs(value) < 1e308)  # math.isfinite overflows on huge integers
+    if isinstance(value, int):
+        return not isinstance(value, bool) and value.bit_length() < 1000  # within a float's range
+    return isinstance(value, Real) and math.isfinite(value)
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:

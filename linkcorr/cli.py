@@ -49,7 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _reproduce(args: Namespace) -> None:
     from linkcorr.reproduction.runner import reproduce
 
-    print(f"The report is {reproduce(args.notebooks, _parameters(args), args.out)}")
+    # The notebooks run in another folder, where a relative path would mean something else.
+    paths = {x: str(Path(os.environ[x]).resolve()) for x in ["LINKCORR_R_REPO"] if os.getenv(x)}
+    print(f"The report is {reproduce(args.notebooks, _parameters(args), args.out, paths)}")
 
 
 def _validate(args: Namespace) -> None:

@@ -19,61 +19,72 @@ _LINKS = "For a file with one row for each link, name its columns with --rows an
 
 def read_count_table(sheet: Sheet, *, no_totals: bool, missing: Missing) -> tuple[Stack, list[str]]:
     """The table without its totals, and any remarks. ``no_totals`` takes every line as is."""
-    rows = sheet.rows(2 * limits.CELLS // sheet.width + 1)
-    if len(rows) * sheet.width > 2 * limits.CELLS:
-        raise ValueError(f"{sheet.name} is past the limit of {limits.CELLS:,} cells. {_LINKS}")
-    lines = [
-        [tidy(cell) for cell in row] for row in [sheet.names or (), *rows] if any(map(tidy, row))
-    ]
-    grid = np.array(lines, dtype=object).reshape(-1, sheet.width)
-    # Titles and footnotes fill one cell, or the few that a comma in them makes.
-    fill = (grid != "").sum(axis=1)
-    full = np.flatnonzero(fill >= max(fill.max(initial=0) - 1, 2))
-    counted = [i for i in full[1:] if any(map(_NUMERIC.match, grid[i, 1:]))]
-    if not counted:
-        raise ValueError(f"{sheet.name} holds no table of counts, or needs --separator. {_LINKS}")
-    top = full[full < counted[0]][-1]
-    end = max(
-        i for i in range(top, len(grid)) if any(map(_NUMERIC.match, grid[i, 1:])) or i in full
-    )
-    skipped, grid = grid[end + 1 :, 0], grid[top : end + 1]
-    grid = grid[:, (grid != "").any(axis=0)]
-    if sheet.names and not all(map(_NUMERIC.fullmatch, grid[1:, -1])):
-        grid = np.roll(grid, 1, axis=1)  # Parquet keeps pandas' index in the last column
-    if grid[0, 0] and not grid[0, -1]:
-        grid[0] = np.roll(grid[0], 1)  # R's write.table leaves the corner out
-    if not any(grid[1, 1:]):
-        grid[0, 0] = grid[1, 0]  # the row variable's name, on a line of its own
-        grid = np.delete(grid, 1, axis=0)
-
-    index, columns = ([label or MISSING for label in x] for x in (grid[1:, 0], grid[0, 1:]))
-    _check_labels(sheet.name, grid[0, 0], index, columns)
-    try:
-        counts = np.array(
-            [
-                [
-                    read_count(text, f"row {i!r}, column {j!r}")
-                    for j, text in zip(columns, line, strict=True)
-                ]
-                for i, line in zip(index, grid[1:, 1:], strict=True)
-            ]
-        )
-    except ValueError as error:
-        raise ValueError(f"in {sheet.name}, {error}. {_LINKS}") from None
-    table = pd.DataFrame(
-        checks.counts(sheet.name, counts), pd.Index(index, name=grid[0, 0] or None), columns
-    )
-    notes = [f"Skipped below the table: {checks.examples(skipped)}."] * bool(len(skipped))
+    grid, skipped = _locate(sheet)
+    table = _counts(sheet.name, _straighten(grid, typed=sheet.names is not None))
+    notes = [f"Skipped around the table: {checks.examples(skipped)}."] * bool(skipped)
     if not no_totals:
         table, dropped = _without_totals(sheet.name, table)
         notes += [f"Left out as totals: {', '.join(dropped)}."] * bool(dropped)
     if missing == "drop":
-        complete = table.drop(index=MISSING, columns=MISSING, errors="ignore")
-        table, notes = (
-            complete,
-            notes + left_out_note(int(table.sum().sum() - complete.sum().sum())),
-        )
+        before = table.to_numpy().sum()
+        table = table.drop(index=MISSING, columns=MISSING, errors="ignore")
+        notes += left_out_note(int(before - table.to_numpy().sum()))
     return single(sheet.name, table, refuse_totals=False), notes
+
+
+def _locate(sheet: Sheet) -> tuple[Array, list[str]]:
+    """The cells from the header to the last counts, and the lines left out other than titles."""
+    rows = sheet.rows(2 * limits.CELLS // sheet.width + 1)
+    if len(rows) * sheet.width > 2 * limits.CELLS:
+        raise ValueError(f"{sheet.name} is past the limit of {limits.CELLS:,} cells. {_LINKS}")
+    lines = [list(map(tidy, row)) for row in [sheet.names or (), *rows] if any(map(tidy, row))]
+    grid = np.array(lines, dtype=object).reshape(-1, sheet.width)
+
+    # Titles and footnotes fill one cell, or the few that commas in them make.
+    fill = (grid != "").sum(axis=1)
+    full = np.flatnonzero(fill >= max(fill.max(initial=0) - 1, 2))
+    numeric = np.flatnonzero([any(map(_NUMERIC.match, line[1:])) for line in grid])
+    counted = np.intersect1d(full[1:], numeric)
+    if not len(counted):
+        raise ValueError(f"{sheet.name} holds no table of counts, or needs --separator. {_LINKS}")
+    top, end = full[full < counted[0]][-1], max(full[-1], numeric[-1]) + 1
+    if grid[top, 0] and fill[top] < fill.max() and _are_codes(grid[counted[0]]):
+        top = counted[0]  # a header of numbers, below a title with commas in it
+    skipped = [*grid[:top][fill[:top] > 2], *grid[end:]]
+    grid = grid[top:end]
+    return grid[:, (grid != "").any(axis=0)], [", ".join(filter(None, x)) for x in skipped]
+
+
+def _are_codes(line: Array) -> bool:
+    """Whether a line of numbers is a header: it has no label, or it runs 1, 2, 3 or the like."""
+    cells = [cell for cell in line[1:] if cell]
+    runs = all(map(str.isdecimal, cells)) and (np.diff(list(map(int, cells))) == 1).all()
+    return not line[0] or bool(runs)
+
+
+def _straighten(grid: Array, *, typed: bool) -> Array:
+    """Put the labels in the first row and column, from the layouts that common tools write."""
+    if typed and not all(map(_NUMERIC.fullmatch, grid[1:, -1])):
+        grid = np.roll(grid, 1, axis=1)  # Parquet keeps pandas' index in the last column
+    if grid[0, 0] and not grid[0, -1]:
+        grid[0] = np.roll(grid[0], 1)  # R's write.table leaves the corner out
+    if len(grid) > 2 and not any(grid[1, 1:]):
+        grid[0, 0] = grid[1, 0]  # the row variable's name has a line of its own
+        grid = np.delete(grid, 1, axis=0)
+    return grid
+
+
+def _counts(name: str, grid: Array) -> pd.DataFrame:
+    index, columns = ([label or MISSING for label in x] for x in (grid[1:, 0], grid[0, 1:]))
+    _check_labels(name, grid[0, 0], index, columns)
+    counts = np.empty((len(index), len(columns)))
+    try:
+        for (i, j), text in np.ndenumerate(grid[1:, 1:]):
+            counts[i, j] = read_count(text, f"row {index[i]!r}, column {columns[j]!r}")
+    except ValueError as error:
+        raise ValueError(f"in {name}, {error}. {_LINKS}") from None
+    rows = pd.Index(index, name=grid[0, 0] or None)
+    return pd.DataFrame(checks.counts(name, counts), rows, columns)
 
 
 def _check_labels(name: str, corner: str, *axes: list[str]) -> None:
@@ -100,11 +111,9 @@ def _without_totals(name: str, table: pd.DataFrame) -> tuple[pd.DataFrame, list[
         sums = summing_rows(rest.to_numpy()) & (len(rest) > 2) & (not places)
         sums[1:-1] = False
         if (doubtful := named | sums).any():
-            problem = (
-                "is the sum of the others" if sums[doubtful][0] else "is not the sum of the others"
-            )
+            verb = "is" if sums[doubtful][0] else "is not"
             raise ValueError(
-                f"in {name}, {kind} {rest.index[doubtful][0]!r} {problem}. If it holds totals, "
-                "delete it; if it is a category, pass --no-totals"
+                f"in {name}, {kind} {rest.index[doubtful][0]!r} {verb} the sum of the others. "
+                "If it holds totals, delete it; if it is a category, pass --no-totals"
             )
     return table.iloc[kept[0], kept[1]], dropped

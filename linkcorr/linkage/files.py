@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
 
 from linkcorr import checks
@@ -15,6 +16,7 @@ from linkcorr.linkage.pairs import SCORES, Pairs, splink_columns
 from linkcorr.linkage.records import Records
 from linkcorr.linkage.sheet import Reading, open_sheet
 from linkcorr.tables.labelled import MISSING, Stack
+from linkcorr.tables.totals import names_total, summing_rows
 
 _FOR_PAIRS = "(for a list of pairs, give the two files with --a and --b)"
 _HISTOGRAM = ["neighbours", "records"]
@@ -52,32 +54,23 @@ class Reader:
         orders: Sequence[Sequence[str] | None] = (None, None),
     ) -> tuple[Stack, dict[Hashable, float] | None]:
         """The table of a file with a row for each link, and each block's q if a column has it."""
-        names = list(
-            dict.fromkeys(x for x in (rows, cols, block, q_column, count) if x is not None)
-        )
+        names = list(dict.fromkeys(filter(None, [rows, cols, block, q_column, count])))
         with open_sheet(path, self.reading) as sheet:
             records = Records.of(sheet, names)
             cells, size, notes = records.count(names)
-        unused = [
-            x
-            for x in records.named
-            if x.lower() in _COUNT_NAMES and records.place(x) not in map(records.place, names)
-        ]
         if count:
-            size = size * checks.counts(
-                count, read_column(cells[count], f"column {count!r}", counts=True)
-            )
-        elif unused and size.max() == 1:
-            raise ValueError(
-                f"each combination of categories occurs once in {path}; "
-                f"if column {unused[0]!r} holds the counts, pass --count {unused[0]}"
-            )
+            typed = read_column(cells[count], f"column {count!r}", counts=True)
+            size = size * checks.counts(count, typed)
+        elif size.max() == 1:
+            _refuse_unnamed_counts(records, names)
         y, z = (
             Variable.of(self._categories(cells[name], order), missing, ordered)
             for name, order in zip((rows, cols), orders, strict=True)
         )
         blocks = Variable.of(self._categories(cells[block], None)) if block else None
         table, left_out = crosstab(y, z, blocks, size.to_numpy(float))
+        if count:
+            _refuse_totals(path, table)
         self.notes += [*notes, *left_out_note(left_out)]
         return table, q_by_block(cells, block, q_column) if block and q_column else None
 
@@ -185,6 +178,25 @@ class Reader:
                 f"the order given for {values.name!r} lacks {checks.examples(unlisted, 10)}"
             )
         return values.astype(pd.CategoricalDtype(list(dict.fromkeys(order)), ordered=True))
+
+
+def _refuse_unnamed_counts(records: Records, used: Sequence[str]) -> None:
+    """Rows that are all different, beside a column such as n, are cells and not links."""
+    for name in filter(records.has, _COUNT_NAMES):
+        if records.place(name) not in map(records.place, used):
+            raise ValueError(
+                f"each combination of categories occurs once in {records.sheet.name}; "
+                f"if column {name!r} holds the counts, pass --count {name}"
+            )
+
+
+def _refuse_totals(path: Path, table: Stack) -> None:
+    """A list of cells may include the margins of its table."""
+    for axis, labels in enumerate([table.blocks or (), table.rows, table.cols]):
+        lines = np.moveaxis(table.counts, axis, 0)
+        for label, sums in zip(labels, summing_rows(lines.reshape(len(lines), -1)), strict=False):
+            if sums and names_total(label):
+                raise ValueError(f"the rows of {path} labelled {label!r} hold totals; delete them")
 
 
 def q_by_block(frame: pd.DataFrame, block: str, q_column: str) -> dict[Hashable, float]:

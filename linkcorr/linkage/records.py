@@ -56,11 +56,10 @@ class Records:
         places = [i for i, x in enumerate(self.names) if x == name]
         places = places or [i for i, x in enumerate(self.names) if _key(x) == _key(name)]
         if len(places) != 1:
+            hint = ". If they are run together, give --separator" if len(self.named) < 3 else ""
             raise ValueError(
                 f"{self.sheet.name} has {'more than one' if places else 'no'} column {name!r}; "
-                f"its columns are {checks.examples(self.named, 40)}"
-                + ". If they are run together, give --separator"
-                * (len(self.named) < 3)
+                f"its columns are {checks.examples(self.named, 40)}{hint}"
             )
         return places[0]
 
@@ -84,16 +83,18 @@ class Records:
         return cells[kept], frame["size"][kept], notes
 
     def _kind(self) -> str:
-        """SQL that marks a row if it is too long, has only its first cell, or starts with Total."""
+        """SQL that marks a row that starts like a total or a note, is too long, or has one cell."""
         raw, named = self.sheet.raw, [i for i, name in enumerate(self.names) if name]
         first = raw[named[0]]
         others = [c for c in reversed(raw) if c != first]
-        # Testing for a first letter g, s or t spares most rows the regular expression.
+        # Testing the first letter spares most rows the regular expression.
         return f"""CASE
-            WHEN NOT ({_blank(raw[named[-1] + 1 :])}) THEN 'long:' || concat_ws(' ', {", ".join(raw)})
+            WHEN (ascii({first}) | 32) IN ({", ".join(str(ord(x)) for x in "gnst")})
+                AND regexp_full_match({first}, '(?i){TOTAL} *|(source|note)s?:.*')
+                THEN 'remark:' || {first}
+            WHEN NOT ({_blank(raw[named[-1] + 1 :])})
+                THEN 'long:' || concat_ws(' ', {", ".join(raw)})
             WHEN {_blank(others)} THEN 'lone:' || coalesce({first}, '')
-            WHEN (ascii({first}) | 32) IN (103, 115, 116) AND regexp_full_match({first}, '(?i){TOTAL} *')
-                THEN 'total:' || {first}
             END"""
 
     def _sift(
@@ -110,10 +111,8 @@ class Records:
         # A total or a footnote stands once. A label that recurs is a category.
         once = size[odd.index].groupby(text).transform("sum") == 1
         once &= ~text.isin(cells.drop(odd.index).to_numpy().ravel() if once.any() else ())
-        wordy = text.str.contains(rf"^{TOTAL}$|^[#*`]|\S[ :]+\S", case=False) & (
-            len(self.named) > 1
-        )
-        remarks = once & (odd.str.startswith("total:") | wordy)
+        wordy = text.str.contains(rf"^{TOTAL}$|^[#*`]|\S[ :]+\S", case=False)
+        remarks = once & (odd.str.startswith("remark:") | (wordy & (len(self.named) > 1)))
         kept = pd.Series(True, kind.index)
         kept[odd.index[remarks | (text == "")]] = False
         if not remarks.any():

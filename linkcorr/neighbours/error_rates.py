@@ -181,17 +181,7 @@ def estimate_errors(
     if (counts is None) == (histogram is None):
         raise ValueError("give either counts, one for each record, or histogram")
     data = Histogram.of(histogram) if counts is None else Histogram.of_counts(counts)
-    if data.k[-1] < 2:
-        raise ValueError(
-            "no record has more than one neighbour, so the counts cannot tell true links from "
-            "false ones. Links resolved one-to-one look like this: count the pairs before that "
-            "step, or audit a sample of the links"
-        )
-    if len(data.k) == 1:
-        raise ValueError(
-            f"every record has exactly {data.k[0]:g} neighbours, as when a linker keeps a fixed "
-            "number of candidates; such counts say nothing about errors"
-        )
+    _require_information(data)
     other_size = data.size if other_size is None else other_size
     if (other_size := checks.whole("other_size", other_size, 2, limits.LINKS)) < data.k[-1]:
         raise ValueError(
@@ -212,3 +202,23 @@ def estimate_errors(
             f"Probably {cause}"
         )
     return ErrorRates(other_size, bic, fit)
+
+
+def _require_information(data: Histogram) -> None:
+    """Refuse counts that no fit could identify the rates from."""
+    if data.k[-1] < 2:
+        raise ValueError(
+            "no record has more than one neighbour, so the counts cannot tell true links from "
+            "false ones. Links resolved one-to-one look like this: count the pairs before that "
+            "step, or audit a sample of the links"
+        )
+    if len(data.k) == 1:
+        raise ValueError(
+            f"every record has exactly {data.k[0]:g} neighbours, as when a linker keeps a fixed "
+            "number of candidates; such counts say nothing about errors"
+        )
+    if data.mean(data.k <= 10) < 0.01:
+        raise ValueError(
+            "over 99% of the records have more than 10 neighbours, among which one true match "
+            "cannot be detected; link more strictly, and check that these are counts and not ids"
+        )

@@ -38,7 +38,7 @@ def reproduce(
     out = out or (_new_folder(Path("runs")) if names or parameters else Path("reports"))
     _own_files(out, ["README.md", *(notebook.path.name for notebook in notebooks)])
 
-    with TemporaryDirectory(prefix="linkcorr-") as scratch:
+    with TemporaryDirectory(prefix="linkcorr-", ignore_cleanup_errors=True) as scratch:
         settings = {"out": "out", "compare": all(unchanged)}
         jobs = {notebook: notebook.take(parameters) | settings for notebook in notebooks}
         _execute(jobs, Path(scratch), {**os.environ, **_ENVIRONMENT, **(environment or {})})

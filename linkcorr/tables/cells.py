@@ -8,8 +8,9 @@ import numpy as np
 
 from linkcorr.checks import Array, Numbers
 from linkcorr.tables.chain import Chains
+from linkcorr.tables.expected_values import exact_means, posterior_means
 from linkcorr.tables.model import attenuation, frechet_bounds, margins, rescale, swap_rate
-from linkcorr.tables.posterior import PRIORS, Prior, exact_means, posterior_means
+from linkcorr.tables.posterior import PRIORS, Prior
 
 
 @dataclass(frozen=True, eq=False)

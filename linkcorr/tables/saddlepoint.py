@@ -36,6 +36,8 @@ class Paths:
         self.skew = (n - 2 * chains.r) * (n - 2 * chains.s) / self.size**2
         self.resolution = 1e-3 * np.exp(-self.time) / np.sqrt(chains.moves + 1)
         """A change of tilt that moves the start by a small part of its uncertainty."""
+        if self.resolution.min() < 1e-14:
+            raise ValueError("q is too close to 1/n for the posterior of a large cell to be found")
 
     def _rates(self, t: Array) -> tuple[Array, Array]:
         """b and d, with the four cells as shares of the table."""

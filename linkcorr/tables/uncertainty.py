@@ -124,7 +124,6 @@ class Evidence:
         least, most = self._bounds
         low = self._centre - down + (least - self.observed)[~self.usable].sum(axis=0)
         high = self._centre + up + (most - self.observed)[~self.usable].sum(axis=0)
-        bounds = self._bounds.sum(axis=1)
-        return np.clip(np.minimum(low, estimate), *bounds), np.clip(
-            np.maximum(high, estimate), *bounds
-        )
+        limits = np.minimum(low, estimate), np.maximum(high, estimate)
+        low, high = np.clip(limits, *self._bounds.sum(axis=1))
+        return low, high

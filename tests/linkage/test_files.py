@@ -107,6 +107,7 @@ def test_ordinary_variants_give_the_clean_result(result, kind, variant):
     [
         ("links", text(lambda x: x.replace("state,band", "STATE,Band"))),
         ("links", text(index=True)),
+        ("links", text(lambda x: x + "Source: the register, 2020\n")),
         ("links", text(lambda x: x + "Total,,119\n")),
         ("links", text(lambda x: x + "id,state,band\n")),
         ("table", lambda _: text(index=True)(pd.crosstab(LINKS.state, LINKS.band, margins=True))),
@@ -120,6 +121,12 @@ def test_totals_and_layouts_do_not_change_the_table(result, kind, write):
     frame, line = KINDS[kind]
     found = result(line.format(write(frame)))
     assert found == lc.correct(TABLE, 0.9).to_frame().to_csv(index=False)
+
+
+@pytest.mark.parametrize("corner", ["", "state"])
+def test_a_title_with_a_comma_is_not_taken_for_the_header_of_a_small_table(command, corner):
+    Path("x.csv").write_text(f"Links, 2020\n{corner},0,1\na,30,10\nb,15,45\n")
+    assert "2 x 2 table of 100 links" in command("correct x.csv --q 0.9")[1]
 
 
 def test_a_large_file_is_read_alike(result, monkeypatch):
@@ -159,6 +166,7 @@ def test_any_labels_are_counted_as_typed(tmp_path_factory, rows):
         ("y,z\nNorth,x\nnorth,x\n", "--rows y --cols z", "--exact-labels"),
         ("y,z,n\na,x,5\nb,x,9\n", "--rows y --cols z", "pass --count n"),
         ("y,z\nlow,x\nmid,x\nhigh,x\n", "--rows y --cols z --ordered", "--row-order"),
+        ("y,z,n\na,x,5\nb,x,9\nAll,x,14\n", "--rows y --cols z --count n", "'All' hold totals"),
         ("y,z\n", "--rows y --cols z", "no records"),
         ("", "", "is empty"),
         ("y,z\na,x\nb,x\n", "", "--rows and --cols"),

@@ -124,6 +124,7 @@ def test_summary_and_plot():
         ({"counts": [0, 1, 1, 1]}, "one-to-one"),
         ({"histogram": [0, 0, 0, 50]}, "fixed number of candidates"),
         ({"histogram": np.round(5000 * poisson.pmf(range(12), 1.5))}, "do not identify"),
+        ({"counts": np.arange(20_000)}, "counts and not ids"),
         ({"counts": [1, -1, 2]}, "negative"),
         ({"counts": [1, 1.5, 2]}, "fractional"),
         ({"counts": [1, None, 2]}, "missing"),

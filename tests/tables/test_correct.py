@@ -187,6 +187,7 @@ def with_totals(name):
     [
         (TABLE, 90, {}, "for 90% write 0.9"),
         (TABLE, 1 / 400, {}, "above 1/n"),
+        (TABLE * 10**7, np.float32(1e-9), {"method": "E1"}, "too close to 1/n"),
         (TABLE, np.nan, {}, "q must be one finite number"),
         (TABLE, lc.Audit(0, 10), {}, "q must be above"),
         (-TABLE, 0.9, {}, "negative"),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import linkcorr as lc
-from linkcorr.tables import model, posterior
+from linkcorr.tables import expected_values, model, posterior
 from linkcorr.tables.chain import Chains
 
 
@@ -39,7 +39,7 @@ def test_beyond_the_exact_range_means_are_within_2_percent_of_a_standard_deviati
         mean = chain.count[0] + law @ (t - chain.count[0])
         sd = np.sqrt(law @ (t - mean) ** 2)
         cell = (np.repeat(x, 30) for x in (chain.n, q, chain.count, chain.r, chain.s))
-        errors.append(abs(posterior.posterior_means(prior, *cell)[0] - mean) / max(sd, 1e-3))
+        errors.append(abs(expected_values.posterior_means(prior, *cell)[0] - mean) / max(sd, 1e-3))
     assert max(errors) < 0.02
     assert np.count_nonzero(np.array(errors) > 1e-6) > 30  # the approximation was in use
 
