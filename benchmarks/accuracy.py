@@ -13,6 +13,7 @@ import pandas as pd
 
 import linkcorr as lc
 from linkcorr.checks import Array, Numbers
+from linkcorr.linkage.selection import Selection
 from linkcorr.neighbours.mixture import Rates
 from linkcorr.reproduction.registers import Scenario
 from linkcorr.reproduction.report import markdown
@@ -126,6 +127,29 @@ def keyed_linkages(
         yield counts, expected, Rates.of(p, counts.mean() - p, other_size)
 
 
+def from_pairs(shares: Array, how: Selection, size: int, draws: int) -> dict[str, float]:
+    """Squared error over naive's, and coverage, of tables from files linked on one key.
+
+    The truth is the table of the links if each went to its first record's true match.
+    """
+    rng, rows = np.random.default_rng(1), []
+    for _ in range(draws):
+        cell = rng.choice(shares.size, size, p=shares.ravel() / shares.sum())
+        y, z = np.divmod(cell, shares.shape[1])
+        key, fresh = rng.integers(3 * size, size=(2, size))
+        a = pd.DataFrame({"key": key, "y": y})
+        b = pd.DataFrame({"key": np.where(rng.random(size) < 0.1, fresh, key), "z": z})
+        ids = a.reset_index().merge(b.reset_index(), on="key")[["index_x", "index_y"]]
+        links = lc.Pairs(ids, a, b).select(how)
+        result = links.correct("y", "z")
+        truth = np.bincount(cell[links.index.get_level_values("a")], minlength=shares.size)
+        truth = truth.reshape(shares.shape)
+        errors = (np.sum((x.to_numpy() - truth) ** 2) for x in (result.table, result.observed))
+        rows.append([*errors, covered(result, truth)])
+    corrected, naive, coverage = np.mean(rows, axis=0)
+    return {"squared error / naive's": corrected / naive, "coverage": coverage}
+
+
 def paper_linkages(scenario: int, draws: int) -> Iterator[tuple[Array, Rates, Rates]]:
     """The same for a scenario of the neighbour paper."""
     design = Scenario.number(scenario)
@@ -183,6 +207,14 @@ def main() -> None:
         for q in (0.5, 0.7, 0.9)
     }
     _show("Worst case over the strength of association", pd.DataFrame(worst).T.rename_axis("q"))
+
+    selections: tuple[Selection, ...] = ("all", "random", "single")
+    paired = {
+        (name, how): from_pairs(counts[name], how, 5000, 400)
+        for name in ("employment", "hair_eye", "vision_women")
+        for how in selections
+    }
+    _show("From pairs", pd.DataFrame(paired).T.rename_axis(["shares of", "links"]))
 
     even, skewed = np.full(20_000, 1 / 20_000), 1 / (np.arange(100_000) + 200.0)
     rates = {f"paper, scenario {t}": rate_coverage(paper_linkages(t, 1000)) for t in (1, 2, 3, 4)}

@@ -125,10 +125,11 @@ class Links:
         measured = np.fmax(kappa(pair_y.codes, p.in_b, codes), kappa(pair_z.codes, p.in_a, codes))
         tie = float(np.fmax(measured, 0)) * checks.flag("adjust", adjust)
         q = self._accuracy(block) if q is None else q
+        linkage: dict[str, Any] = {"kappa": tie, "loose": "cols" if p.side == "a" else "rows"}
         if isinstance(q, Mapping | pd.Series):
-            q = {k: replace(Accuracy.of(x, f"q of block {k!r}"), kappa=tie) for k, x in q.items()}
+            q = {k: replace(Accuracy.of(x, f"q of block {k!r}"), **linkage) for k, x in q.items()}
         else:
-            q = replace(Accuracy.of(q), kappa=tie)
+            q = replace(Accuracy.of(q), **linkage)
         result = correct(table, q, method=method, ordered=ordered, rake=rake)
 
         used = chosen[(pair_y.codes[chosen] >= 0) & (pair_z.codes[chosen] >= 0)]

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.special import betaincinv
 
 from linkcorr import checks
 from linkcorr.checks import Array, Numbers
+
+Margin = Literal["rows", "cols"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ class Accuracy:
     """q, and the size of an audit that would know it as well.
 
     A share ``kappa`` of the wrong links does the table no harm. ``joint`` says that the q of all
-    blocks come from the same evidence, and so err together.
+    blocks come from the same evidence, and so err together. ``loose`` names a margin that
+    wrong links can change, as they can unless every record is linked exactly once.
     """
 
     q: float
@@ -45,6 +49,7 @@ class Accuracy:
     kappa: float = 0.0
     source: str = "as stated"
     joint: bool = False
+    loose: Margin | None = None
 
     @classmethod
     def of(cls, q: "float | Audit | Accuracy", name: str = "q") -> "Accuracy":

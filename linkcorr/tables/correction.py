@@ -93,4 +93,4 @@ def _evidence(blocks: Stack, accuracies: tuple[Accuracy, ...], *, shared: bool) 
         usable = n >= 2
     else:  # in a smaller block, chance alone explains over half of the correct links
         usable = (n >= 2) & (n * used >= 2 - used)
-    return Evidence(blocks.counts, q, size, kappa, usable, shared)
+    return Evidence(blocks.counts, q, size, kappa, usable, shared, accuracies[0].loose)

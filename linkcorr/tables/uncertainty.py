@@ -12,7 +12,7 @@ import numpy as np
 
 from linkcorr.checks import Array
 from linkcorr.intervals import score_reach
-from linkcorr.tables.accuracy import effective, jeffreys_limits
+from linkcorr.tables.accuracy import Margin, effective, jeffreys_limits
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import (
     attenuation,
@@ -31,7 +31,8 @@ class Evidence:
     """Observed blocks [block, row, column], and what is known of each one's q [block, 1, 1].
 
     ``size`` is that of an audit, and infinite for a stated q. ``shared`` says that one audit serves
-    all blocks. ``usable`` [block] is false for blocks that pass through uncorrected.
+    all blocks. ``usable`` [block] is false for blocks that pass through uncorrected. ``loose`` is
+    as in `Accuracy`.
     """
 
     observed: Array
@@ -40,12 +41,13 @@ class Evidence:
     kappa: Array
     usable: Array
     shared: bool
+    loose: Margin | None
 
     def block(self, index: int) -> Self:
         """One block by itself."""
         fields = self.observed, self.q, self.size, self.kappa, self.usable
         observed, q, size, kappa, usable = (x[index : index + 1] for x in fields)
-        return type(self)(observed, q, size, kappa, usable, self.shared)
+        return type(self)(observed, q, size, kappa, usable, self.shared, self.loose)
 
     @cached_property
     def cells(self) -> Cells:
@@ -87,6 +89,10 @@ class Evidence:
         t = c.feasible(np.where(c.expected * (1 - q) < 1, c.expected * (1 + excess), c.unbiased))
         t = np.stack([c.feasible(t - 1), t, c.feasible(t + 1)])
         below, at, above = variance(c.n, q, t, c.r, c.s) / c.a**2
+        if self.loose:  # each wrong link redraws a category; the other margin spreads the change
+            drawn, fixed = (c.s, c.r) if self.loose == "cols" else (c.r, c.s)
+            drift = 2 * (1 - q) * drawn * (1 - drawn / c.n) * (fixed / c.n) ** 2
+            below, at, above = below + drift, at + drift, above + drift
         total = at.sum(axis=0)
         slope = ratio((at * ratio(above - below, t[2] - t[0])).sum(axis=0), total)
         return total, slope, ratio((at / c.a).sum(axis=0), total)

@@ -51,6 +51,10 @@ def test_the_uncertainty_of_an_audit_reaches_the_intervals(q, checked):
     assert coverage["as an audit"] > 0.92 > 0.88 > coverage["as if known"]
 
 
+def test_intervals_from_pairs_allow_for_wrong_links_that_are_not_swaps():
+    assert 0.92 < accuracy.from_pairs(np.ones((2, 2)), "single", 5000, 150)["coverage"] < 0.99
+
+
 def test_the_total_of_many_small_blocks_is_not_shrunk_with_them():
     found = accuracy.with_blocks(COUNTS["hair_eye"], 300, 10, 0.8, 20)
     assert found["adaptive"] < 0.4 < 0.8 < found["adaptive, blocks apart"]
