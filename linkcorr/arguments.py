@@ -163,7 +163,7 @@ def _pair_options(command: argparse.ArgumentParser) -> Any:
         add(
             f"--{side}-id",
             metavar="COLUMN",
-            help=f"the ids of file {side} (default: its first column)",
+            help=f"the ids of file {side} (default: id, or its first column)",
         )
     add(
         "--pair-ids",

@@ -81,14 +81,14 @@ class Reader:
         wanted: Mapping[str, Sequence[str] | None],
         optional: Sequence[str] = (),
     ) -> pd.DataFrame:
-        """One of the two files, indexed by ``id_column`` or else by its first named column.
+        """One of the two files, indexed by ``id_column``, or else by id or its first column.
 
         ``wanted`` maps each column to the order of its categories, or None. ``optional`` names the
         columns of the blocks and their q, which may be in the other file.
         """
         with open_sheet(path, self.reading) as sheet:
             records = Records.of(sheet, [*filter(None, [id_column]), *wanted])
-            key = id_column or records.named[0]
+            key = id_column or ("id" if records.has("id") else records.named[0])
             frame, notes = records.frame([key, *wanted, *filter(records.has, optional)])
         self.notes += notes
         frame = frame.set_index(key, drop=False).rename_axis(None)

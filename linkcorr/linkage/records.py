@@ -68,7 +68,7 @@ class Records:
         raw = self.sheet.raw
         chosen = [raw[self.place(name)] for name in names]
         repeats = " AND ".join(f"{c} IS NOT DISTINCT FROM ?" for c in raw)
-        tidied = (f"nullif(trim({c}), '')" for c in chosen)
+        tidied = (f"nullif(nfc_normalize(trim({c})), '')" for c in chosen)
         query = f"""
             SELECT {", ".join(tidied)}, kind, size FROM (
                 SELECT {", ".join(set(chosen))}, {self._kind()} AS kind, count(*) AS size

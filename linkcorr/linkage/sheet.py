@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unicodedata import normalize
 from zipfile import BadZipFile
 
 import duckdb
@@ -66,8 +67,8 @@ class Sheet:
 
 
 def tidy(text: str | None) -> str:
-    """A cell without the spaces around it."""
-    return (text or "").strip()
+    """A cell without the spaces around it, and with one way of storing each accent."""
+    return normalize("NFC", (text or "").strip())
 
 
 @contextmanager
