@@ -28,7 +28,7 @@ REPLICATES = 10_000_000
 """Replicates of the thesis study."""
 
 REPETITIONS = 100_000
-"""Repetitions of the neighbour study, and draws in the comparison of whole-table estimators."""
+"""Repetitions of the neighbour study."""
 
 DRAWS = 100_000_000
 """Random numbers in one call, and swaps in one permutation."""

@@ -88,7 +88,9 @@ def plot_study(study: Study, table: str, limits: tuple[float, float] | None = No
                 look = {"linestyle": line, "marker": marker, "mfc": ink if filled else "white"}
                 axes.plot(q, mean, color=ink, label=method, **look)
             axes.set(title=title, xticks=sorted(study.design.q)[:: -(-len(study.design.q) // 9)])
-            axes.legend(ncols=2, handlelength=2.6, columnspacing=0.8, loc="upper right")
+            axes.legend(
+                ncols=-(-len(members) // 3), handlelength=2.6, columnspacing=0.8, loc="upper right"
+            )
         low, high = axes.get_ylim()
         axes.set_ylim(limits or (low, high + 0.2 * (high - low)))
         figure.supxlabel("probability q of a correct link", fontsize=10)
