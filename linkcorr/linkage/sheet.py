@@ -162,8 +162,7 @@ def _stata(path: Path) -> pd.DataFrame:
         frame = pd.read_stata(path)
     except Exception as error:  # pandas lets many kinds out of a damaged file
         raise ValueError(f"cannot read {path} as Stata: {error}") from None
-    labelled = frame.select_dtypes("category")
-    return frame.astype(dict.fromkeys(labelled, "string")).convert_dtypes(convert_floating=False)
+    return frame.astype(dict.fromkeys(frame.select_dtypes("category"), "string"))
 
 
 def _reason(error: Exception, reading: Reading) -> str:

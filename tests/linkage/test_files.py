@@ -129,6 +129,19 @@ def test_a_title_with_a_comma_is_not_taken_for_the_header_of_a_small_table(comma
     assert "2 x 2 table of 100 links" in command("correct x.csv --q 0.9")[1]
 
 
+def test_statas_value_labels_and_missing_values(command):
+    y = pd.Categorical(["low", "high", None, "low"])
+    pd.DataFrame({"y": y, "z": [1.0, 2.0, 1.0, None]}).to_stata("x.dta")
+    command("correct x.dta --rows y --cols z --q 1 --out out.csv")
+    cells = pd.read_csv("out.csv").query("observed > 0")
+    assert (cells.row + " " + cells.col).tolist() == [
+        "high 2",
+        "low 1",
+        "low (missing)",
+        "(missing) 1",
+    ]
+
+
 def test_a_large_file_is_read_alike(result, monkeypatch):
     line = KINDS["links"][1].format(text(lambda x: "A title\n" + x)(LINKS))
     small = result(line)
