@@ -114,6 +114,19 @@ def worst_case(shape: tuple[int, int], n: int, q: float, draws: int) -> float:
     return float(max(ratios))
 
 
+def large_table(kind: str, n: int, q: float, draws: int) -> dict[str, Numbers]:
+    """Squared error over naive's, and coverage, on a 30 x 30 table with very uneven margins."""
+    rng = np.random.default_rng(1)
+    p = rng.dirichlet(np.full(30, 0.7))
+    shares = np.outer(p, p) * rng.lognormal(0, 0.2, (30, 30))
+    shares += 20 * np.diag(p) * (kind == "nearly diagonal")
+    truth = rng.multinomial(n, shares.ravel() / shares.sum()).reshape(shares.shape)
+    stack = linked(truth, q, draws)
+    cells, naive = Cells.of_tables(stack, q), np.sum((stack - truth) ** 2)
+    errors = {x: np.sum((estimate(x, cells) - truth) ** 2) / naive for x in ("adaptive", "Qinv")}
+    return errors | {"coverage": np.mean([covered(lc.correct(x, q), truth) for x in stack])}
+
+
 def keyed_linkages(
     size: int, other_size: int, keys: Array, draws: int
 ) -> Iterator[tuple[Array, Rates, Rates]]:
@@ -208,6 +221,13 @@ def main() -> None:
     }
     _show("Worst case over the strength of association", pd.DataFrame(worst).T.rename_axis("q"))
 
+    large = {
+        (kind, n, q): large_table(kind, n, q, 100)
+        for kind in ("mild", "nearly diagonal")
+        for n in (1000, 30_000)
+        for q in (0.5, 0.9)
+    }
+    _show("Large tables", pd.DataFrame(large).T.rename_axis(["association", "n", "q"]), "{:.3f}")
     selections: tuple[Selection, ...] = ("all", "random", "single")
     paired = {
         (name, how): from_pairs(counts[name], how, 5000, 400)

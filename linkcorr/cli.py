@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"linkcorr: error: {printable(str(error) or 'out of memory')}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("linkcorr: interrupted; no file was changed", file=sys.stderr)
+        print("linkcorr: interrupted", file=sys.stderr)
         return 130
     finally:
         signal.signal(signal.SIGTERM, previous)

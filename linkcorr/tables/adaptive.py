@@ -14,8 +14,8 @@ import numpy as np
 from linkcorr.checks import Array, Numbers
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.latent_normal import latent_normal_tables
-from linkcorr.tables.model import attenuation, margins, rescale, variance
-from linkcorr.tables.raking import rake
+from linkcorr.tables.model import attenuation, margins, ratio, rescale, variance
+from linkcorr.tables.raking import rake, without_negatives
 
 MEAN_EFFECT = 0.3
 """Cohen's w of a real association has an exponential prior with this mean: his "medium" effect."""
@@ -26,8 +26,11 @@ MEAN_RESIDUAL_EFFECT = 0.1
 NO_NOISE = 0.1
 """The prior probability that w = 0."""
 
+PROPORTIONAL = 0.25
+"""The prior probability that the noise is proportional to E, and not to its root."""
+
 FAINT = 0.5
-"""Failing that, the prior probability that the association is no stronger than sampling noise."""
+"""If it is not, the prior probability that the association is no stronger than sampling noise."""
 
 TREND = 0.75
 """The prior probability of a trend, where the categories are ordered."""
@@ -54,8 +57,10 @@ def adaptive(c: Cells) -> Array:
 
     # Limited translation (Efron and Morris 1972) protects a cell that is unlike the others.
     average = average.reshape(c.observed.shape)
-    leash = (LEASH * np.sqrt(variance(c.n, c.q, c.feasible(average), c.r, c.s)) + 1) / c.a
-    fit = rake(np.clip(average, c.unbiased - leash, c.unbiased + leash), c.r, c.s)
+    noise = variance(c.n, c.q, c.feasible(average), c.r, c.s)
+    leash = (LEASH * np.sqrt(noise) + 1) / c.a
+    average = np.clip(average, c.unbiased - leash, c.unbiased + leash)
+    fit = rake(without_negatives(average, noise), c.r, c.s)
     return np.where(c.q == 1, c.observed, fit)
 
 
@@ -71,6 +76,7 @@ def _average(tables: Array, q: Array, ranks: tuple[Array, Array] | None) -> Arra
     free = np.maximum(share.sum(axis=(-2, -1), keepdims=True), 1)
     excess = n * _EFFECTS**2 / free  # the noise's variance, in units of sampling variance
     smooth, prior = _models(r, s, ranks, excess)
+    relative_size = ratio(free * expected, (share * expected).sum(axis=(-2, -1), keepdims=True))
 
     def flat(x: Array) -> Array:
         """[group, model, 1, cell]"""
@@ -82,7 +88,9 @@ def _average(tables: Array, q: Array, ranks: tuple[Array, Array] | None) -> Arra
     step = max(_CACHE_ENTRIES // (groups * max(size, cells) * len(_EFFECTS)), 1)
     for start in range(0, smooth.shape[1], step):
         p = smooth[:, start : start + step]
-        v = flat(_sampling_variance(n, r, s, p) * live) * (1 + excess.mT)
+        proportional = (start + np.arange(p.shape[1]) == 0)[:, None, None]
+        spread = flat(np.where(proportional, relative_size, 1))
+        v = flat(_sampling_variance(n, r, s, p) * live) * (1 + excess.mT * spread)
         big_v = np.maximum(a * a * v + flat(variance(n, q, p, r, s)), 1e-12)
         residual = (observed - flat(rescale(p, expected, a))) * flat(live)
         deviance = residual**2 @ (flat(share) / big_v).mT + flat(share) @ np.log(big_v).mT
@@ -102,19 +110,23 @@ def _average(tables: Array, q: Array, ranks: tuple[Array, Array] | None) -> Arra
 def _models(
     r: Array, s: Array, ranks: tuple[Array, Array] | None, excess: Array
 ) -> tuple[Array, Array]:
-    """The smooth tables [group, model, row, column], and the prior [group, model, 1, effect]."""
+    """The smooth tables [group, model, row, column], and the prior [group, model, 1, effect].
+
+    The first model is the one with proportional noise.
+    """
     expected = r * s / r.sum(axis=-2, keepdims=True)
     # A faint association is one of the order of sampling noise. The share of a cell's variance
     # that it explains is uniform (Strawderman 1971).
-    faint = _with_no_noise(excess / (1 + excess) ** 2)
-    prior = FAINT * faint + (1 - FAINT) * _exponential(MEAN_EFFECT)
-    if ranks is None:
-        return expected, prior
-    z = np.append(_STRENGTHS, _STRENGTHS)
-    weight = np.exp(-np.sinh(z) / MEAN_EFFECT) * np.cosh(z)  # such a trend has w = sinh z
-    with_trend = (weight / weight.sum())[:, None, None] * _exponential(MEAN_RESIDUAL_EFFECT)
-    priors = (1 - TREND) * prior, TREND * np.tile(with_trend, (len(prior), 1, 1, 1))
-    tables = expected, latent_normal_tables(r, s, ranks, _STRENGTHS)
+    faint, real = _with_no_noise(excess / (1 + excess) ** 2), _exponential(MEAN_EFFECT)
+    tables = [expected, expected]
+    priors = [PROPORTIONAL * real, (1 - PROPORTIONAL) * (FAINT * faint + (1 - FAINT) * real)]
+    if ranks is not None:
+        z = np.append(_STRENGTHS, _STRENGTHS)
+        weight = np.exp(-np.sinh(z) / MEAN_EFFECT) * np.cosh(z)  # such a trend has w = sinh z
+        trend = (weight / weight.sum())[:, None, None] * _exponential(MEAN_RESIDUAL_EFFECT)
+        tables.append(latent_normal_tables(r, s, ranks, _STRENGTHS))
+        priors = [*((1 - TREND) * prior for prior in priors), TREND * trend]
+    priors = [prior * np.ones_like(excess) for prior in priors]
     return np.concatenate(tables, axis=1), np.concatenate(priors, axis=1)
 
 

@@ -1,4 +1,4 @@
-"""Scaling the rows and columns of tables to given totals (Deming and Stephan 1940)."""
+"""Fitting tables to given row and column totals (Deming and Stephan 1940)."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from linkcorr.tables.model import ratio
 _FLOOR = 1e-9
 _TOLERANCE = 1e-12
 _STEPS = 200
+_SWEEPS = 12
 
 
 def rake(tables: Array, r: Array, s: Array) -> Array:
@@ -32,3 +33,23 @@ def rake(tables: Array, r: Array, s: Array) -> Array:
         step -= ratio((step * s).sum(axis=-1, keepdims=True), n)
         fit = fit * np.exp(step / np.maximum(np.abs(step).max(axis=-1, keepdims=True) / 2, 1))
     raise ArithmeticError("raking did not converge")
+
+
+def without_negatives(tables: Array, variances: Array) -> Array:
+    """Raise the negative cells to 0, at the cost of the least certain cells in their lines.
+
+    Raking would take that cost from the largest cells instead, which in a sparse table are the
+    best known. These are steps towards the least-squares solution, by rows and columns at once.
+    """
+    if (tables >= 0).all():
+        return tables
+    totals = {axis: tables.sum(axis=axis, keepdims=True) for axis in (-2, -1)}
+    for _ in range(_SWEEPS):
+        tables = np.maximum(tables, 0)
+        able = variances * (tables > 0)
+        steps = (
+            ratio(tables.sum(axis, keepdims=True) - total, able.sum(axis, keepdims=True))
+            for axis, total in totals.items()
+        )
+        tables = tables - able * sum(step for step in steps) / 2
+    return np.maximum(tables, 0)

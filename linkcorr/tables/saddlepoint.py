@@ -22,7 +22,7 @@ import numpy as np
 from linkcorr.checks import Array
 from linkcorr.tables.chain import Chains
 
-_LARGEST_TILT = 32.0
+_LARGEST_TILT = 64.0  # above 2 log n
 
 
 class Paths:

@@ -55,6 +55,12 @@ def test_intervals_from_pairs_allow_for_wrong_links_that_are_not_swaps():
     assert 0.92 < accuracy.from_pairs(np.ones((2, 2)), "single", 5000, 150)["coverage"] < 0.99
 
 
+@pytest.mark.parametrize("kind", ["mild", "nearly diagonal"])
+def test_large_tables_with_uneven_margins(kind):
+    found = accuracy.large_table(kind, 30_000, 0.5, 30)
+    assert found["adaptive"] < 1.1 * min(found["Qinv"], 1)
+
+
 def test_the_total_of_many_small_blocks_is_not_shrunk_with_them():
     found = accuracy.with_blocks(COUNTS["hair_eye"], 300, 10, 0.8, 20)
     assert found["adaptive"] < 0.4 < 0.8 < found["adaptive, blocks apart"]

@@ -52,6 +52,12 @@ def test_correct_uses_no_window(method, expected):
     assert result.table.iloc[0, 0] == pytest.approx(expected, abs=2e-4)
 
 
+@pytest.mark.parametrize("method", ["E1", "E3"])
+def test_a_huge_table_that_contradicts_q_stays_at_its_bounds(method):
+    table = np.diag([3 * 10**9, 7 * 10**9]) + np.array([[0, 1], [1, 0]])
+    np.testing.assert_allclose(lc.correct(table, 0.05, method=method).table, table, rtol=0, atol=3)
+
+
 def test_at_census_size_e1_is_unbiased_and_e3_lies_on_the_way_there():
     table = np.array([[3, 1], [1.5, 4.5]]) * 10**7
     naive, e3, e1, unbiased = (
