@@ -146,10 +146,12 @@ def _as_utf8(file: Path, encoding: str, scratch: Path) -> Path:
 def _worksheet(path: Path, sheet: str | None) -> pd.DataFrame:
     book = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
     filled = {name: cells for name, cells in book.items() if cells.size}
-    filled = {name: cells for name, cells in filled.items() if min(cells.shape) > 1} or filled
     if not filled:
         raise ValueError(f"{path} is empty")
-    name = next(iter(filled)) if len(filled) == 1 else sheet
+    # A sheet of one line is a note. Unless a sheet is named, the only other one is the data.
+    data = [name for name, cells in filled.items() if min(cells.shape) > 1] or list(filled)
+    obvious = len(book) == 1 or (sheet is None and len(data) == 1)
+    name = data[0] if obvious else sheet
     if name not in filled:
         raise ValueError(
             f"{path} has several sheets; choose one of {checks.examples(filled, 20)} with --sheet"

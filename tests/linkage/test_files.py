@@ -142,6 +142,12 @@ def test_statas_value_labels_and_missing_values(command):
     ]
 
 
+def test_a_named_sheet_is_never_replaced_by_another(command):
+    workbook(TABLE.reset_index(), "x.xlsx")
+    assert command("correct x.xlsx --q 0.9 --sheet data")[0] == 0
+    assert "choose one of 'notes', 'data'" in command("correct x.xlsx --q 0.9 --sheet 2021")[2]
+
+
 def test_a_large_file_is_read_alike(result, monkeypatch):
     line = KINDS["links"][1].format(text(lambda x: "A title\n" + x)(LINKS))
     small = result(line)
