@@ -188,8 +188,8 @@ class Links:
         overall = Accuracy(self.q, evidence, source=source, joint=True)
         if block is None:
             return overall
-        totals = (np.bincount(block.codes, w, len(block.labels)) for w in (self._chances, None))
-        by_block = ratio(next(totals), next(totals), self.q)
+        sizes = np.bincount(block.codes, minlength=len(block.labels))
+        by_block = ratio(np.bincount(block.codes, self._chances, len(sizes)), sizes, self.q)
         return {name: replace(overall, q=x) for name, x in zip(block.labels, by_block, strict=True)}
 
 

@@ -111,10 +111,15 @@ def cramers_v(study: Study) -> Check:
     return Check(_text(theirs, 4), _text(study.cramers_v(), 4))
 
 
+def rows_of(frame: pd.DataFrame, table: str) -> pd.DataFrame:
+    """The rows of a study's frame that make up one of the four tables."""
+    attributes, measure = STUDY_TABLES[table]
+    return frame[(frame.attributes == attributes) & (frame.measure == measure)]
+
+
 def wide(frame: pd.DataFrame, table: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The means and the standard deviations of one of the four tables, by method and q."""
-    attributes, measure = STUDY_TABLES[table]
-    rows = frame[(frame.attributes == attributes) & (frame.measure == measure)]
+    rows = rows_of(frame, table)
     both = rows.pivot(index="method", columns="q", values=["mean", "sd"]).loc[rows.method.unique()]
     mean, sd = (both[x].rename(columns="q = {:g}".format) for x in ("mean", "sd"))
     return mean, sd

@@ -6,7 +6,7 @@ from matplotlib.transforms import Bbox
 
 from linkcorr import plot_style as style
 from linkcorr.reproduction.study import Study
-from linkcorr.reproduction.thesis_checks import STUDY_TABLES
+from linkcorr.reproduction.thesis_checks import STUDY_TABLES, rows_of
 from linkcorr.tables.estimators import ESTIMATORS, Family
 
 # The markers are the thesis's.
@@ -68,8 +68,7 @@ def plot_linkage(files: dict[str, pd.DataFrame]) -> Figure:
 def plot_study(study: Study, table: str, limits: tuple[float, float] | None = None) -> Figure:
     """One of Tables E.11 to E.14: a panel for each family, with the other methods in grey."""
     attributes, measure = STUDY_TABLES[table]
-    frame = study.to_frame().sort_values("q", kind="stable")
-    frame = frame[(frame.attributes == attributes) & (frame.measure == measure)]
+    frame = rows_of(study.to_frame(), table).sort_values("q", kind="stable")
     by_method = frame.groupby("method", sort=False)
     curves = {m: rows for m, rows in by_method if ESTIMATORS[m].family in _FAMILIES}
     label, level = _AXIS[measure]

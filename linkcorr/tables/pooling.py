@@ -15,11 +15,13 @@ def pool(blocks: Cells, estimates: Array) -> Array:
     is further from the unbiased total than noise explains, it moves there by a James-Stein factor,
     and the blocks follow in proportion, each keeping its margins.
     """
+    if len(estimates) < 2:
+        return estimates
     c, total = blocks, estimates.sum(axis=0)
     gap = c.unbiased.sum(axis=0) - total
     noise = (variance(c.n, c.q, estimates, c.r, c.s) / c.a**2).sum(axis=0)
     chi2, allowance = ratio(gap**2, noise).sum(), 2 * np.count_nonzero(noise)
-    if len(estimates) < 2 or chi2 <= allowance:
+    if chi2 <= allowance:
         return estimates
     target = rake(total + (1 - allowance / chi2) * gap, c.r.sum(axis=0), c.s.sum(axis=0))
     uncertain = (c.q < 1).ravel()

@@ -51,5 +51,5 @@ def without_negatives(tables: Array, variances: Array) -> Array:
             ratio(tables.sum(axis, keepdims=True) - total, able.sum(axis, keepdims=True))
             for axis, total in totals.items()
         )
-        tables = tables - able * sum(step for step in steps) / 2
+        tables = tables - able * sum(steps) / 2
     return np.maximum(tables, 0)
