@@ -37,6 +37,11 @@ def linked(table: Array, q: float, draws: int, seed: int = 1) -> Array:
     return replicates_of(table, swap_rate(table.sum(), q), draws, lc.RStream(seed))
 
 
+def relative_error(fits: Array, observed: Array, truth: Array) -> float:
+    """The squared error of a stack of estimates, over that of the observed tables."""
+    return float(np.sum((fits - truth) ** 2) / np.sum((observed - truth) ** 2))
+
+
 def covered(result: Correction, truth: Array) -> float:
     """The share of cells whose 95% interval holds the truth."""
     low, high = (x.to_numpy() for x in result.conf_int())
@@ -54,11 +59,9 @@ def on_real_tables(draws: int, methods: tuple[str, ...] = USABLE_METHODS) -> pd.
             cells = Cells.of_tables(stack, q)
             fits = {method: estimate(method, cells) for method in methods}
             fits["adaptive, order used"] = estimate("adaptive", replace(cells, ranks=ranks))
-            row = {
-                k: ((x - truth) ** 2).sum() / ((stack - truth) ** 2).sum() for k, x in fits.items()
-            }
+            row = {method: relative_error(x, stack, truth) for method, x in fits.items()}
             results = [lc.correct(x, q) for x in stack]
-            row["coverage"] = np.mean([covered(x, truth) for x in results])
+            row["coverage"] = float(np.mean([covered(x, truth) for x in results]))
             se = np.sqrt(sum((x.se**2).sum().sum() for x in results))
             rows[table.use, name, q] = row | {
                 "se / rmse": se / np.linalg.norm(fits["adaptive"] - truth)
@@ -110,8 +113,8 @@ def worst_case(shape: tuple[int, int], n: int, q: float, draws: int) -> float:
         truth = np.maximum(np.round(n / pattern.size + strength * pattern), 0)
         stack = linked(truth, q, draws)
         fit = estimate("adaptive", Cells.of_tables(stack, q))
-        ratios.append(np.sum((fit - truth) ** 2) / np.sum((stack - truth) ** 2))
-    return float(max(ratios))
+        ratios.append(relative_error(fit, stack, truth))
+    return max(ratios)
 
 
 def large_table(kind: str, n: int, q: float, draws: int) -> dict[str, Numbers]:
@@ -122,8 +125,8 @@ def large_table(kind: str, n: int, q: float, draws: int) -> dict[str, Numbers]:
     shares += 20 * np.diag(p) * (kind == "nearly diagonal")
     truth = rng.multinomial(n, shares.ravel() / shares.sum()).reshape(shares.shape)
     stack = linked(truth, q, draws)
-    cells, naive = Cells.of_tables(stack, q), np.sum((stack - truth) ** 2)
-    errors = {x: np.sum((estimate(x, cells) - truth) ** 2) / naive for x in ("adaptive", "Qinv")}
+    cells = Cells.of_tables(stack, q)
+    errors = {x: relative_error(estimate(x, cells), stack, truth) for x in ("adaptive", "Qinv")}
     return errors | {"coverage": np.mean([covered(lc.correct(x, q), truth) for x in stack])}
 
 

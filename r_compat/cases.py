@@ -9,6 +9,7 @@ import linkcorr as lc
 from linkcorr.checks import Array
 from linkcorr.reproduction.examples import draw_examples
 from linkcorr.tables.model import margins
+from linkcorr.tables.swaps import records_of
 from r_compat import referee
 
 FAULTS = {
@@ -67,7 +68,7 @@ def calls_on(source: str, table: Array, q: float) -> Iterator[Call]:
     size, R, S = np.broadcast_arrays(*margins(table))
     n, shape = int(size[0, 0]), table.shape
     rate, cells = float(referee.lambdaExact(n, q)), (n, q, table, R, S)
-    y, z = np.divmod(np.repeat(np.arange(table.size), table.ravel().astype(int)), shape[1])
+    y, z = records_of(table)
     Y, Z = np.eye(shape[0])[y], np.eye(shape[1])[z]
 
     # The functions of one cell take the fullest, over the values that the thesis's window allows.

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import linkcorr as lc
+from linkcorr.tables.swaps import records_of
 
 CASES = pd.read_csv(Path(__file__).with_name("data") / "posterior_means.csv")
 PRIORS = {"E1": "alternative1", "E2": "proposed", "E3": "alternative2"}
@@ -26,7 +27,7 @@ def means(table, q, window=19):
 
 
 def dummies(table):
-    y, z = np.divmod(np.repeat(np.arange(table.size), table.ravel().astype(int)), table.shape[1])
+    y, z = records_of(table)
     return np.eye(len(table))[y], np.eye(table.shape[1])[z]
 
 

@@ -83,8 +83,13 @@ def replicates(
             yield tabulate(partner[start : start + step], y, z, shape)
 
 
+def records_of(table: Array) -> tuple[Array, Array]:
+    """The row and the column of each record that a table counts."""
+    return np.divmod(np.repeat(np.arange(table.size), table.ravel().astype(int)), table.shape[1])
+
+
 def replicates_of(table: Array, rate: float, size: int, rng: RStream) -> Array:
     """A stack of observed versions of one true table."""
-    y, z = np.divmod(np.repeat(np.arange(table.size), table.ravel().astype(int)), table.shape[1])
+    y, z = records_of(table)
     batches = replicates(y[None], z[None, None], table.shape, rate, size, rng)
     return np.concatenate(list(batches))[:, 0, 0].astype(float)

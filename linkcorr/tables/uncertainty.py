@@ -73,8 +73,12 @@ class Evidence:
     @property
     def contradicts_q(self) -> bool:
         """Whether some cell holds far fewer links than the wrong links alone should put there."""
-        doubt = np.hypot(np.sqrt(self._noise[0]), self._q_reach(_ONE_SIGMA).max(axis=0))
-        return bool((self._unbiased < -5 * doubt - 1e-6).any())
+        return bool((self._unbiased < -5 * np.sqrt(self._variance) - 1e-6).any())
+
+    @cached_property
+    def _variance(self) -> Array:
+        """The unbiased total's variance, with the uncertainty of q."""
+        return self._noise[0] + self._q_reach(_ONE_SIGMA).max(axis=0) ** 2
 
     @cached_property
     def _noise(self) -> tuple[Array, Array, Array]:
@@ -112,8 +116,7 @@ class Evidence:
         n, r, s = margins(self.observed)
         low, high = self._bounds.sum(axis=1)
         passed = chance_variance(np.maximum(n, 2), r, s)[~self.usable & (n > 1).ravel()].sum(axis=0)
-        bias = estimate - self._centre
-        squares = self._noise[0] + self._q_reach(_ONE_SIGMA).max(axis=0) ** 2 + bias**2 + passed
+        squares = self._variance + (estimate - self._centre) ** 2 + passed
         return np.minimum(np.sqrt(squares), np.maximum(estimate - low, high - estimate))
 
     def limits(self, estimate: Array, level: float) -> tuple[Array, Array]:
