@@ -91,7 +91,7 @@ def plot_study(study: Study, table: str, limits: tuple[float, float] | None = No
                 ncols=-(-len(members) // 3), handlelength=2.6, columnspacing=0.8, loc="upper right"
             )
         low, high = axes.get_ylim()
-        axes.set_ylim(limits or (low, high + 0.2 * (high - low)))
+        axes.set_ylim(limits or (low, high + 0.25 * (high - low)))
         figure.supxlabel("probability q of a correct link", fontsize=10)
         figure.supylabel(f"{label}, {attributes} attributes", fontsize=10)
     return figure
