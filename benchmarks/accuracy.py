@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 import linkcorr as lc
-from linkcorr.checks import Array, Numbers
+from linkcorr.common.checks import Array, Numbers
 from linkcorr.linkage.selection import Selection
 from linkcorr.neighbours.mixture import Rates
-from linkcorr.reproduction.registers import Scenario
 from linkcorr.reproduction.report import markdown
+from linkcorr.studies.registers import Scenario
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import USABLE_METHODS, estimate
 from linkcorr.tables.model import swap_rate

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 import linkcorr as lc
-from linkcorr.checks import Array
-from linkcorr.reproduction.adaptive_study import compare_methods
+from linkcorr.common.checks import Array
+from linkcorr.studies.adaptive_study import compare_methods
 
 Job = Callable[[], object]
 
@@ -99,7 +99,7 @@ if __name__ == "__main__":
     if folder:
         write_files(name, int(size), Path(folder[0]))
     else:
-        for public in lc.__all__:  # imports are not part of the call
+        for public in dir(lc):  # imports are not part of the call
             getattr(lc, public)
         job, start = LIBRARY[name](int(size)), time.perf_counter()
         job()

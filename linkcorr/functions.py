@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from linkcorr import checks, limits
-from linkcorr.checks import Array, Numbers
-from linkcorr.r_random import RStream, as_stream
+from linkcorr.common import checks, limits
+from linkcorr.common.checks import Array, Numbers
+from linkcorr.common.r_random import RStream, as_stream
 from linkcorr.tables import chain, estimators, model, posterior, swaps
 
 _PRIORS: dict[str, posterior.Prior] = {
@@ -20,6 +20,30 @@ _PRIORS: dict[str, posterior.Prior] = {
     "alternative1": "uniform",
     "alternative2": "binomial",
 }
+
+R_NAMES = (
+    "lambdaExact",
+    "drawPerm",
+    "drawC",
+    "var_fun",
+    "v_prag_fun",
+    "v_opt_fun",
+    "reg_est1",
+    "reg_est_opt1",
+    "u_prag_fun",
+    "u_opt_fun",
+    "reg_est2",
+    "reg_est_opt2",
+    "plus_fun",
+    "minus_fun",
+    "equal_fun",
+    "rev_probabilities_fun",
+    "multiply_P_prob",
+    "prior_fun",
+    "alt_prior_fun",
+    "expected_values_fun",
+)
+"""The functions of the thesis's Functions.R."""
 
 
 def lambdaExact(n: Numbers, q: Numbers) -> Numbers:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import linkcorr as lc
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.reproduction.examples import draw_examples
 from linkcorr.tables.model import margins
 from linkcorr.tables.swaps import records_of

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from r_compat import referee
 from r_compat.cases import Call
 from r_compat.session import RError

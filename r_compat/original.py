@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import linkcorr
-from linkcorr import checks
-from linkcorr.r_random import LARGEST_SEED
+from linkcorr.common import checks
+from linkcorr.common.r_random import LARGEST_SEED
 from r_compat import session
 from r_compat.session import RError, RUnavailable
 

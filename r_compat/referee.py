@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 
 DIGITS = 60
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linkcorr.checks import Array
-from linkcorr.r_random import RStream
-from linkcorr.reproduction.design import KINDS, Design
+from linkcorr.common.checks import Array
+from linkcorr.common.r_random import RStream
+from linkcorr.studies.design import KINDS, Design
 from linkcorr.tables import swaps
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import estimate

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 import linkcorr
-from linkcorr.reproduction.design import KINDS, Design
 from linkcorr.reproduction.examples import draw_examples
+from linkcorr.studies.design import KINDS, Design
 from r_compat.cases import calls_on
 from r_compat.original import Original, set_seed
 from r_compat.study_slice import Replicate, estimates, r_dummies

@@ -8,19 +8,6 @@ import pytest
 import linkcorr
 
 ROOT = Path(linkcorr.__file__).parents[1]
-LAYERS = [
-    {"limits", "text", "output", "plot_style", "arguments"},
-    {"checks"},
-    {"r_random", "intervals"},
-    {"tables", "neighbours"},
-    {"functions"},
-    {"linkage"},
-    {"reproduction"},
-    {"r_compat"},
-    {"cli"},
-    {"__init__", "__main__"},
-]
-RANK = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
 
 
 def imported(path):
@@ -32,17 +19,8 @@ def imported(path):
             yield from (name.name for name in node.names)
 
 
-def part(module):
-    return module.removeprefix("linkcorr.").split(".")[0]
-
-
-def test_imports_run_downward_and_one_module_imports_rpy2():
+def test_one_module_imports_rpy2():
     files = [*ROOT.glob("linkcorr/**/*.py"), *ROOT.glob("r_compat/*.py")]
-    for path in files:
-        own = part(".".join(path.relative_to(ROOT).parts))
-        for module in imported(path):
-            if module.startswith(("linkcorr.", "r_compat")) and part(module) != own:
-                assert RANK[part(module)] < RANK[own], (path, module)
     assert [x.name for x in files if any(m.startswith("rpy2") for m in imported(x))] == [
         "session.py"
     ]

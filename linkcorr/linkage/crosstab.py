@@ -9,8 +9,8 @@ from typing import Literal, Self, get_args
 import numpy as np
 import pandas as pd
 
-from linkcorr import checks
-from linkcorr.checks import Array
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
 from linkcorr.tables.labelled import MISSING, Stack, check_size
 
 Missing = Literal["category", "drop"]

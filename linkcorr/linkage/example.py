@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from linkcorr.r_random import RStream
+from linkcorr.common.r_random import RStream
 
 _SIZE = 3000
 _DAYS = 15_000

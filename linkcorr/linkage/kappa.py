@@ -8,7 +8,7 @@ share a candidate in the other are just such records, so their agreement shows h
 import numpy as np
 import pandas as pd
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 
 
 def kappa(values: Array, candidate: Array, block: Array) -> float:

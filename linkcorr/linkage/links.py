@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from linkcorr import checks
-from linkcorr.checks import Array
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.common.text import for_spreadsheet, printable
 from linkcorr.linkage.crosstab import Missing, Variable, crosstab, left_out_note
 from linkcorr.linkage.kappa import kappa
 from linkcorr.linkage.selection import DESCRIPTIONS, Selection
@@ -19,7 +20,6 @@ from linkcorr.tables.accuracy import Accuracy, effective
 from linkcorr.tables.correction import Q, correct
 from linkcorr.tables.model import ratio
 from linkcorr.tables.result import Correction
-from linkcorr.text import for_spreadsheet, printable
 
 if TYPE_CHECKING:
     from linkcorr.linkage.pairs import Pairs

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 
 Selection = Literal["all", "single", "random", "best", "one_to_one"]
 

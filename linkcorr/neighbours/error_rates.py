@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from linkcorr import checks, limits
-from linkcorr.checks import Array, Numbers
-from linkcorr.intervals import score_reach
+from linkcorr.common import checks, limits
+from linkcorr.common.checks import Array, Numbers
+from linkcorr.common.text import Text
 from linkcorr.neighbours import sandwich
 from linkcorr.neighbours.histogram import Histogram
 from linkcorr.neighbours.likelihood import Point
 from linkcorr.neighbours.mixture import Mixture, Rates
 from linkcorr.neighbours.search import best_fit, is_degenerate
-from linkcorr.text import Text
+from linkcorr.results.intervals import score_reach
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from linkcorr import checks, limits
-from linkcorr.checks import Array
+from linkcorr.common import checks, limits
+from linkcorr.common.checks import Array
 from linkcorr.neighbours.mixture import Mixture, Rates
 
 TOLERANCE = 1e-8

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from linkcorr import checks, limits
-from linkcorr.checks import Array
+from linkcorr.common import checks, limits
+from linkcorr.common.checks import Array
 
 
 @dataclass(frozen=True, eq=False)

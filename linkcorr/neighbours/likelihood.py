@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.neighbours.histogram import Histogram
 from linkcorr.neighbours.mixture import Mixture, shifted_poissons
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import gammaln
 
-from linkcorr.checks import Array, Numbers
+from linkcorr.common.checks import Array, Numbers
 
 
 class Rates(NamedTuple):

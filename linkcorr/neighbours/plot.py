@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from linkcorr import plot_style as style
+from linkcorr.common import plot_style as style
 
 
 def plot_fit(histogram: pd.DataFrame, G: int) -> Figure:

@@ -15,7 +15,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.neighbours.likelihood import Point
 from linkcorr.neighbours.mixture import Mixture
 

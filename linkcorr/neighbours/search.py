@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import logsumexp
 
-from linkcorr import limits
+from linkcorr.common import limits
 from linkcorr.neighbours.histogram import Histogram
 from linkcorr.neighbours.likelihood import Point, maximise
 from linkcorr.neighbours.mixture import log_poisson

@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from linkcorr import checks
-from linkcorr.reproduction.design import Design
+from linkcorr.common import checks
 from linkcorr.reproduction.examples import example_design
-from linkcorr.reproduction.neighbour_study import NeighbourDesign
+from linkcorr.studies.design import Design
+from linkcorr.studies.neighbour_study import NeighbourDesign
 
 _PACKAGE = Path(__file__).parents[1]
 FOLDER = next(x for x in (_PACKAGE / "notebooks", _PACKAGE.parent / "notebooks") if x.is_dir())

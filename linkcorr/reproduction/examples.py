@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from linkcorr.checks import Array
-from linkcorr.r_random import RStream
-from linkcorr.reproduction.design import KINDS, Design
-from linkcorr.reproduction.outcomes import TIE
+from linkcorr.common.checks import Array
+from linkcorr.common.r_random import RStream
 from linkcorr.reproduction.published import printed
+from linkcorr.studies.design import KINDS, Design
+from linkcorr.studies.outcomes import TIE
 from linkcorr.tables import swaps
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import estimate

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from linkcorr import plot_style as style
+from linkcorr.common import plot_style as style
 from linkcorr.reproduction.neighbour_readings import DIRECT_REPETITIONS, squared_errors
-from linkcorr.reproduction.neighbour_study import MEASURES, NeighbourStudy
 from linkcorr.reproduction.published import printed
 from linkcorr.reproduction.report import markdown
+from linkcorr.studies.neighbour_study import MEASURES, NeighbourStudy
 
 BANDS = {
     ("FNR", "blakely_salmond"): (0.55, 2.8),

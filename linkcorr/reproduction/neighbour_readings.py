@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.neighbours.estimators import agreements, pattern_law
 from linkcorr.neighbours.mixture import Rates
-from linkcorr.reproduction.neighbour_study import ESTIMATORS, NeighbourStudy
-from linkcorr.reproduction.registers import K, N
+from linkcorr.studies.neighbour_study import ESTIMATORS, NeighbourStudy
+from linkcorr.studies.registers import K, N
 
 DIRECT_REPETITIONS = 100
 _AGREE = agreements(K)

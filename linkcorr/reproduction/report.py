@@ -15,7 +15,7 @@ import pandas as pd
 from IPython.display import publish_display_data
 from matplotlib.figure import Figure
 
-from linkcorr.output import write_all
+from linkcorr.common.output import write_all
 
 Entry = tuple[Hashable, Hashable]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from linkcorr.output import write_all
+from linkcorr.common.output import write_all
 from linkcorr.reproduction import catalogue, document
 from linkcorr.reproduction.catalogue import Notebook
 

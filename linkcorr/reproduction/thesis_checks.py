@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.reproduction.examples import EXAMPLES, Example, Examples, example_1, figure_1_files
 from linkcorr.reproduction.published import printed
 from linkcorr.reproduction.report import Check, Entry
-from linkcorr.reproduction.study import Study
+from linkcorr.studies.study import Study
 from linkcorr.tables.estimators import ESTIMATORS
 
 STUDY_TABLES = {

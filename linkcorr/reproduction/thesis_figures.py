@@ -4,9 +4,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from linkcorr import plot_style as style
-from linkcorr.reproduction.study import Study
+from linkcorr.common import plot_style as style
 from linkcorr.reproduction.thesis_checks import STUDY_TABLES, rows_of
+from linkcorr.studies.study import Study
 from linkcorr.tables.estimators import ESTIMATORS, Family
 
 # The markers are the thesis's.

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from linkcorr.reproduction.study import Study
 from linkcorr.reproduction.thesis_checks import STUDY_TABLES, wide, with_sd
+from linkcorr.studies.study import Study
 from linkcorr.tables.estimators import ESTIMATORS, THESIS_METHODS
 
 _KEYS = ["attributes", "measure", "method", "q"]

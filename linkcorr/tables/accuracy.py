@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy.special import betaincinv
 
-from linkcorr import checks
-from linkcorr.checks import Array, Numbers
+from linkcorr.common import checks
+from linkcorr.common.checks import Array, Numbers
 
 Margin = Literal["rows", "cols"]
 

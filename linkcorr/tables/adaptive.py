@@ -11,7 +11,7 @@ The models are weighted by their prior probability and by their likelihood for T
 
 import numpy as np
 
-from linkcorr.checks import Array, Numbers
+from linkcorr.common.checks import Array, Numbers
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.latent_normal import latent_normal_tables
 from linkcorr.tables.model import attenuation, margins, ratio, rescale, variance

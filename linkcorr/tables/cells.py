@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from linkcorr.checks import Array, Numbers
+from linkcorr.common.checks import Array, Numbers
 from linkcorr.tables.chain import Chains
 from linkcorr.tables.expected_values import exact_means, posterior_means
 from linkcorr.tables.model import attenuation, frechet_bounds, margins, rescale, swap_rate

@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from scipy.special import gammaln, xlogy
 
-from linkcorr.checks import Array, Numbers
+from linkcorr.common.checks import Array, Numbers
 from linkcorr.tables.model import frechet_bounds
 
 _CACHE_ENTRIES = 2**14

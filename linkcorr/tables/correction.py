@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from linkcorr import checks
+from linkcorr.common import checks
 from linkcorr.tables import raking
 from linkcorr.tables.accuracy import Accuracy, Audit, effective
 from linkcorr.tables.estimators import ESTIMATORS, USABLE_METHODS, estimate

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from linkcorr.checks import Array, Numbers
+from linkcorr.common.checks import Array, Numbers
 from linkcorr.tables.adaptive import adaptive
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import attenuation, ratio, variance

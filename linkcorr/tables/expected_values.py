@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.tables import saddlepoint
 from linkcorr.tables.chain import Chains
 from linkcorr.tables.model import attenuation, rescale, swap_rate, variance

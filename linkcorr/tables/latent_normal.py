@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.tables.model import ratio
 from linkcorr.tables.raking import rake
 

@@ -11,7 +11,7 @@ The thesis writes this with n x n matrices. None is needed.
 import numpy as np
 from scipy.special import exprel
 
-from linkcorr.checks import Array, Numbers
+from linkcorr.common.checks import Array, Numbers
 
 
 def margins(tables: Array) -> tuple[Array, Array, Array]:

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from linkcorr import plot_style as style
-from linkcorr.text import for_figure
+from linkcorr.common import plot_style as style
+from linkcorr.common.text import for_figure
 
 _LARGEST_MOVES = 20
 _MOST_TICKS = 25

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import ratio, variance
 from linkcorr.tables.raking import rake

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.special import gammaln, xlog1py, xlogy
 
-from linkcorr.checks import Array, Numbers
+from linkcorr.common.checks import Array, Numbers
 from linkcorr.tables import saddlepoint
 from linkcorr.tables.chain import Chains
 

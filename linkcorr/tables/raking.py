@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.tables.model import ratio
 
 _FLOOR = 1e-9

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
-from linkcorr import checks
-from linkcorr.checks import Array
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.common.text import Text, printable
 from linkcorr.tables.accuracy import Accuracy
 from linkcorr.tables.labelled import Stack
 from linkcorr.tables.uncertainty import Evidence
-from linkcorr.text import Text, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

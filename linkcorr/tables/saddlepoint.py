@@ -19,7 +19,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.tables.chain import Chains
 
 _LARGEST_TILT = 64.0  # above 2 log n

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from linkcorr.checks import Array
-from linkcorr.r_random import RStream
+from linkcorr.common.checks import Array
+from linkcorr.common.r_random import RStream
 
 _BATCH = 1024
 _BATCH_ENTRIES = 2**23

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 
 TOTAL = r"(?:grand |sub-? ?|row |column )?(?:tota+l(?:s|e|en|t)?|sum|summe|(?:ins)?gesamt):?"
 """Labels that stand for a total, in any letter case."""

@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from linkcorr.checks import Array
-from linkcorr.intervals import score_reach
+from linkcorr.common.checks import Array
+from linkcorr.results.intervals import score_reach
 from linkcorr.tables.accuracy import Margin, effective, jeffreys_limits
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import (

@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 import linkcorr as lc
 import r_compat
-from linkcorr.reproduction.design import cut
+from linkcorr.studies.design import cut
 from linkcorr.tables.swaps import compose
 from r_compat.original import set_seed
 from r_compat.study_slice import r_cut

@@ -3,7 +3,7 @@ import pytest
 
 import linkcorr as lc
 from linkcorr.reproduction import neighbour_checks
-from linkcorr.reproduction.registers import K, N, Scenario
+from linkcorr.studies.registers import K, N, Scenario
 
 
 def test_the_28_reproducible_cells_fall_in_their_bands():

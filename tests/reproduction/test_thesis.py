@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 import linkcorr as lc
-from linkcorr.reproduction import tasks, thesis_checks
-from linkcorr.reproduction.design import Design
+from linkcorr.reproduction import thesis_checks
 from linkcorr.reproduction.examples import draw_examples
 from linkcorr.reproduction.published import printed
+from linkcorr.studies import tasks
+from linkcorr.studies.design import Design
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import estimate
 

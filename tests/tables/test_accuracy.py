@@ -5,7 +5,7 @@ import pytest
 
 import linkcorr as lc
 from benchmarks import accuracy
-from linkcorr.reproduction.adaptive_study import compare_methods, overview
+from linkcorr.studies.adaptive_study import compare_methods, overview
 from linkcorr.tables.estimators import USABLE_METHODS
 
 COUNTS = accuracy.real_tables().counts

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import linkcorr as lc
-from linkcorr.linkage import sheet
-from linkcorr.linkage.files import Reader
+from linkcorr.files import sheet
+from linkcorr.files.reader import Reader
 
 TABLE = pd.DataFrame(
     [[30, 4, 2], [5, 21, 6], [3, 8, 40]],

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from linkcorr.checks import Array
+from linkcorr.common.checks import Array
 from linkcorr.neighbours.mixture import Rates
 
 K = 7

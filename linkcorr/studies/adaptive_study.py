@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from linkcorr import plot_style as style
-from linkcorr.checks import Array
-from linkcorr.r_random import RStream
-from linkcorr.reproduction.design import KINDS, Design, Files
-from linkcorr.reproduction.study import run_study, total_relative_rmse
-from linkcorr.reproduction.tasks import Advance, run_all
+from linkcorr.common import plot_style as style
+from linkcorr.common.checks import Array
+from linkcorr.common.r_random import RStream
+from linkcorr.studies.design import KINDS, Design, Files
+from linkcorr.studies.study import run_study, total_relative_rmse
+from linkcorr.studies.tasks import Advance, run_all
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import THESIS_METHODS, USABLE_METHODS, estimate
 from linkcorr.tables.model import ratio

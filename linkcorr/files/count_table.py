@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from linkcorr import checks, limits
-from linkcorr.checks import Array
+from linkcorr.common import checks, limits
+from linkcorr.common.checks import Array
+from linkcorr.files.numbers import read_count
+from linkcorr.files.sheet import Sheet, tidy
 from linkcorr.linkage.crosstab import Missing, left_out_note
-from linkcorr.linkage.numbers import read_count
-from linkcorr.linkage.sheet import Sheet, tidy
 from linkcorr.tables.labelled import MISSING, Stack, single
 from linkcorr.tables.totals import TOTAL, find_totals, summing_rows
 

@@ -16,7 +16,7 @@ from zipfile import BadZipFile
 import duckdb
 import pandas as pd
 
-from linkcorr import checks
+from linkcorr.common import checks
 
 Row = tuple[str | None, ...]
 

@@ -8,13 +8,14 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from linkcorr import checks
-from linkcorr.linkage.count_table import read_count_table
+from linkcorr.common import checks
+from linkcorr.files.count_table import read_count_table
+from linkcorr.files.numbers import read_column
+from linkcorr.files.records import Records
+from linkcorr.files.sheet import Reading, open_sheet
+from linkcorr.linkage.candidates import SCORES, splink_columns
 from linkcorr.linkage.crosstab import Missing, Variable, crosstab, left_out_note
-from linkcorr.linkage.numbers import read_column
-from linkcorr.linkage.pairs import SCORES, Pairs, splink_columns
-from linkcorr.linkage.records import Records
-from linkcorr.linkage.sheet import Reading, open_sheet
+from linkcorr.linkage.pairs import Pairs
 from linkcorr.tables.labelled import MISSING, Stack
 from linkcorr.tables.totals import names_total, summing_rows
 

@@ -3,7 +3,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import linkcorr as lc
-from linkcorr.reproduction.adaptive_study import compare_methods
+from linkcorr.studies.adaptive_study import compare_methods
 
 STUDIES = {
     "thesis": lambda **how: lc.run_study(n_sim=300, n_tab=2, q=[0.9, 0.5, 0.2], **how).cell_frame(),

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from linkcorr import checks, limits
-from linkcorr.checks import Array
-from linkcorr.r_random import LARGEST_SEED, RStream
+from linkcorr.common import checks, limits
+from linkcorr.common.checks import Array
+from linkcorr.common.r_random import LARGEST_SEED, RStream
 from linkcorr.tables import swaps
 from linkcorr.tables.model import swap_rate
 

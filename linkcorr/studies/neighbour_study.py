@@ -9,11 +9,11 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from linkcorr import checks, limits
-from linkcorr.checks import Array
+from linkcorr.common import checks, limits
+from linkcorr.common.checks import Array
 from linkcorr.neighbours.estimators import blakely_salmond, fellegi_sunter, neighbour_model
-from linkcorr.reproduction.registers import Reading, Registers, Scenario
-from linkcorr.reproduction.tasks import Advance, run_all
+from linkcorr.studies.registers import Reading, Registers, Scenario
+from linkcorr.studies.tasks import Advance, run_all
 
 MEASURES = ("FNR", "FPR", "PPV")
 ESTIMATORS = ("blakely_salmond", "neighbour", "fellegi_sunter")

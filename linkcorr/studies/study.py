@@ -9,11 +9,11 @@ from typing import Literal, Self, get_args
 import numpy as np
 import pandas as pd
 
-from linkcorr import checks
-from linkcorr.checks import Array
-from linkcorr.reproduction.design import KINDS, Design
-from linkcorr.reproduction.outcomes import Outcomes, outcomes
-from linkcorr.reproduction.tasks import run_all
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.studies.design import KINDS, Design
+from linkcorr.studies.outcomes import Outcomes, outcomes
+from linkcorr.studies.tasks import run_all
 from linkcorr.tables.estimators import THESIS_METHODS
 from linkcorr.tables.model import cramers_v, ratio
 

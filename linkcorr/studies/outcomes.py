@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from linkcorr.checks import Array
-from linkcorr.r_random import RStream
-from linkcorr.reproduction.design import Design, Files
-from linkcorr.reproduction.tasks import Advance
+from linkcorr.common.checks import Array
+from linkcorr.common.r_random import RStream
+from linkcorr.studies.design import Design, Files
+from linkcorr.studies.tasks import Advance
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.chain import Chains
 from linkcorr.tables.estimators import THESIS_METHODS, estimate

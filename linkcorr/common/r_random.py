@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from linkcorr import checks, limits
-from linkcorr.checks import Array
+from linkcorr.common import checks, limits
+from linkcorr.common.checks import Array
 
 LARGEST_SEED = 2**31 - 1
 

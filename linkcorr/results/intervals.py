@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from linkcorr.checks import Array, Numbers
+from linkcorr.common.checks import Array, Numbers
 
 
 def score_reach(variance: Numbers, slope: Numbers, level: float) -> Array:

@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from linkcorr.common.text import for_spreadsheet
 from linkcorr.linkage.links import LinkedCorrection
 from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.tables.result import Correction
-from linkcorr.text import for_spreadsheet
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 ENDINGS = {

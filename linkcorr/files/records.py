@@ -9,8 +9,8 @@ from typing import Self
 
 import pandas as pd
 
-from linkcorr import checks
-from linkcorr.linkage.sheet import Row, Sheet, tidy
+from linkcorr.common import checks
+from linkcorr.files.sheet import Row, Sheet, tidy
 from linkcorr.tables.totals import TOTAL
 
 _HEAD = 50

@@ -1,0 +1,1 @@
+"""Estimates with their uncertainty, what is derived from them, and their display."""

@@ -1,0 +1,1 @@
+"""Simulation studies. The designs of the two papers are their presets."""
