@@ -20,30 +20,45 @@ DESCRIPTIONS: dict[Selection, str] = {
 def choose(
     how: Selection, own: Array, other: Array, score: Array | None, rng: np.random.Generator
 ) -> Array:
-    """The positions of the chosen pairs. ``own`` and ``other`` are the records of each pair."""
+    """The positions of the chosen pairs, in rising order.
+
+    ``own`` and ``other`` number the two records of each pair from 0. Ties are broken at random.
+    """
     if how == "all":
         return np.arange(len(own))
     if how == "single":
         return np.flatnonzero(np.bincount(own)[own] == 1)
     if how == "best" and score is None:
         raise ValueError('"best" needs a score for each pair; name its column with score')
-    order = rng.permutation(len(own))  # ties are broken at random
+
+    order = rng.permutation(len(own))
     if how != "random" and score is not None:
         order = order[np.argsort(-score[order], kind="stable")]
-    if how != "one_to_one":
-        return np.sort(order[_first(own[order])])
-
-    # Greedy matching: a pair that is the first choice of both its records is certain to be taken.
-    chosen = []
-    while len(order):
-        taken = order[_first(own[order]) & _first(other[order])]
-        chosen.append(taken)
-        order = order[~np.isin(own[order], own[taken]) & ~np.isin(other[order], other[taken])]
-    return np.sort(np.concatenate(chosen))
+    if how == "one_to_one":
+        places = _greedy_matching(own[order], other[order])
+    else:
+        places = _first_appearances(own[order])
+    return np.sort(order[places])
 
 
-def _first(records: Array) -> Array:
-    """True at the first appearance of each record."""
-    first = np.zeros(len(records), dtype=bool)
-    first[np.unique(records, return_index=True)[1]] = True
-    return first
+def _first_appearances(records: Array) -> Array:
+    """The place at which each record first appears."""
+    never = len(records)
+    first = np.full(records.max(initial=0) + 1, never)
+    np.minimum.at(first, records, np.arange(len(records)))
+    return first[first < never]
+
+
+def _greedy_matching(own: Array, other: Array) -> Array:
+    """Go down the list, and take each pair whose records are both still free.
+
+    One pass costs the same for every shape of graph. Rounds of array operations would not: a dense
+    block or a long chain needs as many rounds as it has links.
+    """
+    own_is_linked = bytearray(int(own.max(initial=0)) + 1)
+    other_is_linked = bytearray(int(other.max(initial=0)) + 1)
+    taken = bytearray(len(own))
+    for place, (i, j) in enumerate(zip(own.data, other.data, strict=True)):
+        if not own_is_linked[i] and not other_is_linked[j]:
+            own_is_linked[i] = other_is_linked[j] = taken[place] = True
+    return np.flatnonzero(taken)
