@@ -1,9 +1,7 @@
-"""The adaptive estimator beside the thesis's, on the draws of the thesis's design. New work."""
+"""A preset of `run_study`: `adaptive` beside the thesis's estimators, on its design. New work."""
 
-from concurrent.futures import Executor
-from dataclasses import asdict
-from functools import partial
-from typing import Any
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -11,13 +9,11 @@ from matplotlib.figure import Figure
 
 from linkcorr.common import plot_style as style
 from linkcorr.common.checks import Array
-from linkcorr.common.r_random import RStream
-from linkcorr.studies.design import KINDS, Design, Files
-from linkcorr.studies.study import run_study, total_relative_rmse
-from linkcorr.studies.tasks import Advance, run_all
+from linkcorr.studies.design import KINDS
+from linkcorr.studies.methods import BASELINE, Method
+from linkcorr.studies.study import Formulas, Study, run_study, total_relative_rmse
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.estimators import THESIS_METHODS, USABLE_METHODS, estimate
-from linkcorr.tables.model import ratio
+from linkcorr.tables.estimators import ESTIMATORS, THESIS_METHODS, USABLE_METHODS, Estimator
 
 ADAPTIVE = ("adaptive, unordered", "adaptive, ordered")
 BEST = "best usable thesis method"
@@ -36,46 +32,39 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
-def compare_methods(
-    n_sim: int = 400, *, executor: Executor | None = None, progress: bool = True, **parameters: Any
-) -> pd.DataFrame:
-    """Both measures for each kind of table, method and q. The parameters are those of `Design`.
+def _adaptive_in_order(cells: Cells) -> Array:
+    """`adaptive`, told that the rows and the columns stand in their order."""
+    rows, cols = cells.observed.shape[-2:]
+    return ESTIMATORS["adaptive"](replace(cells, ranks=(np.arange(rows), np.arange(cols)))).values
+
+
+METHODS: dict[str, Method] = {
+    **{name: name for name in THESIS_METHODS},
+    ADAPTIVE[0]: "adaptive",
+    ADAPTIVE[1]: Estimator("new", "adaptive, with the order of the classes", _adaptive_in_order),
+}
+
+
+def compare_methods(n_sim: int = 400, **parameters: Any) -> pd.DataFrame:
+    """Both measures for each kind of table, method and q. The parameters are `run_study`'s.
 
     `BEST` is the least value of any usable thesis method, with published or corrected formulas.
     """
-    design = Design(n_sim=n_sim, **parameters)
-    thesis = run_study(**asdict(design), executor=executor, progress=progress)
-    task = partial(_adaptive_mse, design, design.draw_files())
-    adaptive = np.sqrt(run_all(task, design.runs, executor, progress))
-    rmse = np.concatenate([thesis.rmse, adaptive, thesis.with_formulas("corrected").rmse], axis=1)
-
-    squares = (rmse**2).sum(axis=(-3, -2, -1))
-    values = np.stack(
-        [ratio(squares, squares[:, :1], 1), total_relative_rmse(rmse, rmse[:, :1]).mean(axis=-1)],
-        -1,
-    )
-    methods = [*THESIS_METHODS, *ADAPTIVE]
-    usable = [m in USABLE_METHODS and m != "naive" for m in (*methods, *THESIS_METHODS)]
-    best = values[:, usable].min(axis=1, keepdims=True)
-    values = np.concatenate([values[:, : len(methods)], best], axis=1)
+    study = run_study(methods=METHODS, n_sim=n_sim, **parameters)
+    usable = [name in USABLE_METHODS and name != BASELINE for name in study.methods]
+    candidates = [_measures(study.with_formulas(x))[:, usable] for x in get_args(Formulas)]
+    best = np.concatenate(candidates, axis=1).min(axis=1, keepdims=True)
+    values = np.concatenate([_measures(study), best], axis=1)
     index = pd.MultiIndex.from_product(
-        [design.q, [*methods, BEST], KINDS], names=["q", "method", "attributes"]
+        [study.design.q, [*study.methods, BEST], study.kinds], names=["q", "method", "attributes"]
     )
     return pd.DataFrame(values.reshape(len(index), -1), index, list(MEASURES)).reset_index()
 
 
-def _adaptive_mse(design: Design, files: Files, run: tuple[float, int], advance: Advance) -> Array:
-    """Indexed [unordered or ordered, kind, table, row, column]."""
-    (q, seed), truth = run, files.tables
-    ranks = np.arange(design.n_cat1), np.arange(design.n_cat2)
-    total = np.zeros((len(ADAPTIVE), *truth.shape))
-    for batch in files.replicates(q, design.n_sim, RStream(seed)):
-        for ordered, kind, table in np.ndindex(total.shape[:3]):
-            stack = np.ascontiguousarray(batch[:, kind, table], dtype=float)
-            fit = estimate("adaptive", Cells.of_tables(stack, q, ranks=ranks if ordered else None))
-            total[ordered, kind, table] += ((fit - truth[kind, table]) ** 2).sum(axis=0)
-        advance(len(batch) / design.n_sim)
-    return total / design.n_sim
+def _measures(study: Study) -> Array:
+    """The `MEASURES`, indexed [q, method, kind, measure]."""
+    relative_rmse = total_relative_rmse(study.rmse, study.rmse[:, :1]).mean(axis=-1)
+    return np.stack([study.relative_mse, relative_rmse], axis=-1)
 
 
 def overview(results: pd.DataFrame, measure: str) -> pd.DataFrame:

@@ -1,19 +1,22 @@
-"""The design of the thesis's simulation study, and its true tables (section 4.1)."""
+"""The design of a simulation study. The defaults are those of the thesis (section 4.1)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
 from linkcorr.common.r_random import LARGEST_SEED, RStream
-from linkcorr.tables import swaps
-from linkcorr.tables.model import swap_rate
+from linkcorr.studies.true_tables import Files, checked_tables, files_of
+from linkcorr.tables.chain import THESIS_N, THESIS_WINDOW
 
 KINDS = ("dependent", "independent")
 Q_VALUES = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
+
+Window = int | Literal["auto"] | None
 
 
 def cut(x: Array, classes: int) -> Array:
@@ -22,30 +25,16 @@ def cut(x: Array, classes: int) -> Array:
 
 
 @dataclass(frozen=True)
-class Files:
-    """The categories of the records: ``y[table]`` in file A and ``z[kind, table]`` in file B."""
-
-    y: Array
-    z: Array
-    shape: tuple[int, int]
-
-    @cached_property
-    def tables(self) -> Array:
-        """The true tables, indexed [kind, table, row, column]."""
-        unchanged = np.arange(self.y.shape[-1])[None]
-        return swaps.tabulate(unchanged, self.y, self.z, self.shape)[0].astype(float)
-
-    def replicates(self, q: float, size: int, rng: RStream) -> Iterator[Array]:
-        """Batches of observed tables, indexed [replicate, kind, table, row, column]."""
-        rate = float(swap_rate(self.y.shape[-1], q))
-        return swaps.replicates(self.y, self.z, self.shape, rate, size, rng)
-
-
-@dataclass(frozen=True)
 class Design:
-    """The parameters of a study, checked. The defaults are the published ones."""
+    """The parameters of `run_study`, checked and in one form, so that equal designs compare equal.
 
-    n: int = 300
+    >>> Design(window=19, replicate_seeds=range(1, 10)) == Design()
+    True
+    >>> Design(n=301).window is None
+    True
+    """
+
+    n: int = THESIS_N
     n_tab: int = 10
     n_sim: int = 10_000
     n_cat1: int = 5
@@ -53,39 +42,120 @@ class Design:
     seed: int = 12345
     q: Sequence[float] = Q_VALUES
     replicate_seeds: Sequence[int] | None = None
-    window: int | None = 19
+    window: Window = "auto"
+    q_assumed: Sequence[float] | None = None
+    tables: Mapping[str, ArrayLike] | None = None
 
     def __post_init__(self) -> None:
-        n = checks.whole("n", self.n, 3, limits.STUDY_N)
+        self._set("n_sim", checks.whole("n_sim", self.n_sim, 1, limits.REPLICATES))
+        self._set("seed", checks.whole("seed", self.seed, -LARGEST_SEED, LARGEST_SEED))
+        if self.tables is None:
+            least_n, cells = self._check_drawn_tables()
+        else:
+            least_n, cells = self._check_own_tables()
+        self._check_q(least_n)
+        self._check_seeds()
+        self._check_window()
+        if cells * len(self.q) > limits.STUDY_CELLS:
+            raise ValueError(
+                f"the study has {cells:,} cells at each of {len(self.q)} values of q, past the "
+                f"limit of {limits.STUDY_CELLS:,} in all; take fewer tables or fewer values of q"
+            )
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _check_drawn_tables(self) -> tuple[int, int]:
+        """Return the records in a table, and the cells of all the tables."""
+        self._set("n", checks.whole("n", self.n, 3, limits.STUDY_N))
+        self._set("n_tab", checks.whole("n_tab", self.n_tab, 1, limits.STUDY_RECORDS // self.n))
+        for name in ("n_cat1", "n_cat2"):
+            self._set(name, checks.whole(name, getattr(self, name), 2, limits.STUDY_CATEGORIES))
+        return self.n, len(KINDS) * self.n_tab * self.n_cat1 * self.n_cat2
+
+    def _check_own_tables(self) -> tuple[int, int]:
+        """Return the records in the smallest table, and the cells of the arrays of results."""
+        kinds = checked_tables(self.tables)
+        self._set("tables", kinds)
+        tables = [table for kind in kinds.values() for table in kind]
+        sizes = {
+            "n": {table.n for table in tables},
+            "n_tab": {len(kind) for kind in kinds.values()},
+            "n_cat1": {table.counts.shape[0] for table in tables},
+            "n_cat2": {table.counts.shape[1] for table in tables},
+        }
+        for name, found in sizes.items():
+            given = checks.whole(name, getattr(self, name))
+            if given != getattr(Design, name) and {given} != found:
+                raise ValueError(
+                    f"{name} = {given} does not fit the tables given, which set it; leave it out"
+                )
+        cells = len(kinds) * max(sizes["n_tab"]) * max(sizes["n_cat1"]) * max(sizes["n_cat2"])
+        return min(sizes["n"]), cells
+
+    def _check_q(self, n: int) -> None:
         q = tuple(checks.link_probability(value, n) for value in checks.several("q", self.q))
         if len(set(q)) < len(q):
             raise ValueError(f"q must not repeat a value, but is {list(q)}")
-        seeds = range(1, len(q) + 1) if self.replicate_seeds is None else self.replicate_seeds
-        seeds = checks.several("replicate_seeds", seeds)
-        if len(seeds) != len(q):
-            raise ValueError(f"replicate_seeds must have {len(q)} values, one for each q")
-        checked = {
-            "n": n,
-            "n_tab": checks.whole("n_tab", self.n_tab, 1, limits.STUDY_RECORDS // n),
-            "n_sim": checks.whole("n_sim", self.n_sim, 1, limits.REPLICATES),
-            "n_cat1": checks.whole("n_cat1", self.n_cat1, 2, limits.STUDY_CATEGORIES),
-            "n_cat2": checks.whole("n_cat2", self.n_cat2, 2, limits.STUDY_CATEGORIES),
-            "seed": checks.whole("seed", self.seed, -LARGEST_SEED, LARGEST_SEED),
-            "q": q,
-            "replicate_seeds": tuple(
-                checks.whole("replicate_seeds", seed, -LARGEST_SEED, LARGEST_SEED) for seed in seeds
-            ),
-            "window": None if self.window is None else checks.whole("window", self.window, 1),
-        }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
-        cells = len(KINDS) * self.n_tab * self.n_cat1 * self.n_cat2 * len(q)
-        checks.whole("2 x n_tab x n_cat1 x n_cat2 x len(q)", cells, high=limits.STUDY_CELLS)
+        self._set("q", q)
+        if self.q_assumed is None:
+            return
+        listed = checks.several("q_assumed", self.q_assumed)
+        assumed = tuple(checks.link_probability(value, n, "q_assumed") for value in listed)
+        if len(assumed) == 1:
+            assumed *= len(q)
+        if len(assumed) != len(q):
+            raise ValueError(
+                f"q_assumed must be one number, or one for each q, but has {len(assumed)} values "
+                f"where q has {len(q)}"
+            )
+        self._set("q_assumed", None if assumed == q else assumed)
+
+    def _check_seeds(self) -> None:
+        seeds: Sequence[int] = range(1, len(self.q) + 1)
+        if self.replicate_seeds is not None:
+            seeds = checks.several("replicate_seeds", self.replicate_seeds)
+        if len(seeds) != len(self.q):
+            raise ValueError(f"replicate_seeds must have {len(self.q)} values, one for each q")
+        checked = (checks.whole("replicate_seeds", x, -LARGEST_SEED, LARGEST_SEED) for x in seeds)
+        self._set("replicate_seeds", tuple(checked))
+
+    def _check_window(self) -> None:
+        if isinstance(self.window, str):
+            if self.window != "auto":
+                raise ValueError(
+                    f"window must be 'auto', None or a whole number, not {self.window!r}"
+                )
+            if self.tables is None:
+                self._set("window", self.window_at(self.n))
+        elif self.window is not None:
+            self._set("window", checks.whole("window", self.window, 1))
+
+    def window_at(self, n: int) -> int | None:
+        """The window for a table of n records. The thesis's would cut off a larger one's mean."""
+        if self.window != "auto":
+            return self.window
+        return THESIS_WINDOW if n <= THESIS_N else None
 
     @property
     def runs(self) -> list[tuple[float, int]]:
         """Each q with the seed of its linkage errors."""
         return list(zip(self.q, self.replicate_seeds or (), strict=True))
+
+    def assumed(self, q: float) -> float:
+        """The q that the estimators are told, where the true one is ``q``."""
+        return q if self.q_assumed is None else self.q_assumed[self.q.index(q)]
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The names of the kinds of table."""
+        return KINDS if self.tables is None else tuple(self.tables)
+
+    def all_files(self) -> list[Files]:
+        """The records behind every true table."""
+        if self.tables is None:
+            return [self.draw_files()]
+        return files_of(checked_tables(self.tables), self.seed)
 
     def draw_files(self, rng: RStream | None = None) -> Files:
         """Draw x, z, y and w, and cut each table's run of them into classes."""

@@ -1,7 +1,7 @@
 """The distribution of each cell's observed count at one q, simulated or exact.
 
-A thesis estimator looks at one cell at a time, so a study needs only how often each cell took each
-value, and one evaluation for each such value. Its memory does not grow with the replicates.
+An estimator that looks at one cell at a time needs only how often each cell took each value, and
+one evaluation for each such value. Neither time nor memory then grows with the replicates.
 """
 
 from dataclasses import dataclass, replace
@@ -9,72 +9,81 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.common.r_random import RStream
-from linkcorr.studies.design import Design, Files
 from linkcorr.studies.tasks import Advance
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.chain import Chains
-from linkcorr.tables.estimators import THESIS_METHODS, estimate
+from linkcorr.tables.estimators import Estimator
 from linkcorr.tables.model import attenuation, margins, rescale, swap_rate, variance
 
 TIE = 1e-9
 """Errors this close are equal: where t* = E the estimators differ from naive by rounding alone."""
 
+LOSSES = ("error", "squared error", "naive is closer", "tied with naive")
+
+# t* is a sum of independent Bernoulli variables. By Bernstein's inequality it strays from its mean
+# by more than this many standard deviations plus this many counts with a chance below 1e-20.
+_REACH_SD, _REACH_COUNTS = 10, 32
+
 _NEGLIGIBLE = 1e-14
 
 
-@dataclass(frozen=True)
+def losses(estimates: Array, observed: Array, truth: Array) -> list[Array]:
+    """The four `LOSSES` of each estimate. A study's measures come from their means."""
+    error = estimates - truth
+    excess = np.abs(error) - np.abs(observed - truth)
+    return [error, error**2, excess > TIE, np.abs(excess) <= TIE]
+
+
+@dataclass(frozen=True, eq=False)
 class Outcomes:
-    """Values of t*, with the cell that takes each and the probability that it does."""
+    """Values of t*, each with the number of its cell, that cell's true count, and its chance."""
 
-    cell: Array
-    probability: Array
     cells: Cells
+    cell: Array
+    truth: Array
+    probability: Array
 
-    def measures(self, *, published: bool) -> Array:
-        """Bias, MSE and the chance that naive is closer, indexed [measure, method, cell]."""
-        cells = replace(self.cells, published=published)
-        naive_error = np.abs(cells.observed - cells.truth)
-        result = []
-        for method in THESIS_METHODS:
-            error = estimate(method, cells) - cells.truth
-            values = error, error**2, np.abs(error) > naive_error + TIE
-            result.append([np.bincount(self.cell, self.probability * value) for value in values])
-        return np.array(result).swapaxes(0, 1)
+    def mean_losses(self, estimator: Estimator) -> Array:
+        """The means of the `LOSSES`, indexed [loss, cell]."""
+        estimates = estimator(self.cells, self.truth).values
+        each = losses(estimates, self.cells.observed, self.truth)
+        return np.array([np.bincount(self.cell, self.probability * loss) for loss in each])
 
 
-def outcomes(
-    design: Design, files: Files, exact: bool, run: tuple[float, int], advance: Advance
-) -> Outcomes:
-    """The outcomes at one q: counted over the replicates of its seed, or from the chain (22)."""
-    (q, seed), n = run, design.n
-    _, r, s, t = (x.ravel() for x in np.broadcast_arrays(*margins(files.tables), files.tables))
+class Histograms:
+    """The weight of each value that each cell of the true tables can take, laid end to end."""
 
-    # t* is a sum of independent Bernoulli variables, so it goes further with chance < 1e-20.
-    centre = rescale(t, r * s / n, attenuation(n, q))
-    reach = 10 * np.sqrt(variance(n, q, t, r, s)) + 32
-    chains = Chains.of(n, swap_rate(n, q), r, s, t)
-    low = np.maximum(chains.low, np.floor(np.minimum(centre, t) - reach))
-    high = np.minimum(chains.high, np.ceil(np.maximum(centre, t) + reach))
-    widths = (high - low + 1).astype(np.intp)
-    zero = widths.cumsum() - widths - low.astype(np.intp)  # where each cell's value 0 would stand
+    def __init__(self, tables: Array, n: int, q: float) -> None:
+        _, r, s, t = (x.ravel() for x in np.broadcast_arrays(*margins(tables), tables))
+        mean = rescale(t, r * s / n, attenuation(n, q))
+        reach = _REACH_SD * np.sqrt(variance(n, q, t, r, s)) + _REACH_COUNTS
+        chains = Chains.of(n, swap_rate(n, q), r, s, t)
+        low = np.maximum(chains.low, np.floor(np.minimum(mean, t) - reach))
+        high = np.minimum(chains.high, np.ceil(np.maximum(mean, t) + reach))
 
-    probability = np.zeros(widths.sum())
-    if exact:
-        for members, group in replace(chains, low=low, high=high).groups():
-            places = zero[members] + group.states.astype(np.intp)
-            probability[places[group.inside]] = group.distribution()[group.inside]
-            advance(len(members) / len(t))
-    else:
-        for batch in files.replicates(q, design.n_sim, RStream(seed)):
-            places = batch + zero.reshape(files.tables.shape)
-            probability += np.bincount(places.ravel("K"), minlength=len(probability))
-            advance(len(batch) / design.n_sim)
-        probability /= design.n_sim
+        self.n, self.chains = n, replace(chains, low=low, high=high)
+        self.widths = self.chains.width.astype(np.intp)
+        starts = self.widths.cumsum() - self.widths
+        self.zero = starts - low.astype(np.intp)  # where each cell's value 0 would stand
+        self.weights = np.zeros(self.widths.sum())
 
-    places = np.flatnonzero(probability > _NEGLIGIBLE)
-    cell = np.repeat(np.arange(len(t)), widths)[places]
-    observed = (places - zero[cell]).astype(float)
-    cells = Cells(n, q, observed, r[cell], s[cell], truth=t[cell], window=design.window)
-    cells.posterior_mean("uniform")  # the costly step, taken where an executor can spread it
-    return Outcomes(cell, probability[places], cells)
+    def count(self, observed: Array) -> None:
+        """Add a batch of observed tables, whose first axis is the replicate."""
+        places = observed + self.zero.reshape(observed.shape[1:])
+        self.weights += np.bincount(places.ravel("K"), minlength=len(self.weights))
+
+    def fill_exactly(self, advance: Advance) -> None:
+        """Take the weights from each cell's chain (22), with no simulation."""
+        for members, group in self.chains.groups():
+            places = self.zero[members] + group.states.astype(np.intp)
+            self.weights[places[group.inside]] = group.distribution()[group.inside]
+            advance(len(members) / len(self.zero))
+
+    def outcomes(self, total: int, q_assumed: float) -> Outcomes:
+        """The values that occur, where each cell's weights add up to ``total``."""
+        probability = self.weights / total
+        places = np.flatnonzero(probability > _NEGLIGIBLE)
+        cell = np.repeat(np.arange(len(self.zero)), self.widths)[places]
+        observed = (places - self.zero[cell]).astype(float)
+        cells = Cells(self.n, q_assumed, observed, self.chains.r[cell], self.chains.s[cell])
+        return Outcomes(cells, cell, self.chains.count[cell], probability[places])

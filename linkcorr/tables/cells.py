@@ -17,9 +17,8 @@ from linkcorr.tables.posterior import PRIORS, Prior
 class Cells:
     """Observed counts t*, with n, q and the totals r and s that broadcast against them.
 
-    ``truth`` is for the oracles. ``window`` is the thesis's limit on |t - t*| (section 4.1).
-    ``published`` selects (A.33) and the weights of (29) as the thesis computed them.
-    ``ranks`` gives the order of the rows and of the columns, if they have one.
+    ``ranks`` gives the order of the rows and of the columns, if they have one. ``truth``,
+    ``window`` and ``published`` are read by `estimate` alone.
     """
 
     n: Numbers
@@ -31,7 +30,9 @@ class Cells:
     window: int | None = None
     published: bool = False
     ranks: tuple[Array, Array] | None = None
-    _means: dict[Prior, Array] = field(default_factory=dict, repr=False)
+    _means: dict[tuple[Prior, int | None], Array] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @classmethod
     def of_tables(cls, tables: Array, q: Numbers, **options: Any) -> Self:
@@ -62,15 +63,19 @@ class Cells:
         """The nearest counts that the margins allow."""
         return np.clip(t, *frechet_bounds(self.n, self.r, self.s))
 
-    def posterior_mean(self, prior: Prior) -> Array:
-        """The posterior mean (28), worked out once for all the estimators that use it."""
-        if prior not in self._means:
+    def posterior_mean(self, prior: Prior, window: int | None = None) -> Array:
+        """The posterior mean (28), worked out once for all the estimators that use it.
+
+        ``window`` is the thesis's limit on |t - t*| (section 4.1).
+        """
+        if (prior, window) not in self._means:
             fields = np.broadcast_arrays(self.n, self.q, self.observed, self.r, self.s)
             n, q, observed, r, s = (x.astype(float).ravel() for x in fields)
-            if self.window is None:
-                means = {prior: posterior_means(prior, n, q, observed, r, s)}
-            else:
-                chains = Chains.of(n, swap_rate(n, q), r, s, observed, self.window)
-                means = dict(zip(PRIORS, exact_means(chains, PRIORS, chains.high), strict=True))
-            self._means.update({key: x.reshape(fields[0].shape) for key, x in means.items()})
-        return self._means[prior]
+            if window is None:
+                found = {prior: posterior_means(prior, n, q, observed, r, s)}
+            else:  # one likelihood serves all three priors
+                chains = Chains.of(n, swap_rate(n, q), r, s, observed, window)
+                found = dict(zip(PRIORS, exact_means(chains, PRIORS, chains.high), strict=True))
+            for name, means in found.items():
+                self._means[name, window] = means.reshape(fields[0].shape)
+        return self._means[prior, window]

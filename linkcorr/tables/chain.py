@@ -16,6 +16,10 @@ from scipy.special import gammaln, xlogy
 from linkcorr.common.checks import Array, Numbers
 from linkcorr.tables.model import frechet_bounds
 
+THESIS_N = 300
+THESIS_WINDOW = 19
+"""The thesis considers true counts within this distance of the observed one, at its n of 300."""
+
 _CACHE_ENTRIES = 2**14
 
 

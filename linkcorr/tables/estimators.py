@@ -6,7 +6,7 @@ To add an estimator, write one function of `Cells` and give it one entry in `EST
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,78 @@ from linkcorr.common.checks import Array, Numbers
 from linkcorr.tables.adaptive import adaptive
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import attenuation, ratio, variance
+from linkcorr.tables.pooling import pool
 from linkcorr.tables.posterior import PRIORS, Prior
 
 Family = Literal["existing", "expected value", "regularised", "regularised 2", "weighted", "new"]
-Rule = Callable[[Cells], Array]
+
+ROUNDING = 1e-9
+"""A value no further below 0 than this is 0 but for rounding, and does not count as clipped."""
+
+
+class Fit(NamedTuple):
+    """An estimate of each cell, and whether it was negative and has been set to 0."""
+
+    values: Array
+    clipped: Array
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A function that estimates the true counts, with what it needs to do so.
+
+    Attributes
+    ----------
+    family, description
+        For lists of the methods, and for their colours in figures.
+    rule
+        ``rule(cells)`` gives an estimate of each cell. An oracle's is ``rule(cells, truth)``.
+    needs
+        "tables" if the cells must come as whole tables, in the last two axes. "cells" promises
+        that each estimate depends on that cell's count and margins alone. A study then evaluates
+        each count once, however often it was drawn.
+    oracle
+        Whether it needs the true table, so that only a study can run it.
+    clip
+        Whether negative estimates are set to 0.
+    pool
+        ``pool(blocks, estimates)`` lets the blocks of one table inform one another's estimates.
+
+    Examples
+    --------
+    >>> cells = Cells.of_tables(np.array([[9.0, 0], [0, 1]]), q=0.55)
+    >>> fit = ESTIMATORS["Qinv"](cells)
+    >>> fit.values.round(1)
+    array([[9.9, 0. ],
+           [0. , 1.9]])
+    >>> fit.clipped
+    array([[False,  True],
+           [ True, False]])
+    """
+
+    family: Family
+    description: str
+    rule: Callable[..., Array]
+    needs: Literal["cells", "tables"] = "tables"
+    oracle: bool = False
+    clip: bool = False
+    pool: Callable[[Cells, Array], Array] | None = None
+
+    def __call__(self, cells: Cells, truth: Array | None = None) -> Fit:
+        """Estimate each table on its own. Only an oracle is shown ``truth``."""
+        if self.oracle and truth is None:
+            raise ValueError("an oracle needs the true table")
+        values = self.rule(cells, truth) if self.oracle else self.rule(cells)
+        if self.clip:
+            return Fit(np.maximum(values, 0), values < -ROUNDING)
+        return Fit(values, np.zeros(values.shape, dtype=bool))
+
+    def of_blocks(self, blocks: Cells) -> Fit:
+        """Estimate the blocks of one table, indexed [block, row, column]."""
+        fit = self(blocks)
+        if self.pool is None:
+            return fit
+        return Fit(self.pool(blocks, fit.values), fit.clipped)
 
 
 def nu_pragmatic(a: Numbers) -> Numbers:
@@ -74,8 +142,13 @@ def q_estimate(c: Cells) -> Array:
 
 
 def q_inverse(c: Cells) -> Array:
-    """The unbiased estimator (10), clipped at 0 as in the study."""
-    return np.maximum(c.unbiased, 0)
+    """The unbiased estimator (10)."""
+    return c.unbiased
+
+
+def expected_value(c: Cells, *, prior: Prior, window: int | None) -> Array:
+    """The posterior mean (28)."""
+    return c.posterior_mean(prior, window)
 
 
 def regularised_pragmatic(c: Cells) -> Array:
@@ -83,9 +156,9 @@ def regularised_pragmatic(c: Cells) -> Array:
     return c.linear(regularised_factor(c.a, nu_pragmatic(c.a)))
 
 
-def regularised_optimal(guess: Rule, c: Cells) -> Array:
-    """(15) with (16), at a guess of the true table."""
-    return c.linear(regularised_factor(c.a, nu_optimal(c.n, c.q, guess(c), c.r, c.s)))
+def regularised_optimal(c: Cells, t: Array) -> Array:
+    """(15) with (16), if the true table is t."""
+    return c.linear(regularised_factor(c.a, nu_optimal(c.n, c.q, t, c.r, c.s)))
 
 
 def regularised_2_pragmatic(c: Cells) -> Array:
@@ -93,101 +166,103 @@ def regularised_2_pragmatic(c: Cells) -> Array:
     return c.linear(regularised_2_factor(c.a, mu_pragmatic(c.a)))
 
 
-def regularised_2_optimal(guess: Rule, c: Cells) -> Array:
-    """(A.30) with (A.33), at a guess of the true table."""
-    mu = mu_optimal(c.n, c.q, guess(c), c.r, c.s, published=c.published)
+def regularised_2_optimal(c: Cells, t: Array, *, published: bool) -> Array:
+    """(A.30) with (A.33), if the true table is t."""
+    mu = mu_optimal(c.n, c.q, t, c.r, c.s, published=published)
     return c.linear(regularised_2_factor(c.a, mu))
 
 
-def weighted(guess: Rule, c: Cells) -> Array:
-    """Naive, Q and Qinv, weighted by their inverse mean squared errors at a guess (29)."""
-    t = guess(c)
-    var, bias = variance(c.n, c.q, t, c.r, c.s), -(1 - c.a) * (t - c.expected)  # (14), (11)
+def weighted(c: Cells, t: Array, *, published: bool) -> Array:
+    """Naive, Q and Qinv, weighted by their inverse mean squared errors at a true table t (29)."""
+    var = variance(c.n, c.q, t, c.r, c.s)  # (14)
+    bias = -(1 - c.a) * (t - c.expected)  # (11)
     bias_q = (1 + c.a) * bias  # (12)
     mse_naive = bias**2 + var
-    if c.published:  # what the published runs computed in place of (29)
-        mse_q, mse_inverse = bias_q**2 * c.a**2 * var, (c.n - 1) * var / c.a
+    if published:  # what the published runs computed in place of (29)
+        mse_q = bias_q**2 * c.a**2 * var
+        mse_inverse = (c.n - 1) * var / c.a
     else:
-        mse_q, mse_inverse = bias_q**2 + c.a**2 * var, var / c.a**2
+        mse_q = bias_q**2 + c.a**2 * var
+        mse_inverse = var / c.a**2
     # Multiplied through by all three errors, so that an error of 0 takes all the weight.
     w_naive, w_q, w_inverse = mse_q * mse_inverse, mse_naive * mse_inverse, mse_naive * mse_q
-    moved = w_q * (q_estimate(c) - c.observed) + w_inverse * (q_inverse(c) - c.observed)
+    inverse = np.maximum(q_inverse(c), 0)  # clipped, as it is on its own
+    moved = w_q * (q_estimate(c) - c.observed) + w_inverse * (inverse - c.observed)
     return c.observed + ratio(moved, w_naive + w_q + w_inverse)
 
 
-def expected_value(prior: Prior, c: Cells) -> Array:
-    """The posterior mean (28)."""
-    return c.posterior_mean(prior)
+def _plug_in(
+    c: Cells, *, rule: Callable[[Cells, Array], Array], guess: Callable[[Cells], Array]
+) -> Array:
+    """A rule that needs the true table, with an estimate in its place."""
+    return rule(c, guess(c))
 
 
-def _truth(c: Cells) -> Array:
-    if c.truth is None:
-        raise ValueError("an oracle needs the true table")
-    return c.truth
-
-
-@dataclass(frozen=True)
-class Estimator:
-    """An entry of `ESTIMATORS`. An oracle needs the true table, so only a study can run it."""
-
-    family: Family
-    description: str
-    rule: Rule
-    oracle: bool = False
-
-
-_EXPECTED: dict[str, Rule] = {
-    f"E{i}": partial(expected_value, prior) for i, prior in enumerate(PRIORS, 1)
-}
-_GUESSES: dict[str, tuple[str, Rule]] = {
-    "true": ("the true table", _truth),
-    "obs": ("the observed table", naive),
-    **{name: (name, rule) for name, rule in _EXPECTED.items()},
-}
-
-
-def _optimal(
-    prefix: str, family: Family, text: str, rule: Callable[[Rule, Cells], Array]
+def thesis_estimators(
+    *, window: int | None = None, published: bool = False
 ) -> dict[str, Estimator]:
-    return {
-        f"{prefix}_{key}": Estimator(
-            family, f"{text} at {where}", partial(rule, guess), oracle=guess is _truth
-        )
-        for key, (where, guess) in _GUESSES.items()
+    """The 21 estimators of the thesis, in the order of its Table E.10.
+
+    ``window`` is its limit on |t - t*| in the posterior means (section 4.1). ``published`` selects
+    (A.33) and the weights of (29) as it computed them.
+    """
+    cellwise = partial(Estimator, needs="cells")
+    entries = {
+        "naive": cellwise("existing", "the observed table (8)", naive),
+        "Q": cellwise("existing", "the Q approach (9)", q_estimate),
+        "Qinv": cellwise(
+            "existing", "the unbiased estimator (10), clipped at 0", q_inverse, clip=True
+        ),
     }
+    for number, prior in enumerate(PRIORS, 1):
+        mean = partial(expected_value, prior=prior, window=window)
+        text = f"posterior mean (28), {prior} prior"
+        entries[f"E{number}"] = cellwise("expected value", text, mean)
+
+    def at_guess(family: Family, text: str, rule: Callable[..., Array], guess: str) -> Estimator:
+        where = "the observed table" if guess == "naive" else guess
+        plugged_in = partial(_plug_in, rule=rule, guess=entries[guess].rule)
+        return cellwise(family, f"{text} at {where}", plugged_in)
+
+    def optimal(
+        prefix: str, family: Family, text: str, rule: Callable[..., Array]
+    ) -> dict[str, Estimator]:
+        return {
+            f"{prefix}_true": cellwise(family, f"{text} at the true table", rule, oracle=True),
+            f"{prefix}_obs": at_guess(family, text, rule, "naive"),
+            f"{prefix}_E1": at_guess(family, text, rule, "E1"),
+            f"{prefix}_E2": at_guess(family, text, rule, "E2"),
+            f"{prefix}_E3": at_guess(family, text, rule, "E3"),
+        }
+
+    text = "regularised (15)"
+    entries["Reg_prag"] = cellwise("regularised", f"{text}, pragmatic nu", regularised_pragmatic)
+    entries |= optimal("Reg_opt", "regularised", f"{text}, optimal nu", regularised_optimal)
+
+    text, rule = "second variant (A.30)", partial(regularised_2_optimal, published=published)
+    entries["Reg2_prag"] = cellwise(
+        "regularised 2", f"{text}, pragmatic mu", regularised_2_pragmatic
+    )
+    entries |= optimal("Reg2_opt", "regularised 2", f"{text}, optimal mu", rule)
+
+    text, rule = "weighted by MSE (29)", partial(weighted, published=published)
+    for number in (1, 2, 3):
+        entries[f"W_MSE{number}"] = at_guess("weighted", text, rule, f"E{number}")
+    return entries
 
 
 ESTIMATORS: dict[str, Estimator] = {
-    "naive": Estimator("existing", "the observed table (8)", naive),
-    "Q": Estimator("existing", "the Q approach (9)", q_estimate),
-    "Qinv": Estimator("existing", "the unbiased estimator (10), clipped at 0", q_inverse),
-    **{
-        name: Estimator("expected value", f"posterior mean (28), {prior} prior", rule)
-        for (name, rule), prior in zip(_EXPECTED.items(), PRIORS, strict=True)
-    },
-    "Reg_prag": Estimator("regularised", "regularised (15), pragmatic nu", regularised_pragmatic),
-    **_optimal("Reg_opt", "regularised", "regularised (15), optimal nu", regularised_optimal),
-    "Reg2_prag": Estimator(
-        "regularised 2", "second variant (A.30), pragmatic mu", regularised_2_pragmatic
-    ),
-    **_optimal(
-        "Reg2_opt", "regularised 2", "second variant (A.30), optimal mu", regularised_2_optimal
-    ),
-    **{
-        f"W_MSE{name[1]}": Estimator(
-            "weighted", f"weighted by MSE (29) at {name}", partial(weighted, rule)
-        )
-        for name, rule in _EXPECTED.items()
-    },
-    "adaptive": Estimator("new", "an average over models of the whole table", adaptive),
+    **thesis_estimators(),
+    "adaptive": Estimator("new", "an average over models of the whole table", adaptive, pool=pool),
 }
+"""What `correct`, the command line and `run_study` offer by name."""
 
-THESIS_METHODS = tuple(name for name, entry in ESTIMATORS.items() if entry.family != "new")
-"""The 21 estimators of the study. Each looks at one cell at a time."""
+THESIS_METHODS = tuple(thesis_estimators())
 
 USABLE_METHODS = tuple(name for name, entry in ESTIMATORS.items() if not entry.oracle)
 
 
 def estimate(method: str, cells: Cells) -> Array:
     """The named estimator's estimate of every cell."""
-    return ESTIMATORS[method].rule(cells)
+    entries = ESTIMATORS | thesis_estimators(window=cells.window, published=cells.published)
+    return entries[method](cells, cells.truth).values

@@ -73,14 +73,20 @@ def tabulate(partner: Array, y: Array, z: Array, shape: tuple[int, int]) -> Arra
     return np.moveaxis(tables, -1, 0)
 
 
+def linked_tables(partner: Array, y: Array, z: Array, shape: tuple[int, int]) -> Iterator[Array]:
+    """What `tabulate` gives, in batches of bounded memory."""
+    kinds, n_tab, _ = z.shape
+    step = max(_BATCH_ENTRIES // (kinds * n_tab * shape[0] * shape[1]), 1)
+    for start in range(0, len(partner), step):
+        yield tabulate(partner[start : start + step], y, z, shape)
+
+
 def replicates(
     y: Array, z: Array, shape: tuple[int, int], rate: float, size: int, rng: RStream
 ) -> Iterator[Array]:
     """Batches of observed tables, indexed as by `tabulate`. All tables share the permutations."""
-    step = max(_BATCH_ENTRIES // (z[..., 0].size * shape[0] * shape[1]), 1)
     for partner in permutations(y.shape[-1], rate, size, rng):
-        for start in range(0, len(partner), step):
-            yield tabulate(partner[start : start + step], y, z, shape)
+        yield from linked_tables(partner, y, z, shape)
 
 
 def records_of(table: Array) -> tuple[Array, Array]:

@@ -1,0 +1,84 @@
+"""The methods of a study: linkcorr's estimators by name, and a user's own functions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.tables.cells import Cells
+from linkcorr.tables.estimators import ESTIMATORS, THESIS_METHODS, Estimator, thesis_estimators
+
+Method = str | Callable[[Array, float], ArrayLike] | Estimator
+"""The name of an estimator, or a function of the observed table and q that returns a table."""
+
+Methods = Mapping[str, Method] | Sequence[Method]
+
+BASELINE = "naive"
+"""Every study runs this method first, because its measures are relative to it."""
+
+
+def checked_methods(methods: Methods | None) -> dict[str, Method]:
+    """Each method under its label, with the baseline first. None stands for the thesis's 21."""
+    if methods is None:
+        methods = THESIS_METHODS
+    if isinstance(methods, Mapping):
+        labelled = dict(methods)
+    else:
+        listed = checks.several("methods", methods)
+        labelled = {getattr(method, "__name__", str(method)): method for method in listed}
+        if len(labelled) < len(listed):
+            raise ValueError("methods has two of one name; label them, as in {'a': f, 'b': g}")
+    if not labelled:
+        raise ValueError("methods is empty; give at least one")
+    for method in labelled.values():
+        if not callable(method):
+            checks.choice("methods must be functions or names, and a name", str(method), ESTIMATORS)
+    if labelled.get(BASELINE, BASELINE) != BASELINE:
+        raise ValueError(f"methods cannot relabel {BASELINE!r}, which is the observed table")
+    return {BASELINE: BASELINE, **labelled}
+
+
+def estimators_of(
+    methods: Mapping[str, Method], *, window: int | None = None, published: bool = False
+) -> list[Estimator]:
+    """The estimator of each method, those of the thesis with this window and these formulas."""
+    by_name = ESTIMATORS | thesis_estimators(window=window, published=published)
+    estimators = []
+    for label, method in methods.items():
+        if isinstance(method, str):
+            estimators.append(by_name[method])
+        elif isinstance(method, Estimator):
+            estimators.append(method)
+        else:
+            rule = partial(_table_by_table, label, method)
+            estimators.append(Estimator("new", "a user's function", rule))
+    return estimators
+
+
+def _table_by_table(label: str, function: Callable[[Array, float], ArrayLike], c: Cells) -> Array:
+    """Call a user's function on each table of a stack. It gets a copy, which it may change."""
+    estimates = np.empty(c.observed.shape)
+    for i, table in enumerate(c.observed):
+        try:
+            result = function(table.copy(), c.q)
+        except Exception as error:
+            error.add_note(f"This came from method {label!r}, {_at(table, c.q)}")
+            raise
+        values = checks.floats(f"the result of method {label!r}", result)
+        if values.shape != table.shape:
+            raise ValueError(
+                f"method {label!r} must return a table of shape {table.shape}, but returned "
+                f"{type(result).__name__} of shape {values.shape}"
+            )
+        estimates[i] = values
+    failed = np.flatnonzero(~np.isfinite(estimates).all(axis=(1, 2)))
+    if failed.size:
+        raise ValueError(f"method {label!r} returned NaN or inf {_at(c.observed[failed[0]], c.q)}")
+    return estimates
+
+
+def _at(table: Array, q: float) -> str:
+    return f"at q = {q:g} on the observed table\n{table.astype(int)}"
