@@ -1,9 +1,9 @@
 """`estimate_errors`: a linkage's error rates from the number of neighbours of each record."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,11 @@ class ErrorRates:
     other_size: int
     bic: dict[int, float]
     _fit: Point
+    remarks: tuple[str, ...] = ()
+
+    def noting(self, notes: Iterable[str]) -> Self:
+        """The same fit, with further remarks for its summary, such as how a file was read."""
+        return replace(self, remarks=(*self.remarks, *notes))
 
     @cached_property
     def _rates(self) -> Rates:
@@ -134,6 +139,7 @@ class ErrorRates:
             _MEANINGS,
             f"low and high are {100 * level:g}% limits that allow for correlated counts.",
             f"An only neighbour is false with probability {self.false_link_probability():.3g}.",
+            *self.remarks,
             "",
             self.classes.reset_index().to_string(index=False, float_format="{:.4g}".format),
         ]

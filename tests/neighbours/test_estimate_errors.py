@@ -140,3 +140,10 @@ def test_summary_and_plot():
 def test_bad_counts_name_their_cause(arguments, message):
     with pytest.raises(ValueError, match=message):
         lc.estimate_errors(**arguments)
+
+
+def test_notes_reach_the_summary_of_a_copy():
+    fit = lc.estimate_errors(histogram=SPLINK)
+    noted = fit.noting(["Read 5,000 rows."]).noting(["Skipped a title."])
+    assert "Read 5,000 rows.\nSkipped a title." in noted.summary()
+    assert "Read" not in fit.summary()
