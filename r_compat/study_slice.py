@@ -11,7 +11,7 @@ from linkcorr.common.r_random import RStream
 from linkcorr.studies.design import KINDS, Design
 from linkcorr.tables import swaps
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.estimators import estimate
+from linkcorr.tables.estimators import thesis_estimators
 from linkcorr.tables.model import margins, swap_rate
 from r_compat import referee, session
 from r_compat.judge import Finding, distance, settle
@@ -73,6 +73,7 @@ def compare_slice(original: Original, design: Design) -> Iterator[Finding]:
     """The first table of each kind: its permutations, and each estimate of each replicate."""
     files, n, (Y, *second) = design.draw_files(), design.n, r_dummies(design)
     truth = files.tables[:, 0]
+    estimators = thesis_estimators(window=design.window_at(n), published=True)
     yield Finding("true tables", "table 1", distance(truth, np.stack([Y.T @ Z for Z in second])))
     for q, seed in design.runs:
         set_seed(seed)
@@ -83,14 +84,14 @@ def compare_slice(original: Original, design: Design) -> Iterator[Finding]:
 
         observed = np.vstack(list(files.replicates(q, design.n_sim, RStream(seed))))[:, :, 0]
         for i, kind in np.ndindex(observed.shape[:2]):
-            options = {"truth": truth[kind], "window": design.window, "published": True}
-            cells = Cells.of_tables(observed[i, kind].astype(float), q, **options)
+            cells = Cells.of_tables(observed[i, kind].astype(float), q)
+            fits = {name: rule(cells, truth[kind]).values for name, rule in estimators.items()}
             source = f"{KINDS[kind]}, q = {q}, replicate {i + 1}"
-            yield from _compare(original, Replicate(q, Y, second[kind], matrices[i]), cells, source)
+            yield from _compare(original, Replicate(q, Y, second[kind], matrices[i]), fits, source)
 
 
 def _compare(
-    original: Original, replicate: Replicate, cells: Cells, source: str
+    original: Original, replicate: Replicate, fits: dict[str, Array], source: str
 ) -> Iterator[Finding]:
     right = cache(partial(estimates, referee, replicate))
     for method, theirs in estimates(original, replicate).items():
@@ -103,7 +104,7 @@ def _compare(
         yield settle(
             method,
             source,
-            estimate(method, cells),
+            fits[method],
             theirs,
             lambda: right()[method],  # noqa: B023
             lambda _: cause,  # noqa: B023

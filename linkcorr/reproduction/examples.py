@@ -14,7 +14,7 @@ from linkcorr.studies.design import KINDS, Design
 from linkcorr.studies.outcomes import TIE
 from linkcorr.tables import swaps
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.estimators import estimate
+from linkcorr.tables.estimators import thesis_estimators
 from linkcorr.tables.model import ratio
 
 
@@ -62,8 +62,8 @@ class Examples:
         if example.q is None:
             return self.truth[kind]
         observed = self.observed[example.q][kind]
-        cells = Cells.of_tables(observed, example.q, window=self.design.window, published=True)
-        return estimate(method or example.method, cells)
+        estimators = thesis_estimators(window=self.design.window_at(self.design.n), published=True)
+        return estimators[method or example.method](Cells.of_tables(observed, example.q)).values
 
     def quoted(self) -> pd.DataFrame:
         """The three figures that the text gives for each corrected table."""

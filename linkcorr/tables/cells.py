@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,8 +17,7 @@ from linkcorr.tables.posterior import PRIORS, Prior
 class Cells:
     """Observed counts t*, with n, q and the totals r and s that broadcast against them.
 
-    ``ranks`` gives the order of the rows and of the columns, if they have one. ``truth``,
-    ``window`` and ``published`` are read by `estimate` alone.
+    ``ranks`` gives the order of the rows and of the columns, if they have one.
     """
 
     n: Numbers
@@ -26,19 +25,16 @@ class Cells:
     observed: Array
     r: Array
     s: Array
-    truth: Array | None = None
-    window: int | None = None
-    published: bool = False
     ranks: tuple[Array, Array] | None = None
     _means: dict[tuple[Prior, int | None], Array] = field(
         default_factory=dict, init=False, repr=False
     )
 
     @classmethod
-    def of_tables(cls, tables: Array, q: Numbers, **options: Any) -> Self:
+    def of_tables(cls, tables: Array, q: Numbers, ranks: tuple[Array, Array] | None = None) -> Self:
         """The cells of a table or a stack of tables."""
         n, r, s = margins(tables)
-        return cls(n, q, tables, r, s, **options)
+        return cls(n, q, tables, r, s, ranks)
 
     @cached_property
     def a(self) -> Numbers:

@@ -48,6 +48,8 @@ class Estimator:
         Whether it needs the true table, so that only a study can run it.
     clip
         Whether negative estimates are set to 0.
+    uses_order
+        Whether it makes use of ``cells.ranks``, so that a summary should say "ordered".
     pool
         ``pool(blocks, estimates)`` lets the blocks of one table inform one another's estimates.
 
@@ -69,6 +71,7 @@ class Estimator:
     needs: Literal["cells", "tables"] = "tables"
     oracle: bool = False
     clip: bool = False
+    uses_order: bool = False
     pool: Callable[[Cells, Array], Array] | None = None
 
     def __call__(self, cells: Cells, truth: Array | None = None) -> Fit:
@@ -253,7 +256,9 @@ def thesis_estimators(
 
 ESTIMATORS: dict[str, Estimator] = {
     **thesis_estimators(),
-    "adaptive": Estimator("new", "an average over models of the whole table", adaptive, pool=pool),
+    "adaptive": Estimator(
+        "new", "an average over models of the whole table", adaptive, uses_order=True, pool=pool
+    ),
 }
 """What `correct`, the command line and `run_study` offer by name."""
 
@@ -264,5 +269,4 @@ USABLE_METHODS = tuple(name for name, entry in ESTIMATORS.items() if not entry.o
 
 def estimate(method: str, cells: Cells) -> Array:
     """The named estimator's estimate of every cell."""
-    entries = ESTIMATORS | thesis_estimators(window=cells.window, published=cells.published)
-    return entries[method](cells, cells.truth).values
+    return ESTIMATORS[method](cells).values

@@ -11,7 +11,7 @@ from linkcorr.reproduction.published import printed
 from linkcorr.studies import tasks
 from linkcorr.studies.design import Design
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.estimators import estimate
+from linkcorr.tables.estimators import thesis_estimators
 
 KEYS = ["attributes", "measure", "method", "q"]
 
@@ -90,9 +90,10 @@ def test_histograms_give_what_replicate_by_replicate_gives():
     design = {"n": 40, "n_tab": 2, "n_sim": 30, "n_cat1": 8, "n_cat2": 3, "seed": -7, "q": [0.6]}
     study, files = lc.run_study(**design, replicate_seeds=[9]), Design(**design).draw_files()
     observed = next(files.replicates(0.6, 30, lc.RStream(9))).astype(float)
-    cells = Cells.of_tables(observed, 0.6, truth=files.tables, window=19, published=True)
+    cells = Cells.of_tables(observed, 0.6)
+    estimators = thesis_estimators(window=19, published=True)
     for i, method in enumerate(study.methods):
-        errors = estimate(method, cells) - files.tables
+        errors = estimators[method](cells, files.tables).values - files.tables
         np.testing.assert_allclose(study.bias[0, i], errors.mean(0), atol=1e-10)
         np.testing.assert_allclose(study.rmse[0, i] ** 2, (errors**2).mean(0), atol=1e-10)
     assert len(study.methods) == 21
