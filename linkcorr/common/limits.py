@@ -41,3 +41,15 @@ NEIGHBOURS = 1_000_000
 
 CLASSES = 50
 """Classes of the neighbour model."""
+
+PAIRS = 100_000_000
+"""Candidate pairs: two for each record of a census of fifty million."""
+
+
+def check_pairs(pairs: int) -> None:
+    """Refuse more candidate pairs than the limit."""
+    if pairs > PAIRS:
+        raise ValueError(
+            f"{pairs:,} pairs are past the limit of {PAIRS:,}; have the linker leave out the "
+            "hopeless ones, or treat regions that no pair crosses one at a time"
+        )

@@ -7,11 +7,11 @@ import pandas as pd
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
+from linkcorr.files.margins import TOTAL, find_totals, summing_rows
 from linkcorr.files.numbers import read_count
 from linkcorr.files.sheet import Sheet, tidy
 from linkcorr.linkage.crosstab import Missing, left_out_note
 from linkcorr.tables.labelled import MISSING, Stack, single
-from linkcorr.tables.totals import TOTAL, find_totals, summing_rows
 
 _NUMERIC = re.compile(r"[-+]?[\d.,]+")
 _LINKS = "For a file with one row for each link, name its columns with --rows and --cols"
@@ -29,7 +29,7 @@ def read_count_table(sheet: Sheet, *, no_totals: bool, missing: Missing) -> tupl
         before = table.to_numpy().sum()
         table = table.drop(index=MISSING, columns=MISSING, errors="ignore")
         notes += left_out_note(int(before - table.to_numpy().sum()))
-    return single(sheet.name, table, refuse_totals=False), notes
+    return single(sheet.name, table), notes
 
 
 def _locate(sheet: Sheet) -> tuple[Array, list[str]]:

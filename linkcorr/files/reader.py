@@ -10,14 +10,14 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.files.count_table import read_count_table
+from linkcorr.files.margins import names_total, summing_rows
 from linkcorr.files.numbers import read_column
 from linkcorr.files.records import Records
 from linkcorr.files.sheet import Reading, open_sheet
-from linkcorr.linkage.candidates import SCORES, splink_columns
+from linkcorr.linkage.columns import SCORES
 from linkcorr.linkage.crosstab import Missing, Variable, crosstab, left_out_note
 from linkcorr.linkage.pairs import Pairs
 from linkcorr.tables.labelled import MISSING, Stack
-from linkcorr.tables.totals import names_total, summing_rows
 
 _FOR_PAIRS = "(for a list of pairs, give the two files with --a and --b)"
 _HISTOGRAM = ["neighbours", "records"]
@@ -113,7 +113,8 @@ class Reader:
             splink = records.has("source_dataset_l")
             if splink:
                 stem = next((x[:-2] for x in (ids or ()) if x.endswith("_l")), "unique_id")
-                *names, score = splink_columns(stem)
+                names = [f"{x}_{side}" for x in (stem, "source_dataset") for side in "lr"]
+                score = "match_probability"
             else:
                 score = score or next(filter(records.has, SCORES), None)
                 scores = records.names[records.place(score)] if score else None

@@ -10,8 +10,8 @@ from typing import Self
 import pandas as pd
 
 from linkcorr.common import checks
+from linkcorr.files.margins import TOTAL
 from linkcorr.files.sheet import Row, Sheet, tidy
-from linkcorr.tables.totals import TOTAL
 
 _HEAD = 50
 

@@ -1,8 +1,7 @@
 """Cross-tabulating links, with missing values and blocks."""
 
 import math
-import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self, get_args
 
@@ -11,11 +10,10 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.linkage.label_order import label_order
 from linkcorr.tables.labelled import MISSING, Stack, check_size
 
 Missing = Literal["category", "drop"]
-
-_NUMBER = re.compile(r"(?:^-)?\d+(?:\.\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,37 +33,60 @@ class Variable:
         if declared:
             codes, labels = values.cat.codes.to_numpy(np.intp), list(values.cat.categories)
         else:
-            codes, found = pd.factorize(values)
-            order = sorted(range(len(found)), key=[_natural(x) for x in found].__getitem__)
-            codes, labels = (
-                np.append(np.argsort(order), -1)[codes].astype(np.intp),
-                list(found[order]),
-            )
-            numbers = {_natural(label)[0] for label in labels} - {math.inf}
-            if ordered and len(numbers) < len(labels) > 2:
-                raise ValueError(
-                    f"the order of {values.name!r} is not clear from its labels "
-                    f"({checks.examples(labels, 5)}); list them in order, as pandas categories or "
-                    "with --row-order and --col-order"
-                )
+            found_codes, found = pd.factorize(values)
+            check_size(len(found), 1)
+            order = label_order(list(found), values.name, strict=bool(ordered))
+            ranks = np.append(np.argsort(order), -1).astype(np.intp)  # -1 stays -1
+            codes, labels = ranks[found_codes], list(found[order])
         if missing == "category" and (codes < 0).any():
-            labels += [MISSING] * (MISSING not in labels)
+            if MISSING not in labels:
+                labels.append(MISSING)
             codes = np.where(codes < 0, labels.index(MISSING), codes)
         if declared and values.cat.ordered:
             return cls(codes, pd.CategoricalIndex(labels, labels, ordered=True, name=values.name))
-        return cls(codes, pd.Index(labels, name=values.name))
+        return cls(codes, pd.Index(labels, name=values.name, tupleize_cols=False))
+
+    @classmethod
+    def of_columns(
+        cls,
+        frame: pd.DataFrame,
+        names: Hashable | Sequence[Hashable],
+        owner: str,
+        missing: Missing = "category",
+        ordered: bool | None = None,
+    ) -> Self:
+        """From a column of a frame, or from a list of them. ``owner`` names the frame in errors.
+
+        Several columns give every combination of their categories, labelled by a MultiIndex. A
+        list of one column is that column.
+        """
+        is_list = isinstance(names, list | pd.Index | np.ndarray)
+        is_list |= isinstance(names, tuple) and names not in frame.columns
+        listed = checks.several("the list of columns", names) if is_list else (names,)
+        if len(set(listed)) < len(listed):
+            raise ValueError(f"a column of {owner} is named twice in {checks.examples(listed, 9)}")
+        parts = [cls.of(checks.column(frame, name, owner), missing, ordered) for name in listed]
+        return cls.product(parts)
+
+    @classmethod
+    def product(cls, parts: Sequence[Self]) -> Self:
+        """Every combination of the categories of some variables. The last varies fastest."""
+        if len(parts) == 1:
+            return parts[0]
+        check_size(math.prod(len(part.labels) for part in parts), 1)
+        codes = np.zeros(len(parts[0].codes), dtype=np.intp)
+        for part in parts:
+            codes = codes * len(part.labels) + part.codes
+        for part in parts:
+            codes[part.codes < 0] = -1
+        sizes = [len(part.labels) for part in parts]
+        levels = [part.labels for part in parts]
+        level_codes = np.indices(sizes).reshape(len(sizes), -1)
+        return cls(codes, pd.MultiIndex(levels, level_codes, names=[x.name for x in levels]))
 
     def take(self, records: Array) -> Self:
         """The variable for the given records."""
         return type(self)(self.codes[records], self.labels)
-
-
-def _natural(label: Hashable) -> tuple[float, str]:
-    """By the first number in the label, and then by its text."""
-    if checks.is_number(label):
-        return float(label), ""  # type: ignore[arg-type]
-    number = _NUMBER.search(str(label))
-    return float(number[0]) if number else math.inf, str(label)
 
 
 def crosstab(
@@ -77,9 +98,8 @@ def crosstab(
     weights = np.ones(len(rows.codes)) if weights is None else weights
     kept = (rows.codes >= 0) & (cols.codes >= 0)
     if not weights[kept].any():
-        raise ValueError(
-            "there are no links to tabulate" + ": all have a missing value" * len(kept[:1])
-        )
+        cause = ": all have a missing value" if weights.any() else ""
+        raise ValueError(f"there are no links to tabulate{cause}")
     cell = ((0 if blocks is None else blocks.codes) * shape[1] + rows.codes) * shape[2] + cols.codes
     counts = np.bincount(cell[kept], weights[kept], math.prod(shape)).reshape(shape)
     left_out = int(weights[~kept].sum())
@@ -90,4 +110,4 @@ def crosstab(
 
 def left_out_note(left_out: int) -> list[str]:
     """The remark that counts the links left out, if there are any."""
-    return [f"Left out for a missing value: {left_out:,} of the links."] * bool(left_out)
+    return [f"Left out for a missing value: {left_out:,} of the links."] if left_out else []

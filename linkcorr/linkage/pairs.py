@@ -27,4 +27,8 @@ class Pairs(Candidates):
         q. ``rng`` seeds random choices and the breaking of ties.
         """
         checks.choice("how", how, DESCRIPTIONS)
-        return Links(self, how, choose(how, *self.sides, self.scores, np.random.default_rng(rng)))
+        accepted = np.flatnonzero(self.accepted)
+        own, other = (records[accepted] for records in self.sides)
+        scores = None if self.scores is None else self.scores[accepted]
+        chosen = choose(how, own, other, scores, np.random.default_rng(rng))
+        return Links(self, how, accepted[chosen])

@@ -1,7 +1,7 @@
 """From users' tables, with or without labels and blocks, to one checked stack of counts."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,20 +9,29 @@ import pandas as pd
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
-from linkcorr.tables.totals import find_totals
+from linkcorr.tables.totals import Belief, find_totals
 
 MISSING = "(missing)"
 """The label of the category of missing values. It has no place in an order."""
 
+Labels = Hashable | Collection[Hashable]
+"""One label, or a list of them."""
+
+_LINES = ("block", "row", "column")
+
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """Counts [block, row, column] with their labels. ``blocks`` is None for a single table."""
+    """Counts [block, row, column] with their labels. ``blocks`` is None for a single table.
+
+    ``notes`` say which lines were left out, and which were kept although they may hold totals.
+    """
 
     counts: Array
     rows: pd.Index
     cols: pd.Index
     blocks: tuple[Hashable, ...] | None = None
+    notes: tuple[str, ...] = ()
 
     def frame(self, values: Array) -> pd.DataFrame:
         """One table's worth of values, labelled."""
@@ -49,21 +58,120 @@ def check_size(rows: int, cols: int, blocks: int = 1) -> None:
         )
 
 
-def stack(table: Any) -> Stack:
-    """Check a table, or a mapping of blocks. Labelled blocks are aligned on their labels."""
+def stack(table: Any, *, drop: Labels = (), keep: Labels = ()) -> Stack:
+    """Check a table, or a mapping of blocks. Labelled blocks are aligned on their labels.
+
+    ``drop`` names rows, columns or blocks to leave out, and ``keep`` those that are categories
+    although they look like totals. Either may be a label, or the value of one level of a label.
+    """
+    drop, keep = _listed(drop), _listed(keep)
     if isinstance(table, Stack):
+        return without(table, drop)
+    if isinstance(table, Mapping):
+        whole, parts = _blocks(table), list(table.values())
+    else:
+        whole, parts = single("table", table), [table]
+    require_labels(whole, "keep", keep)
+    rest = without(whole, drop)
+    if not isinstance(parts[0], pd.DataFrame):
+        return rest
+    notes = []
+    for name, label, belief, reason in suspects(rest, keep):
+        if belief > Belief.POSSIBLE:
+            raise ValueError(
+                f"{name} {label!r} of the table {reason}. If it holds totals, leave it out "
+                f"(margins=False, or drop=[{label!r}]); if it is a category, pass keep=[{label!r}]"
+            )
+        notes.append(
+            f"The {name} {label!r} {reason}, and is taken as a category; if it holds totals, "
+            f"pass drop=[{label!r}]."
+        )
+    return replace(rest, notes=(*rest.notes, *notes))
+
+
+def suspects(table: Stack, keep: Collection[Hashable]) -> list[tuple[str, Hashable, Belief, str]]:
+    """The lines that may hold totals: their kind and label, how sure that is, and why."""
+    axes = _axes(table)
+    return [
+        (_LINES[found.axis], axes[found.axis][found.position], found.belief, found.reason)
+        for found in find_totals(table.counts, axes)
+        if not is_named(axes[found.axis][found.position], keep)
+        and not isinstance((None, table.rows, table.cols)[found.axis], pd.RangeIndex)
+    ]
+
+
+def without(table: Stack, drop: Collection[Hashable]) -> Stack:
+    """The table less the rows, columns and blocks that ``drop`` names."""
+    if not drop:
         return table
-    if not isinstance(table, Mapping):
-        return single("table", table)
+    require_labels(table, "drop", drop)
+    kept, dropped = [], []
+    for line, labels in zip(_LINES, _axes(table), strict=True):
+        kept.append([i for i, label in enumerate(labels) if not is_named(label, drop)])
+        dropped += [f"{line} {label!r}" for label in labels if is_named(label, drop)]
+        if not kept[-1]:
+            raise ValueError(f"drop= leaves no {line} of the table")
+    blocks = None if table.blocks is None else tuple(table.blocks[i] for i in kept[0])
+    rows, cols = _tidied(table.rows[kept[1]]), _tidied(table.cols[kept[2]])
+    notes = (*table.notes, f"Left out as asked: {', '.join(dropped)}.")
+    return Stack(table.counts[np.ix_(*kept)], rows, cols, blocks, notes)
+
+
+def is_named(label: Hashable, names: Collection[Hashable]) -> bool:
+    """Whether a label, or one of its levels, is among the names."""
+    return label in names or (isinstance(label, tuple) and any(x in names for x in label))
+
+
+def require_labels(table: Stack, option: str, names: Collection[Hashable]) -> None:
+    """Refuse a name that no line of the table has."""
+    for name in names:
+        labels = [label for axis in _axes(table) for label in axis if label is not None]
+        if not any(is_named(label, [name]) for label in labels):
+            known = checks.examples(labels, 20)
+            raise ValueError(f"{option}= names {name!r}, but the table's labels are {known}")
+
+
+def single(name: str, table: Any) -> Stack:
+    """Check the counts and the labels of one table."""
+    _check_shape(name, table)
+    counts = checks.counts(name, table).copy()
+    if counts.ndim != 2:
+        raise ValueError(f"{name} must have rows and columns, but has shape {counts.shape}")
+    check_size(*counts.shape)
+    checks.whole(f"the number of links in {name}", counts.sum(), high=limits.LINKS)
+    if not isinstance(table, pd.DataFrame):
+        return Stack(counts[None], pd.RangeIndex(len(counts)), pd.RangeIndex(counts.shape[1]))
+    for kind, labels in (("row", table.index), ("column", table.columns)):
+        if labels.has_duplicates:
+            repeated = checks.examples(labels[labels.duplicated()].unique())
+            raise ValueError(f"{name} has more than one {kind} labelled {repeated}")
+    return Stack(counts[None], table.index.copy(), table.columns.copy())
+
+
+def _check_shape(name: str, table: Any, blocks: int = 1) -> None:
+    """What can be refused before any counts are copied."""
+    if not isinstance(table, pd.DataFrame) and hasattr(type(table), "columns"):
+        raise ValueError(
+            f"{name} has no labels for its rows, as a frame of polars or Arrow has none; "
+            "pass .to_pandas().set_index(...)"
+        )
+    if getattr(table, "ndim", None) == 2:
+        check_size(table.shape[0], table.shape[1], blocks)
+
+
+def _blocks(table: Mapping[Hashable, Any]) -> Stack:
     if not table:
         raise ValueError("table has no blocks")
-    parts = [single(f"block {name!r}", block) for name, block in table.items()]
-    labelled = all(isinstance(block, pd.DataFrame) for block in table.values())
-    if not labelled:
-        if any(isinstance(block, pd.DataFrame) for block in table.values()):
-            raise ValueError("blocks must all be DataFrames or all be arrays, so that they align")
-        if len(shapes := {part.counts.shape[1:] for part in parts}) > 1:
-            raise ValueError(f"blocks without labels must have one shape, not {sorted(shapes)}")
+    parts = []
+    for name, block in table.items():
+        _check_shape(f"block {name!r}", block, len(table))
+        parts.append(single(f"block {name!r}", block))
+        check_size(len(parts[-1].rows), len(parts[-1].cols), len(table))
+    labelled = [isinstance(block, pd.DataFrame) for block in table.values()]
+    if any(labelled) and not all(labelled):
+        raise ValueError("blocks must all be DataFrames or all be arrays, so that they align")
+    if not any(labelled) and len(shapes := {part.counts.shape[1:] for part in parts}) > 1:
+        raise ValueError(f"blocks without labels must have one shape, not {sorted(shapes)}")
     rows, cols = _union([part.rows for part in parts]), _union([part.cols for part in parts])
     check_size(len(rows), len(cols), len(parts))
     counts = np.zeros((len(parts), len(rows), len(cols)))
@@ -72,30 +180,21 @@ def stack(table: Any) -> Stack:
     return Stack(counts, rows, cols, tuple(table))
 
 
-def single(name: str, table: Any, *, refuse_totals: bool = True) -> Stack:
-    """Check one table."""
-    shape = getattr(table, "shape", ())
-    if len(shape) == 2:
-        check_size(*shape)
-    counts = checks.counts(name, table).copy()
-    if counts.ndim != 2:
-        raise ValueError(f"{name} must have rows and columns, but has shape {counts.shape}")
-    check_size(*counts.shape)
-    checks.whole(f"the number of links in {name}", counts.sum(), high=limits.LINKS)
-    if not isinstance(table, pd.DataFrame):
-        return Stack(counts[None], pd.RangeIndex(len(counts)), pd.RangeIndex(counts.shape[1]))
-    rows, cols = table.index.copy(), table.columns.copy()
-    totals = find_totals(counts, rows, cols)
-    for kind, labels, found in zip(("row", "column"), (rows, cols), totals, strict=True):
-        if labels.has_duplicates:
-            repeated = checks.examples(labels[labels.duplicated()].unique())
-            raise ValueError(f"{name} has more than one {kind} labelled {repeated}")
-        if found and refuse_totals and not isinstance(labels, pd.RangeIndex):
-            raise ValueError(
-                f"{kind} {checks.examples(labels[found])} of {name} holds totals; "
-                "leave the margins out (margins=False), or pass .to_numpy() if it is a category"
-            )
-    return Stack(counts[None], rows, cols)
+def _axes(table: Stack) -> list[list[Hashable]]:
+    return [list(table.blocks or [None]), table.rows.tolist(), table.cols.tolist()]
+
+
+def _listed(labels: Labels) -> list[Hashable]:
+    if isinstance(labels, Collection) and not isinstance(labels, str):
+        return list(labels)
+    return [labels]
+
+
+def _tidied(labels: pd.Index) -> pd.Index:
+    """Labels without the categories that are no longer used."""
+    if isinstance(labels, pd.MultiIndex):
+        return labels.remove_unused_levels()
+    return labels.remove_unused_categories() if isinstance(labels, pd.CategoricalIndex) else labels
 
 
 def _union(indexes: list[pd.Index]) -> pd.Index:

@@ -71,7 +71,6 @@ def test_splinks_predictions_are_oriented_and_thresholded(command):
     frame.loc[len(frame)] = [1, 2, 0.01, "register", "survey"]
     frame.to_parquet("splink.parquet")
     line = f"errors splink.parquet {BOTH} --a-name survey"
-    assert "threshold is required" in command(line)[2]
     assert command(f"{line} --threshold 0.5") == command(f"errors pairs.csv {BOTH}")
 
 

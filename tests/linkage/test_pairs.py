@@ -136,7 +136,7 @@ def splink_like(names=("survey", "register")):
         (lambda: lc.Pairs(IDS, A.iloc[1:], B), "not in file a, such as 1"),
         (lambda: lc.Pairs(IDS.astype(str), A, B), r"such as '1'.* look like 1, 2, 3"),
         (
-            lambda: lc.Pairs(IDS.iloc[:, ::-1] + [0, 5000], A.set_axis(A.index + 5000), B),
+            lambda: lc.Pairs(pd.MultiIndex.from_tuples([(1, 5001)]), A.set_axis(A.index + 5000), B),
             "wrong way round",
         ),
         (
@@ -148,10 +148,6 @@ def splink_like(names=("survey", "register")):
         (lambda: lc.Pairs(IDS.assign(score=np.nan), A, B), "score 'score' is missing"),
         (lambda: lc.Pairs([(1, 1)], A, B), "two-level MultiIndex"),
         (lambda: lc.Pairs(splink_like(), A, B), "from_splink"),
-        (
-            lambda: lc.Pairs.from_splink(splink_like(), A, B, a_name="survey"),
-            "threshold is required",
-        ),
         (
             lambda: lc.Pairs.from_splink(splink_like(), A, B, threshold=0.5),
             "a_name must be one of 'register', 'survey'",

@@ -1,0 +1,121 @@
+"""Splink's predictions, and clusters, as plain pairs with the ids in the columns a and b."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common import checks, limits
+from linkcorr.linkage.columns import first_named
+
+_SOURCES = ("source_dataset", "source", "source_file", "dataset", "file")
+_FEW_DATASETS = 5
+
+
+def splink_stems(
+    frame: pd.DataFrame, id_column: str | None = None, source_column: str | None = None
+) -> tuple[str, str] | None:
+    """The names, less _l and _r, of the columns of ids and of datasets. None if it has none.
+
+    Both can be renamed, but Splink writes the dataset first, and the id straight after it.
+    """
+    left = [str(name).removesuffix("_l") for name in frame.columns if str(name).endswith("_l")]
+    stems = [stem for stem in left if f"{stem}_r" in frame.columns]
+    if source_column is None and "source_dataset" in stems:
+        source_column = "source_dataset"
+    if source_column is None and len(stems) > 1 and stems[0] not in (id_column, "unique_id"):
+        datasets, ids = (frame[f"{stem}_l"].head(1000).nunique() for stem in stems[:2])
+        if datasets <= _FEW_DATASETS and datasets < ids:
+            source_column = stems[0]
+    if source_column is None:
+        return None
+    if id_column is None:
+        others = [stem for stem in stems if stem != source_column]
+        id_column = "unique_id" if "unique_id" in others or not others else others[0]
+    return id_column, source_column
+
+
+def orient_splink(
+    frame: pd.DataFrame, id_column: str, source_column: str, a_name: str | None
+) -> pd.DataFrame:
+    """The predictions with file a's ids in ``a``, whichever side Splink put that file on."""
+    left, right, source_l, source_r = (
+        checks.column(frame, f"{stem}_{side}", "the predictions")
+        for stem in (id_column, source_column)
+        for side in "lr"
+    )
+    if not len(frame):
+        raise ValueError("there are no pairs")
+    names = sorted({str(name) for source in (source_l, source_r) for name in source.unique()})
+    if len(names) == 2:
+        a_is_left, a_is_right = (_is_from_a(x, names, a_name) for x in (source_l, source_r))
+    if len(names) != 2 or (a_is_left == a_is_right).any():
+        raise ValueError(
+            "the predictions must link two datasets (link_type 'link_only'), and only those; "
+            f"they have {checks.examples(names)}"
+        )
+    if a_is_left.all():
+        ids = {"a": left, "b": right}
+    elif a_is_right.all():
+        ids = {"a": right, "b": left}
+    else:
+        left, right = left.astype(object), right.astype(object)
+        ids = {"a": left.where(a_is_left, right), "b": right.where(a_is_left, left)}
+    return pd.DataFrame({**dict(frame.items()), **ids}, copy=False)
+
+
+def _is_from_a(source: pd.Series, names: list[str], a_name: str | None) -> checks.Array:
+    if a_name is None and names == ["a", "b"]:
+        a_name = "a"
+    if str(a_name) not in names:
+        raise ValueError(
+            f"a_name must be one of {checks.examples(names)}: say with a_name= which is file a"
+        )
+    codes, distinct = pd.factorize(source, use_na_sentinel=False)
+    return np.array([str(name) == str(a_name) for name in distinct])[codes]
+
+
+def cluster_column_of(frame: pd.DataFrame) -> Hashable | None:
+    """The column in which Splink or dedupe numbers its clusters."""
+    return first_named(frame, ("cluster_id", "cluster"))
+
+
+def cluster_columns(
+    frame: pd.DataFrame,
+    cluster_column: Hashable | None,
+    id_column: Hashable | None,
+    source_column: Hashable | None,
+    id_names: tuple[Hashable, ...] = (),
+) -> tuple[Hashable, Hashable, Hashable]:
+    """The columns of each record's cluster, id and file. The files call their ids ``id_names``."""
+    known_ids = [str(name).casefold() for name in id_names if name is not None]
+    found = {
+        "cluster_column": cluster_column or cluster_column_of(frame),
+        "id_column": id_column or first_named(frame, [*known_ids, "unique_id", "id"]),
+        "source_column": source_column or first_named(frame, _SOURCES),
+    }
+    for option, name in found.items():
+        if name is None:
+            raise ValueError(
+                "clusters are read from three columns: each record's cluster, id and file. "
+                f"Give {option}=, one of {checks.examples(frame.columns, 40)}"
+            )
+        checks.column(frame, name, "the clusters")
+    return found["cluster_column"], found["id_column"], found["source_column"]
+
+
+def pairs_in_clusters(
+    cluster: pd.Series, ids: pd.Series, source: pd.Series, a_name: str | None
+) -> pd.DataFrame:
+    """Every pair of a record of file a and one of file b that share a cluster."""
+    names = sorted(map(str, source.unique()))
+    if len(names) != 2:
+        raise ValueError(f"the clusters must come from two files, not {checks.examples(names)}")
+    from_a = _is_from_a(source, names, a_name)
+    number, distinct = pd.factorize(cluster)
+    records = pd.DataFrame({"cluster": number, "id": ids.array})
+    in_a, in_b = records[from_a & (number >= 0)], records[~from_a & (number >= 0)]
+    size_a, size_b = (np.bincount(x.cluster, minlength=len(distinct)) for x in (in_a, in_b))
+    limits.check_pairs(int(size_a @ size_b))
+    pairs = in_a.merge(in_b, on="cluster", suffixes=("_a", "_b"))
+    return pd.DataFrame({"a": pairs.id_a, "b": pairs.id_b})
