@@ -16,11 +16,11 @@ from linkcorr.common.checks import Array, Numbers
 from linkcorr.linkage.selection import Selection
 from linkcorr.neighbours.mixture import Rates
 from linkcorr.reproduction.report import markdown
+from linkcorr.results.correction import Correction
 from linkcorr.studies.registers import Scenario
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import USABLE_METHODS, estimate
 from linkcorr.tables.model import swap_rate
-from linkcorr.tables.result import Correction
 from linkcorr.tables.swaps import replicates_of
 
 Q_VALUES = (0.5, 0.7, 0.85, 0.95)

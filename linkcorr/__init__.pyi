@@ -28,11 +28,11 @@ from .neighbours.error_rates import estimate_errors as estimate_errors
 from .neighbours.estimators import blakely_salmond as blakely_salmond
 from .neighbours.estimators import fellegi_sunter as fellegi_sunter
 from .neighbours.estimators import neighbour_model as neighbour_model
+from .results.correction import Correction as Correction
 from .studies.neighbour_study import run_neighbour_study as run_neighbour_study
 from .studies.study import Study as Study
 from .studies.study import run_study as run_study
 from .tables.accuracy import Audit as Audit
 from .tables.correction import correct as correct
-from .tables.result import Correction as Correction
 
 __version__: str

@@ -9,9 +9,8 @@ from typing import Any
 import pandas as pd
 
 from linkcorr.common.text import for_spreadsheet
-from linkcorr.linkage.links import LinkedCorrection
 from linkcorr.neighbours.error_rates import ErrorRates
-from linkcorr.tables.result import Correction
+from linkcorr.results.correction import Correction
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 ENDINGS = {
@@ -79,7 +78,7 @@ def _described(result: Correction | ErrorRates, level: float) -> dict[str, Any]:
     }
     if result.blocks:
         described["blocks"] = _rows(_by_block(result, level))
-    if isinstance(result, LinkedCorrection):
+    if result.linked_share is not None:
         described |= {
             "kappa": result.kappa,
             "linked_share": _rows(result.linked_share.reset_index()),

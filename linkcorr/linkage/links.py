@@ -1,7 +1,7 @@
 """`Links`: the pairs chosen for analysis, and the correction of a table of them."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,31 +16,13 @@ from linkcorr.linkage.kappa import kappa
 from linkcorr.linkage.selection import DESCRIPTIONS, Selection
 from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.neighbours.mixture import Mixture
+from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Accuracy, effective
 from linkcorr.tables.correction import Q, correct
 from linkcorr.tables.model import ratio
-from linkcorr.tables.result import Correction
 
 if TYPE_CHECKING:
     from linkcorr.linkage.pairs import Pairs
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class LinkedCorrection(Correction):
-    """A `Correction` that also says which records it describes.
-
-    ``linked_share`` gives, for each category of both variables, its records in their file and the
-    share of them that is in the table. ``left_out`` counts links dropped for a missing value.
-    """
-
-    kappa: float
-    linked_share: pd.DataFrame
-    left_out: int
-
-    @property
-    def adjusted_q(self) -> float:
-        """The q that was corrected with: 1 - (1 - q)(1 - kappa)."""
-        return float(effective(self.q, self.kappa))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,7 +78,7 @@ class Links:
         method: str = "adaptive",
         ordered: bool | None = None,
         rake: bool = False,
-    ) -> LinkedCorrection:
+    ) -> Correction:
         """Tabulate a column of ``a`` against a column of ``b`` over the links, and correct that.
 
         Parameters
@@ -141,8 +123,9 @@ class Links:
             _share_note("b", len(p.b), shares["b"], cols),
             *left_out_note(left_out),
         ]
-        return LinkedCorrection(
-            **{x.name: getattr(result, x.name) for x in fields(result)},
+        return replace(
+            result,
+            files=("a", "b"),
             kappa=tie,
             linked_share=pd.concat(shares, names=["file", "category"]),
             left_out=left_out,

@@ -9,7 +9,7 @@ from linkcorr.linkage.crosstab import Variable, crosstab
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.pairs import Pairs
 from linkcorr.neighbours.mixture import Rates
-from linkcorr.tables.result import Correction
+from linkcorr.results.correction import Correction
 
 _STATES = ("act", "nsw", "nt", "qld", "sa", "tas", "vic", "wa")
 _BANDS = {"1900-1919": 1920, "1920-1939": 1940, "1940-1959": 1960, "1960-1979": 1980, "1980-": 9999}

@@ -1,9 +1,12 @@
 """Normal intervals for counts and rates, whose variance changes with their value."""
 
+from typing import Protocol
+
 import numpy as np
 from scipy.special import ndtri
 
 from linkcorr.common.checks import Array, Numbers
+from linkcorr.results.grouping import Grouping
 
 
 def score_reach(variance: Numbers, slope: Numbers, level: float) -> Array:
@@ -16,3 +19,32 @@ def score_reach(variance: Numbers, slope: Numbers, level: float) -> Array:
     lean = z2 * slope / 2
     half = np.sqrt(z2 * variance + lean**2)
     return np.stack([half - lean, half + lean])
+
+
+class CountIntervals(Protocol):
+    """An engine's own standard errors and limits for the cells of its table."""
+
+    def standard_error(self, estimate: Array) -> Array:
+        """The standard error of each cell."""
+
+    def limits(self, estimate: Array, level: float) -> tuple[Array, Array]:
+        """The lower and the upper limit of each cell."""
+
+    def summed(self, grouping: Grouping) -> "CountIntervals":
+        """The same for a table with merged rows and columns."""
+
+
+def count_limits(count: Array, variance: Array, unit: float, level: float) -> tuple[Array, Array]:
+    """Score limits for counts, or for totals of records that weigh about ``unit`` each.
+
+    The variance is taken to grow in proportion to the count, as that of a Poisson count does. An
+    empty cell has no variance to go by, and takes the rate of the table as a whole. So its upper
+    limit is above 0 unless the whole table is certain.
+    """
+    count = np.maximum(count, 0)
+    overall = variance.sum() / max(count.sum(), unit)
+    slope = (variance + overall * unit) / (count + unit)
+    down, up = score_reach(variance, slope, level)
+    # The lean is for the upper limit. It must not cut the lower one short of a count's own noise.
+    down = np.maximum(down, np.minimum(score_reach(variance, 0.0, level)[0], unit))
+    return np.maximum(count - down, 0), count + up

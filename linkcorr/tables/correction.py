@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
+from linkcorr.results.correction import Correction
 from linkcorr.tables import raking
 from linkcorr.tables.accuracy import Accuracy, Audit, effective
 from linkcorr.tables.estimators import ESTIMATORS, USABLE_METHODS, estimate
 from linkcorr.tables.labelled import Stack, stack
 from linkcorr.tables.pooling import pool
-from linkcorr.tables.result import Correction
+from linkcorr.tables.result import Fit
 from linkcorr.tables.uncertainty import Evidence
 
 Q: TypeAlias = float | Audit | Accuracy | Mapping[Any, float | Audit | Accuracy] | pd.Series
@@ -65,9 +67,16 @@ def correct(
         if rake:
             fit = raking.rake(fit, cells.r, cells.s)
         estimates[evidence.usable] = np.where(cells.q == 1, cells.observed, fit)
-    return Correction(
-        method, cells.ranks is not None, rake, blocks, accuracies, evidence, estimates, clipped
-    )
+    is_ordered = cells.ranks is not None
+    fitted = Fit(method, is_ordered, rake, blocks, accuracies, evidence, estimates, clipped)
+    again = partial(_at_error_rate, blocks, method=method, ordered=ordered, rake=rake)
+    return replace(fitted.correction(), at_error_rate=again)
+
+
+def _at_error_rate(
+    blocks: Stack, error_rate: float, *, method: str, ordered: bool | None, rake: bool
+) -> Correction:
+    return correct(blocks, 1 - error_rate, method=method, ordered=ordered, rake=rake)
 
 
 def _accuracies(q: Q, blocks: Stack) -> tuple[Accuracy, ...]:

@@ -1,180 +1,115 @@
-"""The result of `correct`."""
+"""From the estimates of a bare table's blocks to a `Correction`, with its remarks."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.common.text import Text, printable
+from linkcorr.results.blocks import Blocks
+from linkcorr.results.correction import Correction
+from linkcorr.results.covariance import Covariance
 from linkcorr.tables.accuracy import Accuracy
 from linkcorr.tables.labelled import Stack
 from linkcorr.tables.uncertainty import Evidence
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_SHOWN = 40
+_ROUNDING = 1e-9
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Correction:
-    """An estimate of the true table of the linked records. With blocks, it is their total."""
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """What `correct` worked out. ``estimates`` and ``clipped`` are [block, row, column]."""
 
     method: str
     ordered: bool
     raked: bool
-    _stack: Stack
-    _accuracies: tuple[Accuracy, ...]
-    _evidence: Evidence
-    _estimates: Array
-    _clipped: Array
-    _notes: tuple[str, ...] = field(default=(), kw_only=True)
+    stack: Stack
+    accuracies: tuple[Accuracy, ...]
+    evidence: Evidence
+    estimates: Array
+    clipped: Array
 
-    def noting(self, notes: Iterable[str]) -> Self:
-        """The same result, with further remarks."""
-        return replace(self, _notes=(*self._notes, *notes))
+    def correction(self) -> Correction:
+        """The total of the blocks."""
+        names = self.stack.blocks
+        return Correction(
+            rows=self.stack.rows,
+            cols=self.stack.cols,
+            values=self.estimates.sum(axis=0),
+            unshrunk=self.evidence.unbiased,
+            naive=self.stack.counts.sum(axis=0).astype(np.int64),
+            linkage=Covariance.on_request(self.evidence.covariance),
+            intervals=self.evidence,
+            n=int(self.stack.counts.sum()),
+            q=self._q(),
+            method=self.method,
+            describes="the true table of the linked records",
+            remarks=self._remarks(),
+            caveat="They and se allow for the method's bias. Missed links are not repaired.",
+            blocks=Blocks() if names is None else Blocks(pd.Index(names), self._of_blocks),
+            clipped_cells=np.any(self.clipped, axis=0),
+            uncorrected=self._uncorrected(),
+            ordered=self.ordered,
+            raked=self.raked,
+        )
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The corrected table."""
-        return self._stack.frame(self._estimates.sum(axis=0))
+    def _of_blocks(self, places: Array) -> Correction:
+        return replace(
+            self,
+            stack=replace(self.stack, counts=self.stack.counts[places], blocks=None),
+            accuracies=tuple(self.accuracies[place] for place in places),
+            evidence=self.evidence.of_blocks(places),
+            estimates=self.estimates[places],
+            clipped=self.clipped[places],
+        ).correction()
 
-    @property
-    def observed(self) -> pd.DataFrame:
-        """The table as it was linked."""
-        return self._stack.frame(self._stack.counts.sum(axis=0).astype(np.int64))
-
-    @property
-    def se(self) -> pd.DataFrame:
-        """Standard errors, with the method's bias and the uncertainty of q included."""
-        return self._stack.frame(self._evidence.standard_error(self._estimates.sum(axis=0)))
-
-    @property
-    def clipped(self) -> pd.DataFrame:
-        """True where a negative estimate was set to 0, in any block."""
-        return self._stack.frame(self._clipped.sum(axis=0) > 0)
-
-    @property
-    def n(self) -> int:
-        """The number of links."""
-        return int(self._stack.counts.sum())
-
-    @property
-    def q(self) -> float:
+    def _q(self) -> float:
         """The share of correct links: for blocks, the mean over the links."""
-        sizes, q = self._stack.counts.sum(axis=(1, 2)), self._evidence.q.ravel()
-        return float(q[0] if (q == q[0]).all() else np.average(q, weights=sizes))
+        sizes, q = self.stack.counts.sum(axis=(1, 2)), self.evidence.q.ravel()
+        if (q == q[0]).all() or not sizes.any():
+            return float(q[0])
+        return float(np.average(q, weights=sizes))
 
-    @cached_property
-    def blocks(self) -> dict[Hashable, "Correction"]:
-        """The correction of each block, by name. Empty if there are no blocks."""
-        return {
-            name: Correction(
-                self.method,
-                self.ordered,
-                self.raked,
-                replace(self._stack, counts=self._stack.counts[i : i + 1], blocks=None),
-                self._accuracies[i : i + 1],
-                self._evidence.block(i),
-                self._estimates[i : i + 1],
-                self._clipped[i : i + 1],
-            )
-            for i, name in enumerate(self._stack.blocks or ())
-        }
+    def _uncorrected(self) -> list[Hashable]:
+        if self.stack.blocks is None:
+            return []
+        return [self.stack.blocks[place] for place in np.flatnonzero(~self.evidence.usable)]
 
-    @property
-    def uncorrected(self) -> list[Hashable]:
-        """The blocks that were too small to correct, and passed through unchanged."""
-        names = self._stack.blocks or ()
-        return [name for name, ok in zip(names, self._evidence.usable, strict=False) if not ok]
-
-    def conf_int(self, level: float = 0.95) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Lower and upper limits for each cell of the true table."""
-        low, high = self._evidence.limits(self._estimates.sum(axis=0), checks.confidence(level))
-        return self._stack.frame(low), self._stack.frame(high)
-
-    def to_frame(self, level: float = 0.95) -> pd.DataFrame:
-        """One row for each cell: row, col, observed, estimate, se, low, high."""
-        rows, cols = self._stack.rows.to_flat_index(), self._stack.cols.to_flat_index()
-        i, j = np.divmod(np.arange(len(rows) * len(cols)), len(cols))
-        tables = self.observed, self.table, self.se, *self.conf_int(level)
-        names = "observed", "estimate", "se", "low", "high"
-        values = {name: x.to_numpy().ravel() for name, x in zip(names, tables, strict=True)}
-        return pd.DataFrame({"row": rows[i], "col": cols[j], **values})
-
-    def summary(self, level: float = 0.95) -> Text:
-        """The estimates with their intervals, and everything that was done to get them."""
-        cells, (rows, cols) = self.to_frame(level), self._estimates.shape[1:]
-        moved = (cells.estimate - cells.observed).abs()
-        options = ", ordered categories" * (self.ordered and self.method == "adaptive")
-        options += ", raked to the margins" * self.raked
-        lines = [
-            f"Corrected {rows} x {cols} table of {self.n:,} links (method {self.method}{options})",
-            *self.remarks,
-            f"The correction moves {moved.sum() / 2:,.1f} links "
-            f"({moved.sum() / 2 / max(self.n, 1):.1%}) between cells.",
-            "",
-        ]
-        if len(cells) > _SHOWN:
-            lines.append(f"The {_SHOWN} of {len(cells):,} cells that moved most:")
-            cells = cells.loc[moved.nlargest(_SHOWN).index]
-        cells = cells.assign(row=cells.row.map(printable), col=cells.col.map(printable))
-        cells.columns = [
-            printable(self._stack.rows.name or "row"),
-            printable(self._stack.cols.name or "col"),
-            *cells.columns[2:],
-        ]
-        lines += [
-            cells.to_string(index=False, float_format="{:.1f}".format),
-            "",
-            f"low and high are {100 * level:g}% limits for the true table of the linked records.",
-            "They and se allow for the method's bias. Missed links are not repaired.",
-        ]
-        return Text("\n".join(lines))
-
-    @property
-    def remarks(self) -> list[str]:
-        """Where q came from, and whatever was passed through, clipped or left out."""
-        first, names = self._accuracies[0], self._stack.blocks
-        source = f", {first.source}" * (self._evidence.shared or names is None)
-        varies = " on average over the blocks" * any(x.q != first.q for x in self._accuracies)
-        lines = [f"q = {self.q:.4g}{varies}{source}."]
-        if names is not None:
-            lines.append(f"The table is the total of {len(names):,} blocks.")
-        if small := self.uncorrected:
+    def _remarks(self) -> list[str]:
+        """Where q came from, and whatever was passed through or clipped."""
+        lines = [self._source_of_q()]
+        if self.stack.blocks is not None:
+            lines.append(f"The table is the total of {len(self.stack.blocks):,} blocks.")
+        if small := self._uncorrected():
+            noun = "block" if len(small) == 1 else "blocks"
             lines.append(
-                f"Too small to correct, and passed through unchanged: {len(small):,} "
-                f"block{'s' * (len(small) > 1)} ({checks.examples(small, 5)})."
+                f"Too small to correct, and passed through unchanged: {len(small):,} {noun} "
+                f"({checks.examples(small, 5)})."
             )
-        elif not self._evidence.usable.any():
+        elif not self.evidence.usable.any():
             lines.append("Too small to correct, and passed through unchanged.")
-        if self._evidence.contradicts_q:
+        if self.evidence.contradicts_q:
             lines.append(
                 "The table contradicts q: some cells are too empty for that many wrong links. "
                 "Either q is too low, or a variable is tied to the linking keys."
             )
-        for state, marked in (
-            ("Clipped at 0", self._clipped.any(axis=0)),
-            ("Negative, as the thesis defines this method", self._estimates.sum(axis=0) < -1e-9),
-        ):
-            if marked.any():
-                rows, cols = self._stack.rows, self._stack.cols
-                where = (f"{rows[i]} / {cols[j]}" for i, j in np.argwhere(marked))
-                lines.append(
-                    f"{state}: {marked.sum():,} of the cells ({checks.examples(where, 5)})."
-                )
-        return [*lines, *self._notes]
+        if (clipped := np.any(self.clipped, axis=0)).any():
+            lines.append(f"Clipped at 0: {self._listed(clipped)}.")
+        if (negative := self.estimates.sum(axis=0) < -_ROUNDING).any():
+            lines.append(f"Negative, as the thesis defines this method: {self._listed(negative)}.")
+        return lines
 
-    def plot(self, level: float = 0.95) -> "Figure":
-        """Show how far each cell moved, and the largest moves against their intervals."""
-        from linkcorr.tables.plot import plot_moves
+    def _source_of_q(self) -> str:
+        first, sentence = self.accuracies[0], f"q = {self._q():.4g}"
+        if any(accuracy.q != first.q for accuracy in self.accuracies):
+            sentence += " on average over the blocks"
+        if self.evidence.shared or len(self.accuracies) == 1:
+            sentence += f", {first.source}"
+        return sentence + "."
 
-        return plot_moves(self.observed, self.table, self.conf_int(level), level)
-
-    def __repr__(self) -> str:
-        return str(self.summary())
+    def _listed(self, marked: Array) -> str:
+        rows, cols = self.stack.rows, self.stack.cols
+        where = (f"{rows[i]} / {cols[j]}" for i, j in np.argwhere(marked))
+        return f"{marked.sum():,} of the cells ({checks.examples(where, 5)})"

@@ -4,13 +4,17 @@ Both rest on the unbiased estimate, whose error has mean 0 and a known variance 
 table is. So they hold for every method, and owe nothing to a prior.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import exprel
 
 from linkcorr.common.checks import Array
+from linkcorr.results.covariance import Covariance
+from linkcorr.results.fixed_margins import FixedMargins
+from linkcorr.results.grouping import Grouping
 from linkcorr.results.intervals import score_reach
 from linkcorr.tables.accuracy import Margin, effective, jeffreys_limits
 from linkcorr.tables.cells import Cells
@@ -20,6 +24,7 @@ from linkcorr.tables.model import (
     frechet_bounds,
     margins,
     ratio,
+    swap_rate,
     variance,
 )
 
@@ -43,11 +48,15 @@ class Evidence:
     shared: bool
     loose: Margin | None
 
-    def block(self, index: int) -> Self:
-        """One block by itself."""
+    def of_blocks(self, places: Array) -> Self:
+        """Some of the blocks by themselves."""
         fields = self.observed, self.q, self.size, self.kappa, self.usable
-        observed, q, size, kappa, usable = (x[index : index + 1] for x in fields)
+        observed, q, size, kappa, usable = (x[places] for x in fields)
         return type(self)(observed, q, size, kappa, usable, self.shared, self.loose)
+
+    def summed(self, grouping: Grouping) -> Self:
+        """The evidence on a table with merged categories, to which the same model applies."""
+        return replace(self, observed=grouping.add_up(self.observed))
 
     @cached_property
     def cells(self) -> Cells:
@@ -59,10 +68,11 @@ class Evidence:
     @cached_property
     def _centre(self) -> Array:
         """The unbiased total, within the bounds that the margins set."""
-        return np.clip(self._unbiased, *self._bounds.sum(axis=1))
+        return np.clip(self.unbiased, *self._bounds.sum(axis=1))
 
     @cached_property
-    def _unbiased(self) -> Array:
+    def unbiased(self) -> Array:
+        """The unbiased total (10), with the unusable blocks as observed."""
         return self.cells.unbiased.sum(axis=0) + self.observed[~self.usable].sum(axis=0)
 
     @cached_property
@@ -73,21 +83,25 @@ class Evidence:
     @property
     def contradicts_q(self) -> bool:
         """Whether some cell holds far fewer links than the wrong links alone should put there."""
-        return bool((self._unbiased < -5 * np.sqrt(self._variance) - 1e-6).any())
+        return bool((self.unbiased < -5 * np.sqrt(self._variance) - 1e-6).any())
 
     @cached_property
     def _variance(self) -> Array:
         """The unbiased total's variance, with the uncertainty of q."""
         return self._noise[0] + self._q_reach(_ONE_SIGMA).max(axis=0) ** 2
 
+    @property
+    def _q_for_noise(self) -> Array:
+        # An audit with no errors does not show that there are none: allow for one more.
+        # kappa is not applied: it says that wrong links leave no bias, not that they add no noise.
+        q = (self.q / (1 + 1 / self.size))[self.usable]
+        return np.maximum(q, 1.01 / self.cells.n)
+
     @cached_property
     def _noise(self) -> tuple[Array, Array, Array]:
         """The unbiased total's variance, its slope in the true count, and one link's effect."""
         c = self.cells
-        # An audit with no errors does not show that there are none: allow for one more.
-        # kappa is not applied: it says that wrong links leave no bias, not that they add no noise.
-        q = (self.q / (1 + 1 / self.size))[self.usable]
-        q = np.maximum(q, 1.01 / c.n)
+        q = self._q_for_noise
         # Small blocks are all noise, so their variance is taken at a fit to all the blocks.
         excess = ratio((c.unbiased - c.expected).sum(axis=0), c.expected.sum(axis=0))
         t = c.feasible(np.where(c.expected * (1 - q) < 1, c.expected * (1 + excess), c.unbiased))
@@ -101,15 +115,33 @@ class Evidence:
         slope = ratio((at * ratio(above - below, t[2] - t[0])).sum(axis=0), total)
         return total, slope, ratio((at / c.a).sum(axis=0), total)
 
-    def _q_reach(self, level: float) -> Array:
-        """How far the unbiased total falls and rises as q moves to its limits."""
+    def _q_moves(self, level: float) -> Array:
+        """The unbiased estimate's moves as q goes to its limits [limit, audit, row, column]."""
         c, q, size, kappa = self.cells, *(x[self.usable] for x in (self.q, self.size, self.kappa))
         a = np.maximum(attenuation(c.n, effective(jeffreys_limits(q, size, level), kappa)), 1e-9)
         moves = (c.observed - c.expected) * (1 / a - 1 / c.a)
-        if self.shared:
-            moves = moves.sum(axis=1, keepdims=True)
+        return moves.sum(axis=1, keepdims=True) if self.shared else moves
+
+    def _q_reach(self, level: float) -> Array:
+        """How far the unbiased total falls and rises as q moves to its limits."""
+        moves = self._q_moves(level)
         reach = np.maximum([-moves.min(axis=0), moves.max(axis=0)], 0)
         return np.sqrt((reach**2).sum(axis=1))
+
+    def covariance(self) -> Covariance:
+        """The joint covariance of the unbiased total's cells, with the uncertainty of q."""
+        c, cells = self.cells, self.unbiased.size
+        d = c.unbiased - c.expected
+        on_expected, on_d, on_d_squared = swap_coefficients(c.n, self._q_for_noise)
+        noise = np.maximum(on_expected * c.expected + on_d * d, 0) / c.a**2
+        swaps = FixedMargins(noise, c.r / c.n, c.s / c.n)
+        number_of_swaps = Covariance.of((np.sqrt(on_d_squared) * d / c.a).reshape(-1, cells))
+        at_low_q, at_high_q = self._q_moves(_ONE_SIGMA)
+        audits = Covariance.of(((at_low_q - at_high_q) / 2).reshape(-1, cells))
+        # The links of a block that passed through may as well be random.
+        n, r, s = margins(self.observed[~self.usable & (self.observed.sum(axis=(1, 2)) > 1)])
+        passed = FixedMargins(r * s / (n - 1), r / n, s / n)
+        return swaps + number_of_swaps + audits + passed
 
     def standard_error(self, estimate: Array) -> Array:
         """Noise, the uncertainty of q and the distance from the unbiased estimate, combined."""
@@ -136,3 +168,19 @@ class Evidence:
         limits = np.minimum(low, estimate), np.maximum(high, estimate)
         low, high = np.clip(limits, *self._bounds.sum(axis=1))
         return low, high
+
+
+def swap_coefficients(n: Array, q: Array) -> tuple[Array, Array, Array]:
+    """Equation 14 for any linear function f of the table, as its three coefficients.
+
+    With d = T - E, and g for f less its row and column means, the variance of sum(f T*) is
+
+        sum(g^2 (first E + second d))  +  third sum(f d)^2.
+
+    For a single cell this is `model.variance`, whose a and b these are.
+    """
+    a, log_a = attenuation(n, q), -2 * swap_rate(n, q) / (n - 1)
+    first = -np.expm1(log_a * (2 - 2 / n)) * n / (n - 1)  # (1 - b) n / (n - 1)
+    second = -a * log_a * exprel(log_a * (n - 2) / n)  # (a - b) n / (n - 2)
+    third = a * a * np.expm1(-2 * log_a / n)  # b - a^2
+    return first, second, third

@@ -1,0 +1,190 @@
+"""A survey's design, and the sampling covariance of a weighted table.
+
+The variance is the usual one for clusters drawn with replacement within strata, which is also the
+default of R's survey package.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.common.text import printable
+from linkcorr.results.covariance import Covariance
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How the records of one file were sampled. Build it with `Design.of`.
+
+    ``weights`` and ``cluster`` have an entry for each record, and ``stratum`` for each cluster.
+    Without clusters, each record is a cluster of its own.
+    """
+
+    weights: Array
+    cluster: Array
+    stratum: Array
+    description: str
+
+    @classmethod
+    def of(
+        cls,
+        weights: pd.Series | None = None,
+        strata: pd.Series | None = None,
+        clusters: pd.Series | None = None,
+    ) -> Self:
+        """Check columns that have a value for every sampled record, whether linked or not.
+
+        Weights default to 1. Clusters lie within strata, so their labels may start anew in each.
+
+        >>> Design.of(pd.Series([10, 10, 30, 30], name="w"), pd.Series([*"nnss"], name="region"))
+        <Design: weights 'w', 2 strata ('region')>
+        """
+        given = [column for column in (weights, strata, clusters) if column is not None]
+        if not given:
+            raise ValueError("a design needs weights, strata or clusters")
+        size = len(given[0])
+        if any(len(column) != size for column in given):
+            raise ValueError("weights, strata and clusters must have one value for each record")
+
+        values, words = np.ones(size), ["equal weights"]
+        if weights is not None:
+            values, words = _checked_weights(weights), [f"weights {_name(weights)}"]
+        stratum = np.zeros(size, dtype=np.intp)
+        if strata is not None:
+            stratum = _codes("strata", strata)
+            words.append(f"{stratum.max() + 1:,} strata ({_name(strata)})")
+        cluster = np.arange(size)
+        if clusters is not None:
+            cluster = pd.factorize(stratum * size + _codes("clusters", clusters))[0]
+            within = "" if strata is None else " within them"
+            words.append(f"{cluster.max() + 1:,} clusters{within} ({_name(clusters)})")
+
+        stratum_of_cluster = np.zeros(cluster.max() + 1, dtype=np.intp)
+        stratum_of_cluster[cluster] = stratum
+        lonely = np.bincount(stratum_of_cluster)[stratum] == 1
+        if lonely.any():
+            unit = "record" if clusters is None else "cluster"
+            if strata is None:
+                raise ValueError(f"the sample has one {unit}, so its variance cannot be estimated")
+            raise ValueError(
+                f"stratum {checks.examples(strata[lonely].unique())} of {_name(strata)} has one "
+                f"{unit}, so its variance cannot be estimated; merge it with a similar stratum"
+            )
+        return cls(values, cluster, stratum_of_cluster, ", ".join(words))
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        """The number of clusters less the number of strata."""
+        return len(self.stratum) - (int(self.stratum.max()) + 1)
+
+    def covariance(self, contributions: sparse.sparray) -> Covariance:
+        """The covariance of the column sums of a matrix [record, cell], with the weights in it.
+
+        With z the total of a cluster, and Z that of its stratum of m clusters, it is the sum over
+        the strata of m / (m - 1) (sum of z z' - Z Z' / m).
+        """
+        m = np.bincount(self.stratum)
+        of_clusters = _adder(self.cluster) @ contributions
+        of_strata = _adder(self.stratum) @ of_clusters
+        squares = Covariance.of(_scale_rows(of_clusters, np.sqrt(m / (m - 1))[self.stratum]))
+        return squares - Covariance.of(_scale_rows(of_strata, np.sqrt(1 / (m - 1))))
+
+    def __repr__(self) -> str:
+        return f"<Design: {self.description}>"
+
+
+def sampling_covariance(
+    design: Design,
+    cell: Array,
+    record: Array,
+    probability: Array,
+    cells: int,
+    *,
+    one_match: bool = True,
+) -> Covariance:
+    """The design-based covariance of the true weighted table, averaged over which pairs match.
+
+    It is the covariance of the expected table, plus each record's own variance over its cells.
+    With probabilities of 0 and 1 the second part is 0. A record with no pair adds zeros, as
+    records outside a domain do.
+
+    Parameters
+    ----------
+    design
+        The design of the sampled file.
+    cell, record, probability
+        For each pair: its place in the flattened table, or -1 if it is left out; the position of
+        its record in the sampled file; and its probability of being a match.
+    cells
+        The number of cells of the table.
+    one_match
+        Whether a sampled record has at most one match. If not, its pairs are independent.
+
+    Examples
+    --------
+    >>> design = Design.of(pd.Series([10.0, 20.0, 30.0], name="w"))
+    >>> cell, record = np.array([0, 1]), np.array([0, 1])
+    >>> sampling_covariance(design, cell, record, np.ones(2), cells=2).variances().round()
+    array([100., 400.])
+    """
+    kept = (cell >= 0) & (probability > 0)
+    cell, record, probability = cell[kept], record[kept], probability[kept]
+    weight = design.weights[record]
+    shape = len(design.weights), cells
+    expected = sparse.csr_array((weight * probability, (record, cell)), shape=shape)
+    if one_match:
+        squares = np.bincount(cell, weight**2 * probability, cells)
+        doubt = Covariance.diagonal(squares) - Covariance.of(expected)
+    else:
+        variances = weight**2 * probability * (1 - probability)
+        doubt = Covariance.diagonal(np.bincount(cell, variances, cells))
+    return design.covariance(expected) + doubt
+
+
+def simple_sample(table: Array) -> Covariance:
+    """The sampling covariance of a table of counts: that of a design with equal weights."""
+    counts = np.maximum(table, 0).ravel()
+    n = counts.sum()
+    if n <= 1:
+        return Covariance.diagonal(counts)
+    return Covariance.diagonal(counts * n / (n - 1)) - Covariance.of(counts / np.sqrt(n - 1))
+
+
+def _name(column: pd.Series) -> str:
+    return f"'{printable(column.name)}'"
+
+
+def _checked_weights(weights: pd.Series) -> Array:
+    name = f"the column of weights {_name(weights)}"
+    if missing := int(weights.isna().sum()):
+        raise ValueError(
+            f"{name} is missing for {missing:,} of the records; give every record a weight, "
+            "or 0 if it should not count"
+        )
+    values = checks.amounts(name, weights)
+    if not values.any():
+        raise ValueError(f"{name} is 0 for every record")
+    return values
+
+
+def _codes(kind: str, column: pd.Series) -> Array:
+    codes = pd.factorize(column)[0]
+    if missing := int((codes < 0).sum()):
+        raise ValueError(
+            f"the column of {kind} {_name(column)} is missing for {missing:,} of the records"
+        )
+    return codes
+
+
+def _adder(group: Array) -> sparse.csr_array:
+    """The matrix that adds up the rows of each group."""
+    return sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
+
+
+def _scale_rows(matrix: sparse.sparray, factors: Array) -> sparse.sparray:
+    return sparse.diags_array(factors) @ matrix
