@@ -92,7 +92,7 @@ def calls_on(source: str, table: Array, q: float) -> Iterator[Call]:
     }
     yield from (Call(source, name, args) for name, each in arguments.items() for args in each)
     for prior in laws:
-        yield Call(source, "rev_probabilities_fun", (n, rate, table, R, S), prior=prior)
+        yield Call(source, "rev_probabilities_fun", (n, rate, table, R, S, 19), prior=prior)
     if n <= 300:  # R multiplies two n x n matrices for every swap
         yield Call(source, "drawPerm", (t % 20, n), seed=r)
         yield Call(source, "drawC", (rate, n), seed=s)

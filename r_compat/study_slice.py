@@ -52,7 +52,7 @@ def estimates(library: Any, replicate: Replicate) -> dict[str, Array]:
     n, linked = len(Y), C @ Z
     observed, shape = Y.T @ linked, (Y.shape[1], Z.shape[1])
     _, R, S = np.broadcast_arrays(*margins(observed))
-    laws = f.rev_probabilities_fun(n, float(f.lambdaExact(n, q)), observed, R, S)
+    laws = f.rev_probabilities_fun(n, float(f.lambdaExact(n, q)), observed, R, S, 19)
     means = {name: f.expected_values_fun(*shape, laws[prior]) for name, prior in _PRIORS.items()}
     result = {
         "naive": observed,

@@ -1,3 +1,4 @@
+import inspect
 import tracemalloc
 from pathlib import Path
 
@@ -62,6 +63,44 @@ def test_far_tails_do_not_underflow(scale):
 def test_a_window_at_census_size_ends_and_stays_within_it():
     table = TABLE * 10**4
     assert np.abs(means(table, 0.9)["E1"] - table).max() <= 19
+
+
+def by_default(table, q):
+    n = table.sum()
+    laws = lc.rev_probabilities_fun(n, lc.lambdaExact(n, q), table, *totals(table))
+    return {name: lc.expected_values_fun(*table.shape, laws[x]) for name, x in PRIORS.items()}
+
+
+def test_the_default_range_is_rs():
+    default = inspect.signature(lc.rev_probabilities_fun).parameters["range"].default
+    assert (default, repr(default)) == (19, "19")
+
+
+def test_the_default_range_is_the_thesiss_up_to_its_n_and_refused_above():
+    table = np.array([[90.0, 30], [45, 135]])
+    assert by_default(table, 0.5)["E1"][0, 0] == pytest.approx(106.8199, abs=2e-4)
+    table[1, 1] += 1
+    with pytest.raises(ValueError, match=r"n = 301 .*range=None"):
+        by_default(table, 0.5)
+    assert means(table, 0.5, 19)["E1"][0, 0] < means(table, 0.5, None)["E1"][0, 0] - 5
+
+
+@given(arrays(float, (2, 2), elements=st.integers(0, 200)), st.floats(0.6, 1))
+def test_the_default_range_is_refused_just_where_it_moves_a_mean(table, q):
+    table[0, 0] += 301
+    windowed, free = means(table, q, 19), means(table, q, None)
+    if max(np.abs(windowed[name] - free[name]).max() for name in PRIORS) > 0.5:
+        with pytest.raises(ValueError, match="range=None"):
+            by_default(table, q)
+    else:
+        np.testing.assert_equal(by_default(table, q), windowed)
+
+
+@pytest.mark.parametrize(("scale", "rate"), [(10**4, 6e4), (10**4, 6e6), (8, 1e9)])
+def test_the_default_range_is_refused_at_any_size_and_rate(scale, rate):
+    table = TABLE * scale
+    with pytest.raises(ValueError, match="range=None"):
+        lc.rev_probabilities_fun(table.sum(), rate, table, *totals(table))
 
 
 def test_layout_of_the_probabilities():

@@ -6,7 +6,7 @@ non-negative, so small probabilities keep their digits, which they lose in the e
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -77,6 +77,11 @@ class Chains:
     def __getitem__(self, cells: Array) -> Self:
         fields = self.n, self.rate, self.r, self.s, self.count, self.low, self.high
         return type(self)(*(field[cells] for field in fields))
+
+    def within(self, low: Array, high: Array) -> Self:
+        """The same chains on no more states than it takes to reach from ``low`` to ``high``."""
+        low, high = np.maximum(self.low, np.floor(low)), np.minimum(self.high, np.ceil(high))
+        return replace(self, low=low, high=high)
 
     @property
     def width(self) -> Array:

@@ -57,7 +57,7 @@ def exact_posteriors(chains: Chains, priors: Sequence[Prior], upper: Array) -> A
     """Pr(t | t*) from the series, indexed [prior, state, cell]."""
     likelihood = chains.likelihood()
     if not likelihood.any(axis=0).all():
-        raise ValueError("range is far too narrow for counts this large; lift it with None")
+        raise ValueError("range is far too narrow for counts this large; lift it with range=None")
     with np.errstate(divide="ignore"):
         log_likelihood = np.log(likelihood)
         return np.stack(

@@ -65,7 +65,7 @@ def test_signatures(data):
     [
         ("var_fun", lambda *args: lc.var_fun(*args) * (1 + 1e-8)),
         ("drawC", lambda *args, rng: lc.drawC(*args, rng=rng).T),
-        ("rev_probabilities_fun", lambda *args: lc.rev_probabilities_fun(*args, range=18)),
+        ("rev_probabilities_fun", lambda *args: lc.rev_probabilities_fun(*args[:5], range=18)),
         ("prior_fun", lambda *args: lc.prior_fun(*args) * np.nan),
     ],
 )
