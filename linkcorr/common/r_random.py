@@ -8,17 +8,22 @@ algorithm SA of Ahrens and Dieter (1972); Poisson variates by algorithm PD of Ah
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from statistics import NormalDist
-from typing import Any
+from typing import TypeVar, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
 
 LARGEST_SEED = 2**31 - 1
 
+Word = TypeVar("Word", int, Array)
+
+_STATE_WORDS = 624
 _LARGEST_BUFFER = 2**16
 _normal_quantile = NormalDist().inv_cdf  # AS 241
 
@@ -32,6 +37,13 @@ _PD_A = (0.125006, -0.1384794, 0.1421878, -0.1661269, 0.2000118, -0.2500068, 0.3
 class RStream:
     """The random numbers that R gives after ``set.seed(seed)``.
 
+    Parameters
+    ----------
+    seed
+        A whole number that R can hold as an integer.
+
+    Examples
+    --------
     Each method returns one number, or an array of ``size`` numbers.
 
     >>> rng = RStream(1)
@@ -42,33 +54,54 @@ class RStream:
     """
 
     def __init__(self, seed: int) -> None:
-        # R runs the congruential generator 69069 x + 1 for 51 steps, then fills the state from it.
-        start = checks.whole("seed", seed, -LARGEST_SEED, LARGEST_SEED)
-        scrambled = accumulate(range(51 + 624), lambda x, _: (69069 * x + 1) % 2**32, initial=start)
-        key = np.array(list(scrambled)[52:], dtype=np.uint32)
-        self._twister = np.random.MT19937(0)
-        self._twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
-        self._words: Array = np.empty(0, dtype=np.uint32)
-        self._position = 0
-        self._accepted: dict[tuple[int, int], tuple[memoryview, Array]] = {}
+        self._twister = _seeded_twister(checks.whole("seed", seed, -LARGEST_SEED, LARGEST_SEED))
+        self._words: Array = np.empty(0, dtype=np.uint32)  # drawn ahead from the twister
+        self._position = 0  # of the next word to use
+        self._successes: dict[tuple[int, int], tuple[memoryview, Array]] = {}
 
-    def uniform(self, size: int | None = None, low: float = 0.0, high: float = 1.0) -> Any:
+    @overload
+    def uniform(self, size: None = None, low: float = 0.0, high: float = 1.0) -> float: ...
+    @overload
+    def uniform(self, size: int, low: float = 0.0, high: float = 1.0) -> NDArray[np.float64]: ...
+    def uniform(
+        self, size: int | None = None, low: float = 0.0, high: float = 1.0
+    ) -> float | Array:
         """``runif(size, low, high)``."""
         low = checks.number("low", low)
         width = checks.number("high", high, low) - low
-        return _repeat(lambda: low + width * self._uniform() if width else low, size, float)
 
-    def normal(self, size: int | None = None, mean: float = 0.0, sd: float = 1.0) -> Any:
+        def draw() -> float:
+            return low + width * self._uniform() if width else low
+
+        return draw() if size is None else _repeat(draw, size, float)
+
+    @overload
+    def normal(self, size: None = None, mean: float = 0.0, sd: float = 1.0) -> float: ...
+    @overload
+    def normal(self, size: int, mean: float = 0.0, sd: float = 1.0) -> NDArray[np.float64]: ...
+    def normal(self, size: int | None = None, mean: float = 0.0, sd: float = 1.0) -> float | Array:
         """``rnorm(size, mean, sd)``."""
         mean, sd = checks.number("mean", mean), checks.number("sd", sd, 0)
-        return _repeat(lambda: mean + sd * self._normal() if sd else mean, size, float)
 
-    def poisson(self, mean: float, size: int | None = None) -> Any:
+        def draw() -> float:
+            return mean + sd * self._normal() if sd else mean
+
+        return draw() if size is None else _repeat(draw, size, float)
+
+    @overload
+    def poisson(self, mean: float, size: None = None) -> int: ...
+    @overload
+    def poisson(self, mean: float, size: int) -> NDArray[np.int64]: ...
+    def poisson(self, mean: float, size: int | None = None) -> int | Array:
         """``rpois(size, mean)``."""
         mean = checks.number("mean", mean, 0, 2**52)
+        if size is None:
+            return self._poisson(mean)
         return _repeat(lambda: self._poisson(mean), size, np.int64)
 
-    def sample(self, n: int, size: int | None = None, *, replace: bool = False) -> Array:
+    def sample(
+        self, n: int, size: int | None = None, *, replace: bool = False
+    ) -> NDArray[np.int64]:
         """``sample(n, size, replace)``: integers from 1 to n, by default a permutation of them."""
         n = checks.whole("n", n, 1, 4.5e15)
         most = limits.DRAWS if replace else min(n, limits.DRAWS)
@@ -98,7 +131,7 @@ class RStream:
         fresh = self._twister.random_raw(size).astype(np.uint32)
         self._words = np.concatenate([self._words[self._position :], fresh])
         self._position = 0
-        self._accepted = {}
+        self._successes = {}
 
     def _word(self) -> int:
         if self._position == len(self._words):
@@ -107,9 +140,11 @@ class RStream:
         return self._words.item(self._position - 1)
 
     def _uniform(self) -> float:
-        return self._word() / 2**32 or 0.5 / (2**32 - 1)
+        word = self._word()
+        return word / 2**32 if word else 0.5 / (2**32 - 1)  # R never gives 0
 
     def _normal(self) -> float:
+        """By inversion of a uniform that takes its first 27 bits from one more word."""
         return _normal_quantile(((self._word() >> 5) + self._uniform()) / 2**27)
 
     def _exponential(self) -> float:
@@ -162,44 +197,64 @@ class RStream:
 
     def _index(self, n: int) -> int:
         """One integer below n."""
-        while (value := _candidate(n, [self._word() for _ in range(_words_per_try(n))])) >= n:
-            pass
-        return value
+        while True:
+            value = _candidate(n, [self._word() for _ in range(_words_per_try(n))])
+            if value < n:
+                return value
 
     def _indices(self, n: int, size: int) -> Array:
-        """``size`` integers below n.
-
-        Which tries in the buffer succeed is worked out once for each alignment of tries to words,
-        so that a call costs one search and one slice.
-        """
+        """``size`` integers below n: what `_index` would give, at the cost of one search."""
+        if size == 0:
+            return np.empty(0, dtype=np.uint32)
         width = _words_per_try(n)
-        while size:
-            start, offset = divmod(self._position, width)
-            if (n, offset) not in self._accepted:
-                tries = (len(self._words) - offset) // width
-                words = self._words[offset : offset + tries * width].reshape(tries, width).T
-                values = _candidate(n, words if width <= 2 else words.astype(np.uint64))
-                successes = np.flatnonzero(values < n)
-                self._accepted[n, offset] = successes.data, values.take(successes)
-            places, accepted = self._accepted[n, offset]
-            first = bisect_left(places, start)
-            if first + size <= len(places):
-                self._position = offset + width * (places[first + size - 1] + 1)
-                return accepted[first : first + size]
+        while True:
+            next_try, offset = divmod(self._position, width)
+            if (n, offset) not in self._successes:
+                self._successes[n, offset] = _successful_tries(n, self._words[offset:])
+            tries, values = self._successes[n, offset]
+            first = bisect_left(tries, next_try)
+            if first + size <= len(tries):
+                self._position = offset + width * (tries[first + size - 1] + 1)
+                return values[first : first + size]
             self._refill(2 * width * size)
-        return np.empty(0, dtype=np.uint32)
+
+
+def _seeded_twister(seed: int) -> np.random.MT19937:
+    """R runs the congruential generator 69069 x + 1 for 51 steps, then fills the state from it."""
+    x, sequence = seed, []
+    for _ in range(51 + _STATE_WORDS):
+        x = (69069 * x + 1) % 2**32
+        sequence.append(x)
+    key = np.array(sequence[-_STATE_WORDS:], dtype=np.uint32)
+    twister = np.random.MT19937(0)
+    twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": _STATE_WORDS}}
+    return twister
 
 
 def _words_per_try(n: int) -> int:
     return (n - 1).bit_length() // 16 + 1
 
 
-def _candidate(n: int, words: Any) -> Any:
-    """Join the upper halves of the words, and keep as many bits as n - 1 has."""
+def _candidate(n: int, words: Sequence[Word]) -> Word:
+    """One try: join the upper halves of the words, and keep as many bits as n - 1 has."""
     value = words[0] >> 16
     for word in words[1:]:
         value = value << 16 | word >> 16
     return value & (2 ** (n - 1).bit_length() - 1)
+
+
+def _successful_tries(n: int, words: Array) -> tuple[memoryview, Array]:
+    """Which of the tries that these words make give an integer below n, and those integers.
+
+    The first is a memoryview, which `bisect` searches faster than an array.
+    """
+    width = _words_per_try(n)
+    if width > 2:  # a try has more than 32 bits
+        words = words.astype(np.uint64)
+    end = len(words) - len(words) % width
+    values = _candidate(n, [words[i:end:width] for i in range(width)])
+    tries = np.flatnonzero(values < n)
+    return tries.data, values.take(tries)
 
 
 def _poisson_and_normal(mu: float, k: int) -> tuple[float, float, float, float]:
@@ -225,9 +280,7 @@ def _horner(coefficients: tuple[float, ...], x: float) -> float:
     return total
 
 
-def _repeat(draw: Any, size: int | None, dtype: type) -> Any:
-    if size is None:
-        return draw()
+def _repeat(draw: Callable[[], float], size: int, dtype: type) -> Array:
     size = checks.whole("size", size, 0, limits.DRAWS)
     return np.fromiter((draw() for _ in range(size)), dtype, size)
 

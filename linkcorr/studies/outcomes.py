@@ -4,7 +4,7 @@ An estimator that looks at one cell at a time needs only how often each cell too
 one evaluation for each such value. Neither time nor memory then grows with the replicates.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -54,17 +54,17 @@ class Histograms:
     """The weight of each value that each cell of the true tables can take, laid end to end."""
 
     def __init__(self, tables: Array, n: int, q: float) -> None:
-        _, r, s, t = (x.ravel() for x in np.broadcast_arrays(*margins(tables), tables))
+        _, r, s = margins(tables)
+        r, s, t = (x.ravel() for x in np.broadcast_arrays(r, s, tables))
         mean = rescale(t, r * s / n, attenuation(n, q))
         reach = _REACH_SD * np.sqrt(variance(n, q, t, r, s)) + _REACH_COUNTS
         chains = Chains.of(n, swap_rate(n, q), r, s, t)
-        low = np.maximum(chains.low, np.floor(np.minimum(mean, t) - reach))
-        high = np.minimum(chains.high, np.ceil(np.maximum(mean, t) + reach))
 
-        self.n, self.chains = n, replace(chains, low=low, high=high)
+        self.n = n
+        self.chains = chains.within(np.minimum(mean, t) - reach, np.maximum(mean, t) + reach)
         self.widths = self.chains.width.astype(np.intp)
         starts = self.widths.cumsum() - self.widths
-        self.zero = starts - low.astype(np.intp)  # where each cell's value 0 would stand
+        self.zero = starts - self.chains.low.astype(np.intp)  # the place of each cell's value 0
         self.weights = np.zeros(self.widths.sum())
 
     def count(self, observed: Array) -> None:

@@ -8,9 +8,10 @@ non-negative, so small probabilities keep their digits, which they lose in the e
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import gammaln, xlogy
 
 from linkcorr.common.checks import Array, Numbers
@@ -20,7 +21,11 @@ THESIS_N = 300
 THESIS_WINDOW = 19
 """The thesis considers true counts within this distance of the observed one, at its n of 300."""
 
-_CACHE_ENTRIES = 2**14
+_CACHE_ENTRIES = 2**15
+"""States of all the chains that are run together. More would not fit the processor's cache."""
+
+# A series ends this many standard deviations and this many terms past its Poisson mean.
+_TAIL_SD, _TAIL_TERMS = 8, 14
 
 
 def step_up(n: Numbers, r: Numbers, s: Numbers, t: Numbers) -> Numbers:
@@ -112,29 +117,35 @@ class Chains:
 
     def groups(self) -> Iterator[tuple[Array, Self]]:
         """Positions and chains of groups with series of like length, each fitting the cache."""
-        order = np.argsort(-self.moves)
-        while len(order):
-            widest = np.maximum.accumulate(self.width[order[:_CACHE_ENTRIES]])
-            size = max(np.count_nonzero(widest * np.arange(len(widest)) < _CACHE_ENTRIES), 1)
-            yield order[:size], self[order[:size]]
-            order = order[size:]
+        waiting = np.argsort(-self.moves)
+        while len(waiting):
+            widest_so_far = np.maximum.accumulate(self.width[waiting[:_CACHE_ENTRIES]])
+            entries_before = widest_so_far * np.arange(len(widest_so_far))
+            size = np.count_nonzero(entries_before < _CACHE_ENTRIES)
+            group, waiting = waiting[:size], waiting[size:]
+            yield group, self[group]
 
     @cached_property
-    def _steps(self) -> tuple[Array, Array, Array]:
-        """The matrix A (D.36), its edge columns rescaled to sum to 1, and their sums before."""
+    def _steps(self) -> "_Steps":
+        """The matrix A (D.36). A step out of the window is dropped, and the rest rescaled."""
         t = self.states
         up, down = step_up(self.n, self.r, self.s, t), step_down(self.n, self.r, self.s, t)
-        can_rise, can_fall = t < self.high, (t > self.low) & self.inside
-        kept = np.maximum(1 - up * ~can_rise - down * (t == self.low), np.finfo(float).tiny)
-        return up * can_rise / kept, down * can_fall / kept, kept
+        leaves = np.where(t == self.high, up, 0) + np.where(t == self.low, down, 0)
+        kept = np.maximum(1 - leaves, np.finfo(float).tiny)
+        up = np.where(t < self.high, up, 0)
+        down = np.where((t > self.low) & self.inside, down, 0)
+        return _Steps(up / kept, down / kept, kept)
 
     def likelihood(self) -> Array:
         """Pr(t* = count | t) for each state t (22)."""
-        return self._series(backward=True)
+        down, same, up, mean = self._moves_only()
+        return self._series(np.stack([down, same, up]), mean)
 
     def distribution(self) -> Array:
         """Pr(t* | t = count) for each state t* (22)."""
-        return self._series(backward=False)
+        down, same, up, mean = self._moves_only()
+        from_below, from_above = np.roll(up, 1, axis=0), np.roll(down, -1, axis=0)
+        return self._series(np.stack([from_below, same, from_above]), mean)
 
     def stationary_posterior(self) -> Array:
         """The likelihood times the hypergeometric law (19), up to a constant.
@@ -142,37 +153,52 @@ class Chains:
         That law is stationary and the chain reversible, so the product is the distribution after
         a start at t*. In this form it cannot underflow, however far t* lies in the law's tail.
         """
-        return self.distribution() / self._steps[2]
+        return self.distribution() / self._steps.kept
 
-    def _series(self, *, backward: bool) -> Array:
-        """Sum (22) by Horner's rule, leaving out the swaps that cannot change any cell."""
-        up, down, _ = self._steps
-        width, cells = up.shape
+    def _moves_only(self) -> tuple[Array, Array, Array, float]:
+        """The same process with fewer swaps, each more likely to move a cell.
+
+        Returns the chances of a step down, of none and of a step up, and the mean number of swaps.
+        """
         # After 20 width^2 moves a chain has forgotten its start, to within rounding.
-        rate = self.rate / np.maximum(self.moves / (1000 + 20 * self.width**2), 1)
+        enough = 1000 + 20 * self.width**2
+        rate = self.rate / np.maximum(self.moves / enough, 1)
+        up, down = self._steps.up, self._steps.down
         mean = max((rate * (up + down)).max(), 1e-300)
         up, down = up * (rate / mean), down * (rate / mean)
-        same = np.maximum(1 - up - down, 0)
-        if not backward:
-            down, up = np.roll(up, 1, axis=0), np.roll(down, -1, axis=0)
-        band = np.stack([down, same, up])
+        return down, np.maximum(1 - up - down, 0), up, mean
 
-        d = np.arange(int(mean + 8 * np.sqrt(mean) + 14), -1, -1)
-        weights = np.exp(xlogy(d, mean) - mean - gammaln(d + 1))
-        known = ((self.count - self.low + 1) * cells).astype(np.intp) + np.arange(cells)
-        old, new = (_Padded(width, cells) for _ in range(2))
-        for weight in weights.tolist():
-            np.einsum("kij,kij->ij", band, old.neighbours, out=new.values)
-            new.flat[known] += weight
+    def _series(self, diagonals: Array, mean: float) -> Array:
+        """The sum over d of Poisson(d; mean) A^d e (22), by Horner's rule.
+
+        A has the three ``diagonals``, and e is 1 at ``count`` and 0 elsewhere.
+        """
+        _, width, cells = diagonals.shape
+        d = np.arange(int(mean + _TAIL_SD * np.sqrt(mean) + _TAIL_TERMS) + 1)
+        poisson = np.exp(xlogy(d, mean) - mean - gammaln(d + 1))
+        state = (self.count - self.low).astype(np.intp)
+        e = np.ravel_multi_index((state, np.arange(cells)), (width, cells))
+
+        old, new = _Padded(width, cells), _Padded(width, cells)
+        for weight in reversed(poisson.tolist()):
+            np.einsum("kij,kij->ij", diagonals, old.neighbours, out=new.values)
+            new.values.ravel()[e] += weight
             old, new = new, old
         return old.values
 
 
+class _Steps(NamedTuple):
+    """The chances of a step up and down, and the chance that was kept of those of all steps."""
+
+    up: Array
+    down: Array
+    kept: Array
+
+
 class _Padded:
-    """Values by state and cell between two rows of zeros, with a view of each one's neighbours."""
+    """``values`` by state and cell, and a view of them at the state below, the same, and above."""
 
     def __init__(self, width: int, cells: int) -> None:
-        rows = np.zeros((width + 2, cells))
-        self.flat, self.values = rows.ravel(), rows[1:-1]
-        strides = (rows.strides[0], *rows.strides)
-        self.neighbours: Array = np.ndarray((3, width, cells), buffer=rows, strides=strides)
+        padded = np.zeros((width + 2, cells))
+        self.values = padded[1:-1]
+        self.neighbours = sliding_window_view(padded, (width, cells))[:, 0]

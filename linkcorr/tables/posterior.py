@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.special import gammaln, xlog1py, xlogy
+from scipy.special import gammaln
 
 from linkcorr.common.checks import Array, Numbers
 from linkcorr.tables import saddlepoint
@@ -19,16 +19,30 @@ NARROW = 64
 MOST_MOVES = 600
 """Moves up to which every Poisson weight of the series stays within floating point."""
 
+_LOG_FACTORIALS = gammaln(np.arange(10_000) + 1)
+
+
+def log_factorial(k: Numbers) -> Numbers:
+    """log k!. A study asks for the same small k millions of times, so those are looked up."""
+    whole = np.asarray(k).astype(np.intp)
+    if whole.max() < len(_LOG_FACTORIALS) and (whole == k).all():
+        return _LOG_FACTORIALS.take(whole)
+    return gammaln(k + 1)
+
 
 def log_hypergeometric(n: Numbers, r: Numbers, s: Numbers, t: Numbers) -> Numbers:
     """The second prior (19), up to a constant: the count when links are made at random."""
-    return -(gammaln(t + 1) + gammaln(r - t + 1) + gammaln(s - t + 1) + gammaln(n - r - s + t + 1))
+    four_cells = t, r - t, s - t, n - r - s + t
+    return -sum(log_factorial(count) for count in four_cells)
 
 
 def log_binomial(upper: Numbers, observed: Numbers, t: Numbers) -> Numbers:
     """The third prior (21), up to a constant: binomial, with the observed count as its mean."""
     p = observed / np.maximum(upper, 1)
-    return xlogy(t, p) + xlog1py(upper - t, -p) - gammaln(t + 1) - gammaln(upper - t + 1)
+    with np.errstate(divide="ignore", invalid="ignore"):  # 0 log 0 is 0
+        successes = np.where(t == 0, 0, t * np.log(p))
+        failures = np.where(t == upper, 0, (upper - t) * np.log1p(-p))
+    return successes + failures - log_factorial(t) - log_factorial(upper - t)
 
 
 def log_prior(
@@ -37,7 +51,9 @@ def log_prior(
     """The logarithm of (18), (19) or (21), up to a constant. ``upper`` is U' in (21)."""
     if prior == "hypergeometric":
         return log_hypergeometric(n, r, s, t)
-    return log_binomial(upper, observed, t) if prior == "binomial" else np.zeros_like(t)
+    if prior == "binomial":
+        return log_binomial(upper, observed, t)
+    return np.zeros_like(t)
 
 
 def normalise(log_weights: Array) -> Array:
@@ -60,14 +76,14 @@ def exact_posteriors(chains: Chains, priors: Sequence[Prior], upper: Array) -> A
         raise ValueError("range is far too narrow for counts this large; lift it with range=None")
     with np.errstate(divide="ignore"):
         log_likelihood = np.log(likelihood)
-        return np.stack(
-            [
-                normalise(np.log(chains.stationary_posterior()))
-                if prior == "hypergeometric" and len(likelihood) > NARROW
-                else bayes(chains, prior, log_likelihood, chains.states, upper)
-                for prior in priors
-            ]
-        )
+    laws = []
+    for prior in priors:
+        if prior == "hypergeometric" and len(chains.states) > NARROW:
+            weights = chains.stationary_posterior()
+            laws.append(weights / weights.sum(axis=0))
+        else:
+            laws.append(bayes(chains, prior, log_likelihood, chains.states, upper))
+    return np.stack(laws)
 
 
 def posteriors(chains: Chains) -> Array:

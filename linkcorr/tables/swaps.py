@@ -12,8 +12,16 @@ from linkcorr.common.checks import Array
 from linkcorr.common.r_random import RStream
 
 _BATCH = 1024
+"""Permutations that are drawn together."""
+
 _BATCH_ENTRIES = 2**23
+"""The most records, swaps or cells in one batch, which bounds the memory."""
+
 _CACHE_ENTRIES = 2**16
+"""Records that are counted together. More would not fit the processor's cache."""
+
+_EXACT_BITS = 53
+"""A float holds whole numbers of this many bits exactly."""
 
 
 def compose(n: int, swaps: Sequence[Array]) -> Array:
@@ -22,21 +30,28 @@ def compose(n: int, swaps: Sequence[Array]) -> Array:
     A swap is a position in the list of ordered pairs (0, 1), (0, 2), ..., (1, 0), (1, 2), ...
     The sequences advance together, one swap at a time.
     """
-    size, lengths = len(swaps), np.array([len(sequence) for sequence in swaps])
-    live = np.arange(lengths.max()) < lengths[:, None]
-    pairs = np.zeros(live.shape, dtype=np.min_scalar_type(n * n))
-    pairs[live] = np.concatenate(swaps)
-    pairs, live = pairs.T.copy(), live.T.copy()
+    partner = np.tile(np.arange(n, dtype=np.min_scalar_type(n)), len(swaps))
+    row_start = n * np.arange(len(swaps))
+    for first, second in zip(*_swapped_records(n, swaps), strict=True):
+        i, j = row_start + first.astype(np.intp), row_start + second.astype(np.intp)
+        partner[i], partner[j] = partner.take(j), partner.take(i)
+    return partner.reshape(len(swaps), n)
+
+
+def _swapped_records(n: int, swaps: Sequence[Array]) -> tuple[Array, Array]:
+    """The two records of each swap, indexed [step, sequence].
+
+    A sequence that has ended swaps record 0 with itself.
+    """
+    lengths = np.array([len(sequence) for sequence in swaps])
+    running = np.arange(lengths.max()) < lengths[:, None]
+    pairs = np.zeros(running.shape, dtype=np.min_scalar_type(n * n))
+    pairs[running] = np.concatenate(swaps)
+    pairs, running = pairs.T.copy(), running.T.copy()
     first = pairs // (n - 1)
     second = pairs - first * (n - 1)
-    second += (second >= first) & live  # a finished sequence swaps record 0 with itself
-
-    partner = np.tile(np.arange(n, dtype=np.min_scalar_type(n)), size)
-    start = n * np.arange(size)
-    for i, j in zip(first, second, strict=True):
-        i, j = start + i.astype(np.intp), start + j.astype(np.intp)
-        partner[i], partner[j] = partner.take(j), partner.take(i)
-    return partner.reshape(size, n)
+    second += (second >= first) & running  # the list skips the pair (first, first)
+    return first, second
 
 
 def permutations(n: int, rate: float, size: int, rng: RStream) -> Iterator[Array]:
@@ -50,27 +65,44 @@ def tabulate(partner: Array, y: Array, z: Array, shape: tuple[int, int]) -> Arra
     """T* = Y' C Z (8) for every permutation, indexed [permutation, kind, table, row, column].
 
     ``y[table]`` holds the categories of the first file, and ``z[kind, table]`` those of the second.
-    A record's row of Y is packed into the digits of one float, so that a single gather and a single
-    matrix product count all the rows of a table at once.
     """
-    (size, n), (rows, cols), (kinds, n_tab, _) = partner.shape, shape, z.shape
-    bits = n.bit_length()
-    digits = 53 // bits
-    tables = np.empty((kinds, n_tab, rows, cols, size), dtype=np.int32)
+    size, n = partner.shape
+    kinds, n_tab, _ = z.shape
     step = max(_CACHE_ENTRIES // n, 1)
-    pieces = [partner[start : start + step].astype(np.intp) for start in range(0, size, step)]
+    pieces = [partner[i : i + step].T.astype(np.intp, order="C") for i in range(0, size, step)]
+    tables = np.empty((n_tab, kinds, *shape, size), dtype=np.int32)
     for table in range(n_tab):
-        dummies = (z[:, table].T[:, :, None] == np.arange(cols)).reshape(n, -1).astype(float)
-        for top in range(0, rows - 1, digits):
-            group = np.arange(top, min(top + digits, rows - 1))
-            places = bits * (group - top)
-            packed = (y[table][:, None] == group) @ 2.0**places
-            sums = np.concatenate([packed.take(piece, mode="wrap") @ dummies for piece in pieces])
-            sums = sums.T.astype(np.int64, order="C").reshape(kinds, 1, cols, size)
-            tables[:, table, group] = sums >> places[:, None, None] & (2**bits - 1)
-        totals = dummies.sum(axis=0).reshape(kinds, cols, 1)
-        tables[:, table, -1] = totals - tables[:, table, :-1].sum(axis=1)
-    return np.moveaxis(tables, -1, 0)
+        _fill(tables[table], pieces, y[table], z[:, table])
+    return tables.transpose(4, 1, 0, 2, 3)
+
+
+def _fill(counts: Array, pieces: Sequence[Array], y: Array, z: Array) -> None:
+    """Count one table of each kind into ``counts[kind, row, column, permutation]``.
+
+    Each of ``pieces`` is indexed [record, permutation]. Several columns of Y are packed as the
+    digits of one float, in a base above n, so that one product with Z counts several rows at once.
+    The last row and the last column follow from the margins, which no permutation changes.
+    """
+    kinds, rows, cols, size = counts.shape
+    Y = y == np.arange(rows)[:, None]  # [row, record]
+    Z = z[:, None] == np.arange(cols)[:, None]  # [kind, column, record]
+    inner_Z = Z[:, :-1].reshape(-1, len(y)).astype(float)
+
+    bits = len(y).bit_length()
+    rows_at_once = _EXACT_BITS // bits
+    for top in range(0, rows - 1, rows_at_once):
+        group = range(top, min(top + rows_at_once, rows - 1))
+        packed = 2.0 ** (bits * np.arange(len(group))) @ Y[group]
+        # No index is out of range; "wrap" only spares the check.
+        sums = np.hstack([inner_Z @ packed.take(piece, mode="wrap") for piece in pieces])
+        digits = sums.astype(np.int64).reshape(kinds, cols - 1, size)
+        for row in group:
+            counts[:, row, :-1] = digits & (2**bits - 1)
+            digits >>= bits
+
+    row_totals, column_totals = Y.sum(axis=-1, keepdims=True), Z.sum(axis=-1, keepdims=True)
+    counts[:, :-1, -1] = row_totals[:-1] - counts[:, :-1, :-1].sum(axis=2, dtype=np.int32)
+    counts[:, -1] = column_totals - counts[:, :-1].sum(axis=1, dtype=np.int32)
 
 
 def linked_tables(partner: Array, y: Array, z: Array, shape: tuple[int, int]) -> Iterator[Array]:
