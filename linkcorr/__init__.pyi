@@ -24,7 +24,7 @@ from .linkage.example import example_files as example_files
 from .linkage.links import Links as Links
 from .linkage.pairs import Pairs as Pairs
 from .neighbours.error_rates import ErrorRates as ErrorRates
-from .neighbours.error_rates import estimate_errors as estimate_errors
+from .neighbours.estimation import estimate_errors as estimate_errors
 from .neighbours.estimators import blakely_salmond as blakely_salmond
 from .neighbours.estimators import fellegi_sunter as fellegi_sunter
 from .neighbours.estimators import neighbour_model as neighbour_model

@@ -8,7 +8,8 @@ from linkcorr.common import checks
 from linkcorr.linkage.candidates import Candidates
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.selection import DESCRIPTIONS, Selection, choose
-from linkcorr.neighbours.error_rates import ErrorRates, estimate_errors
+from linkcorr.neighbours.error_rates import ErrorRates
+from linkcorr.neighbours.estimation import estimate_errors
 
 
 class Pairs(Candidates):

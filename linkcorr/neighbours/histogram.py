@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
@@ -19,18 +20,17 @@ class Histogram:
     records: Array
 
     @classmethod
-    def of_counts(cls, counts: Any) -> Self:
+    def of_counts(cls, counts: ArrayLike) -> Self:
         """From the number of neighbours of each record."""
         values = _vector("counts", counts, limits.NEIGHBOURS)
         return cls.of(np.bincount(values.astype(np.intp)))
 
     @classmethod
-    def of(cls, histogram: Any) -> Self:
+    def of(cls, histogram: ArrayLike | Mapping[int, int]) -> Self:
         """From the numbers of records with 0, 1, 2, ... neighbours, or a mapping of these."""
-        if isinstance(histogram, Mapping):
-            histogram = pd.Series(histogram)
-        records = _vector("histogram", histogram, limits.LINKS)
-        k = histogram.index if isinstance(histogram, pd.Series) else np.arange(len(records))
+        given = pd.Series(histogram) if isinstance(histogram, Mapping) else histogram
+        records = _vector("histogram", given, limits.LINKS)
+        k = given.index if isinstance(given, pd.Series) else np.arange(len(records))
         k = _vector("the neighbour counts of histogram", k, limits.NEIGHBOURS)
         if len(np.unique(k)) < len(k):
             raise ValueError("histogram lists a number of neighbours more than once")
@@ -45,12 +45,16 @@ class Histogram:
         """The number of records."""
         return int(self.records.sum())
 
+    def records_with(self, k: Array) -> Array:
+        """The number of records with each of these numbers of neighbours."""
+        return pd.Series(self.records, self.k).reindex(k, fill_value=0).to_numpy()
+
     def mean(self, values: Array) -> Array:
         """The mean over records of values indexed [k, ...]."""
         return self.records @ values / self.size
 
 
-def _vector(name: str, values: Any, high: float) -> Array:
+def _vector(name: str, values: ArrayLike, high: float) -> Array:
     array = checks.counts(name, values, high)
     if array.ndim != 1:
         raise ValueError(f"{name} must be a vector, but has shape {array.shape}")

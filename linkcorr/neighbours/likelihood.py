@@ -1,15 +1,15 @@
-"""The composite likelihood of the neighbour model, and its maximum by Newton's method.
+"""The composite likelihood of the neighbour model, with its first and second derivatives.
 
-EM can need tens of thousands of steps here. Newton's method needs tens, and its derivatives are
-simple: that of Poisson(k; lambda) in lambda is Poisson(k - 1) - Poisson(k).
+They are simple, because the derivative of Poisson(k; lambda) in lambda is
+Poisson(k - 1; lambda) - Poisson(k; lambda).
 
 The weights alpha are left free, and N sum(alpha) is subtracted from the log-likelihood. They then
 sum to 1 at the maximum, and every constraint is a bound on one parameter.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,8 +17,17 @@ from linkcorr.common.checks import Array
 from linkcorr.neighbours.histogram import Histogram
 from linkcorr.neighbours.mixture import Mixture, shifted_poissons
 
-_STEPS = 2000
-_TOLERANCE = 1e-9
+_IMPOSSIBLE = 1e-100
+"""A scaled probability below this counts as 0. Its inverse square must stay finite."""
+
+
+class _Terms(NamedTuple):
+    """Probabilities at each k that occurs, all divided by exp(log_scale) against underflow."""
+
+    poissons: Array  # Poisson(k - j; lambda), indexed [j, k, class]
+    laws: Array  # the same for a class's whole count, with its true match
+    pmf: Array  # the mixture's, indexed [k]
+    log_scale: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,89 +45,100 @@ class Point:
 
     def moved_to(self, theta: Array) -> Self:
         """The same likelihood elsewhere."""
-        return type(self)(self.data, theta, self.G)
+        return replace(self, theta=theta)
 
     @property
-    def parts(self) -> tuple[Array, Array, Array]:
-        """alpha, lambda and p."""
-        return self.theta[: self.G], self.theta[self.G : 2 * self.G], self.theta[2 * self.G :]
+    def alpha(self) -> Array:
+        """The weights of the classes."""
+        return self.theta[: self.G]
+
+    @property
+    def lam(self) -> Array:
+        """The mean number of false neighbours in each class."""
+        return self.theta[self.G : 2 * self.G]
+
+    @property
+    def p(self) -> Array:
+        """The probability that the true match is a neighbour: one value, or one for each class."""
+        return self.theta[2 * self.G :]
 
     @property
     def upper(self) -> Array:
-        """The upper bounds; the lower ones are 0."""
-        return np.where(np.arange(len(self.theta)) < 2 * self.G, np.inf, 1.0)
+        """The upper bounds of theta; the lower ones are 0."""
+        return np.append(np.full(2 * self.G, np.inf), np.ones_like(self.p))
 
     @property
     def mixture(self) -> Mixture:
         """The model, with its classes in rising order of lambda."""
-        alpha, lam, p = self.parts
-        order = np.argsort(lam, kind="stable")
-        return Mixture(alpha[order] / alpha.sum(), np.resize(p, self.G)[order], lam[order])
+        order = np.argsort(self.lam, kind="stable")
+        p = np.broadcast_to(self.p, self.G)
+        return Mixture(self.alpha[order] / self.alpha.sum(), p[order], self.lam[order])
 
     @cached_property
-    def _terms(self) -> tuple[Array, Array, Array, Array]:
-        """Poisson terms and each class's law at k, k - 1, ...; the mixture's law; its log-scale."""
-        alpha, lam, p = self.parts
-        poissons, scale = shifted_poissons(self.data.k, lam, 4)
-        laws = (1 - p) * poissons[:-1] + p * poissons[1:]
-        return poissons, laws, np.maximum(laws[0] @ alpha, 1e-100), scale
+    def _terms(self) -> _Terms:
+        poissons, log_scale = shifted_poissons(self.data.k, self.lam, shifts=4)
+        laws = (1 - self.p) * poissons[:-1] + self.p * poissons[1:]
+        return _Terms(poissons, laws, np.maximum(laws[0] @ self.alpha, _IMPOSSIBLE), log_scale)
 
     @cached_property
     def log_pmf(self) -> Array:
         """The log-probability of each k that occurs."""
-        return np.log(self._terms[2]) + self._terms[3]
+        return np.log(self._terms.pmf) + self._terms.log_scale
 
     @cached_property
     def log_likelihood(self) -> float:
-        """The objective, which is the log-likelihood where the weights sum to 1."""
-        return float(self.data.records @ self.log_pmf - self.data.size * (self.parts[0].sum() - 1))
+        """The objective, which is the log-likelihood where the weights sum to 1.
+
+        It is -inf where a count that occurs is impossible, as no neighbour is at p = 1.
+        """
+        if self._terms.pmf.min() <= _IMPOSSIBLE:
+            return -np.inf
+        return float(self.data.records @ self.log_pmf - self.data.size * (self.alpha.sum() - 1))
 
     @property
     def bic(self) -> float:
         """Schwarz's criterion."""
-        return (len(self.theta) - 1) * float(np.log(self.data.size)) - 2 * self.log_likelihood
+        free_parameters = len(self.theta) - 1
+        return free_parameters * float(np.log(self.data.size)) - 2 * self.log_likelihood
 
     @cached_property
-    def derivatives(self) -> tuple[Array, Array]:
-        """Each record's score, indexed [k, parameter], and the observed information."""
-        (alpha, _, p), (poissons, laws, pmf, _), G = self.parts, self._terms, self.G
-        by_lam = laws[1:] - laws[:-1]
-        by_p = poissons[1:3] - poissons[:2]
-        tie = np.eye(G) if len(p) > 1 else np.ones((G, 1))  # which p each class uses
-        slopes = np.hstack([laws[0], alpha * by_lam[0], (alpha * by_p[0]) @ tie]) / pmf[:, None]
+    def scores(self) -> Array:
+        """The gradient of one record's share of the objective, indexed [k, parameter]."""
+        is_weight = np.arange(len(self.theta)) < self.G
+        return self._slopes - is_weight
 
-        weight, g = self.data.records / pmf, np.arange(G)
-        cross = np.zeros((len(self.theta), len(self.theta)))
-        cross[g, G + g] = weight @ by_lam[0]
-        cross[G + g, G + g] = alpha * (weight @ (by_lam[1] - by_lam[0])) / 2
-        cross[:G, 2 * G :] = (weight @ by_p[0])[:, None] * tie
-        cross[G : 2 * G, 2 * G :] = (alpha * (weight @ (by_p[1] - by_p[0])))[:, None] * tie
-        information = (slopes.T * self.data.records) @ slopes - cross - cross.T
-        return slopes - (np.arange(len(self.theta)) < G), information
+    @cached_property
+    def information(self) -> Array:
+        """The observed information: minus the second derivatives of the objective."""
+        return (self._slopes.T * self.data.records) @ self._slopes - self._bends()
 
+    @cached_property
+    def _slopes(self) -> Array:
+        """The first derivatives of the mixture's pmf, over that pmf, indexed [k, parameter]."""
+        poissons, laws, pmf, _ = self._terms
+        by_alpha = laws[0]
+        by_lam = self.alpha * (laws[1] - laws[0])
+        by_p = self.alpha * (poissons[1] - poissons[0]) @ self._uses_p
+        return np.hstack([by_alpha, by_lam, by_p]) / pmf[:, None]
 
-def maximise(point: Point, *, hold_p: bool = False) -> Point:
-    """Climb to a local maximum by damped Newton steps, projected on the bounds."""
-    upper, damping = point.upper, 1e-3
-    movable = np.isinf(upper) | (not hold_p)
-    rounding = 1e-15 * abs(point.log_likelihood)
-    for _ in range(_STEPS):
-        scores, information = point.derivatives
-        gradient, theta = point.data.records @ scores, point.theta
-        free = movable & ((theta > 0) | (gradient > 0)) & ((theta < upper) | (gradient < 0))
-        scale = np.sqrt(point.data.records @ scores[:, free] ** 2) + 1e-9
-        curvature, axes = np.linalg.eigh(information[np.ix_(free, free)] / np.outer(scale, scale))
-        pull = axes.T @ (gradient[free] / scale)
-        if (pull**2 / (np.abs(curvature) + 1e-9)).sum() < _TOLERANCE + rounding:
-            break
-        while damping < 1e12:
-            trial = theta.copy()
-            trial[free] += axes @ (pull / (np.abs(curvature) + damping)) / scale
-            candidate = point.moved_to(np.clip(trial, 0, upper))
-            if candidate.log_likelihood > point.log_likelihood:
-                point, damping = candidate, max(damping / 5, 1e-12)
-                break
-            damping *= 6
-        else:  # no step, however short, gains anything
-            break
-    return point
+    def _bends(self) -> Array:
+        """The second derivatives of the mixture's pmf, over that pmf, summed over the records."""
+        poissons, laws, pmf, _ = self._terms
+        weight = self.data.records / pmf
+        alpha_lam = np.diag(weight @ (laws[1] - laws[0]))
+        lam_lam = np.diag(self.alpha * (weight @ np.diff(laws, 2, axis=0)[0]))
+        alpha_p = np.diag(weight @ (poissons[1] - poissons[0])) @ self._uses_p
+        lam_p = np.diag(self.alpha * (weight @ np.diff(poissons, 2, axis=0)[0])) @ self._uses_p
+
+        alpha, lam, p = slice(self.G), slice(self.G, 2 * self.G), slice(2 * self.G, None)
+        bends = np.zeros((len(self.theta), len(self.theta)))
+        bends[lam, lam] = lam_lam
+        bends[alpha, lam] = bends[lam, alpha] = alpha_lam
+        bends[alpha, p], bends[p, alpha] = alpha_p, alpha_p.T
+        bends[lam, p], bends[p, lam] = lam_p, lam_p.T
+        return bends
+
+    @property
+    def _uses_p(self) -> Array:
+        """1 where a class uses a p, indexed [class, p]."""
+        return np.eye(self.G) if len(self.p) > 1 else np.ones((self.G, 1))

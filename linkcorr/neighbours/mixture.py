@@ -4,13 +4,19 @@ A record's neighbours are the records of the other file that it is linked to. In
 weight alpha_g, their number is Bernoulli(p_g) for the true match plus Poisson(lambda_g) for others.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from scipy.special import gammaln
 
 from linkcorr.common.checks import Array, Numbers
+
+_TINY = np.finfo(float).tiny
+
+_LOG_NEGLIGIBLE = -300
+"""Scaled probabilities below this become 0, since arithmetic near underflow is slow."""
 
 
 class Rates(NamedTuple):
@@ -28,7 +34,7 @@ class Rates(NamedTuple):
 
 def log_poisson(k: Array, lam: Array) -> Array:
     """log Pr(Poisson(lam) = k), which is -inf for whole k < 0."""
-    return k * np.log(np.maximum(lam, 1e-300)) - lam - gammaln(k + 1)
+    return k * np.log(np.maximum(lam, _TINY)) - lam - gammaln(k + 1)
 
 
 def shifted_poissons(k: Array, lam: Array, shifts: int) -> tuple[Array, Array]:
@@ -36,7 +42,7 @@ def shifted_poissons(k: Array, lam: Array, shifts: int) -> tuple[Array, Array]:
     logs = log_poisson(k[:, None] - np.arange(shifts)[:, None, None], lam)
     scale = logs.max(axis=0).max(axis=1)
     logs -= scale[:, None]
-    return np.exp(logs, out=np.zeros_like(logs), where=logs > -300), scale
+    return np.exp(logs, out=np.zeros_like(logs), where=logs > _LOG_NEGLIGIBLE), scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +53,25 @@ class Mixture:
     p: Array
     lam: Array
 
+    @property
+    def mean_p(self) -> Numbers:
+        """True links per record."""
+        return np.minimum((self.alpha * self.p).sum(axis=0), 1)
+
+    @property
+    def mean_lam(self) -> Numbers:
+        """False links per record."""
+        return (self.alpha * self.lam).sum(axis=0)
+
     def rates(self, other_size: Numbers) -> Rates:
         """(12), (13) and (14)."""
-        p, false_links = ((self.alpha * x).sum(axis=0) for x in (self.p, self.lam))
-        return Rates.of(np.minimum(p, 1), false_links, other_size)
+        return Rates.of(self.mean_p, self.mean_lam, other_size)
+
+    def with_more_true_links(self, gain: float) -> Self:
+        """The model in which ``gain`` links a record are true and not false; it may be negative."""
+        p = np.clip(self.p + gain, 0, 1)
+        false_links = max(self.mean_p + self.mean_lam - self.alpha @ p, 0)
+        return replace(self, p=p, lam=self.lam * false_links / self.mean_lam)
 
     def pmf(self, k: Array) -> Array:
         """The probability of k neighbours (11)."""
@@ -60,12 +81,19 @@ class Mixture:
     def memberships(self, k: Array) -> Array:
         """Pr(match absent or present, class | k neighbours), indexed [0 or 1, k, class]."""
         joint = self._joint(k)[0]
-        return joint / np.maximum(joint.sum(axis=(0, 2), keepdims=True), np.finfo(float).tiny)
+        return joint / np.maximum(joint.sum(axis=(0, 2), keepdims=True), _TINY)
 
     def match_probability(self, k: Array) -> Array:
         """t_k: the probability that the true match is among k neighbours. (16) is 1 - t_1."""
         return self.memberships(k)[1].sum(axis=1)
 
     def _joint(self, k: Array) -> tuple[Array, Array]:
-        poissons, scale = shifted_poissons(k, self.lam, 2)
-        return self.alpha * np.stack([1 - self.p, self.p])[:, None] * poissons, scale
+        """Pr(match absent or present, k, class), scaled against underflow; and the log-scales."""
+        poissons, scale = shifted_poissons(k, self.lam, shifts=2)
+        absent = self.alpha * (1 - self.p) * poissons[0]
+        present = self.alpha * self.p * poissons[1]
+        return np.stack([absent, present]), scale
+
+
+Quantity: TypeAlias = Callable[[Mixture], Array]
+"""A vector of figures that follow from the model, such as its rates."""

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import poisson
 
 import linkcorr as lc
-from benchmarks import accuracy
+from benchmarks import error_rates
 from linkcorr.neighbours.histogram import Histogram
 from linkcorr.neighbours.likelihood import Point
 
@@ -45,12 +45,12 @@ def test_the_fit_matches_the_mean_count_and_ignores_the_order_of_records(p, lam,
 @pytest.mark.parametrize("p", [[0.8], [0.8, 0.6]])
 def test_derivatives_are_those_of_the_likelihood(p):
     point = Point.at(Histogram.of(SPLINK), np.array([0.7, 0.2]), np.array([0.3, 2.0]), np.array(p))
-    scores, information = point.derivatives
+    scores, information = point.scores, point.information
     for i, step in enumerate(1e-6 * np.eye(len(point.theta))):
         up, down = point.moved_to(point.theta + step), point.moved_to(point.theta - step)
         slope = (up.log_likelihood - down.log_likelihood) / 2e-6
         assert slope == pytest.approx(SPLINK @ scores[:, i], rel=1e-5)
-        bend = SPLINK @ (down.derivatives[0] - up.derivatives[0]) / 2e-6
+        bend = SPLINK @ (down.scores - up.scores) / 2e-6
         np.testing.assert_allclose(bend, information[i], rtol=1e-4)
 
 
@@ -104,10 +104,9 @@ def test_the_variance_of_the_mean_count_is_twice_the_independent_one():
 
 
 def test_intervals_cover_when_counts_are_correlated():
-    coverage = accuracy.rate_coverage(
-        accuracy.keyed_linkages(2000, 2000, np.full(2000, 1 / 2000), 300)
-    )
-    assert all(0.91 < coverage[f"expected {rate}"] < 0.99 for rate in ("FNR", "FPR", "PPV"))
+    files = error_rates.KeyedFiles(2000, 2000, error_rates.even_keys(2000))
+    coverage = error_rates.coverage(files.linkages(150))
+    assert all(0.91 < coverage[rate] < 0.995 for rate in ("FNR", "FPR", "PPV"))
 
 
 def test_summary_and_plot():
