@@ -7,29 +7,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from linkcorr.common import plot_style as style
 from linkcorr.common.checks import Array
-from linkcorr.studies.design import KINDS
 from linkcorr.studies.methods import BASELINE, Method
+from linkcorr.studies.plot import Q_LABEL, SCALES, plot_panels
 from linkcorr.studies.study import Formulas, Study, run_study, total_relative_rmse
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import ESTIMATORS, THESIS_METHODS, USABLE_METHODS, Estimator
 
 ADAPTIVE = ("adaptive, unordered", "adaptive, ordered")
 BEST = "best usable thesis method"
-MEASURES = {
-    "squared_error": "summed squared error / naive's",
-    "total_relative_rmse": "total relative RMSE against naive",
-}
-
-_LOOKS: dict[str, dict[str, Any]] = {
-    "Q": {"color": style.BLUE, "marker": "s"},
-    "Qinv": {"color": style.BLUE, "marker": "s", "linestyle": "--", "mfc": "white"},
-    "E3": {"color": style.RED, "marker": "o"},
-    "Reg_opt_true": {"color": style.GREEN, "marker": "^", "linestyle": "--", "mfc": "white"},
-    ADAPTIVE[0]: {"color": style.BLACK, "marker": "P", "linestyle": "--", "mfc": "white", "ms": 5},
-    ADAPTIVE[1]: {"color": style.BLACK, "marker": "P", "ms": 5},
-}
+MEASURES = ("squared_error", "total_relative_rmse")
 
 
 def _adaptive_in_order(cells: Cells) -> Array:
@@ -71,20 +58,19 @@ def overview(results: pd.DataFrame, measure: str) -> pd.DataFrame:
     """One measure for the methods that matter most, by q."""
     table = results.pivot(index=["attributes", "method"], columns="q", values=measure)
     shown = ["Q", "Qinv", "E3", BEST, "Reg_opt_true", *ADAPTIVE]
-    return table.loc[pd.MultiIndex.from_product([KINDS, shown])].add_prefix("q = ")
+    return table.loc[pd.MultiIndex.from_product([results.attributes.unique(), shown])].add_prefix(
+        "q = "
+    )
 
 
 def plot_comparison(results: pd.DataFrame) -> Figure:
     """Summed squared error relative to naive, for both kinds of table."""
-    results = results.sort_values("q")
-    with style.canvas(8, 3.7, 1, 2, sharey=True) as (figure, panels):
-        for axes, kind in zip(panels, KINDS, strict=True):
-            axes.axhline(1, color=style.GREY, linewidth=0.7)
-            for method, look in _LOOKS.items():
-                rows = results[(results.method == method) & (results.attributes == kind)]
-                label = f"{method} (knows the truth)" if method == "Reg_opt_true" else method
-                axes.plot(rows.q, rows.squared_error, label=label, **look)
-            axes.set(title=f"{kind.capitalize()} tables", xlabel="probability q of a correct link")
-        panels[0].set(ylim=(0, 2.8), ylabel=MEASURES["squared_error"])
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
-    return figure
+    oracle = "Reg_opt_true"
+    labels = {"Q": "Q", "Qinv": "Qinv", "E3": "E3", f"{oracle} (knows the truth)": oracle}
+    labels |= {name: name for name in ADAPTIVE}
+    panels = {}
+    for kind, rows in results.groupby("attributes", sort=False):
+        curves = rows.pivot(index="q", columns="method", values="squared_error")
+        title = f"{str(kind).capitalize()} tables"
+        panels[title] = pd.DataFrame({label: curves[method] for label, method in labels.items()})
+    return plot_panels(panels, Q_LABEL, SCALES["relative_mse"], methods=labels)

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import ESTIMATORS, THESIS_METHODS, Estimator, thesis_estimators
 
-Method = str | Callable[[Array, float], ArrayLike] | Estimator
+Method = str | Callable[[NDArray[np.float64], float], ArrayLike] | Estimator
 """The name of an estimator, or a function of the observed table and q that returns a table."""
 
 Methods = Mapping[str, Method] | Sequence[Method]
@@ -20,7 +20,7 @@ BASELINE = "naive"
 """Every study runs this method first, because its measures are relative to it."""
 
 
-def checked_methods(methods: Methods | None) -> dict[str, Method]:
+def checked_methods(methods: Methods | None, *, exact: bool) -> dict[str, Method]:
     """Each method under its label, with the baseline first. None stands for the thesis's 21."""
     if methods is None:
         methods = THESIS_METHODS
@@ -38,6 +38,13 @@ def checked_methods(methods: Methods | None) -> dict[str, Method]:
             checks.choice("methods must be functions or names, and a name", str(method), ESTIMATORS)
     if labelled.get(BASELINE, BASELINE) != BASELINE:
         raise ValueError(f"methods cannot relabel {BASELINE!r}, which is the observed table")
+    if checks.flag("exact", exact):
+        for label, estimator in zip(labelled, estimators_of(labelled), strict=True):
+            if estimator.needs == "tables":
+                raise ValueError(
+                    f"exact=True knows the distribution of single cells only, and method {label!r} "
+                    "needs whole tables; leave out one or the other"
+                )
     return {BASELINE: BASELINE, **labelled}
 
 

@@ -8,34 +8,54 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike, NDArray
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.results.display import Displayed, Summary
 from linkcorr.studies.design import Design, Window
 from linkcorr.studies.engine import Experiment, Scores
-from linkcorr.studies.methods import Methods, checked_methods, estimators_of
-from linkcorr.studies.outcomes import LOSSES
+from linkcorr.studies.methods import Methods, checked_methods
+from linkcorr.studies.outcomes import LOSSES, TIE
+from linkcorr.studies.plot import Q_LABEL, SCALES, plot_panels
+from linkcorr.studies.summary import summarise
 from linkcorr.studies.tasks import run_all
 from linkcorr.tables.model import cramers_v, ratio
 
 Formulas = Literal["published", "corrected"]
+Measure = Literal["relative_mse", "percent_naive_better", "total_relative_rmse"]
+Floats = NDArray[np.float64]
+
 MEASURES = ("percent_naive_better", "total_relative_rmse")
+"""The two of the thesis."""
 
 
 def total_relative_rmse(rmse: Array, naive_rmse: Array) -> Array:
-    """(RMSE - naive RMSE) / naive RMSE, summed over the cells that wrong links can change."""
-    return np.nansum(ratio(rmse - naive_rmse, naive_rmse), axis=(-2, -1))
+    """(RMSE - naive RMSE) / naive RMSE, summed over the cells that wrong links can change.
+
+    NaN where they change none and the method does, as at q = 1 with a lower q assumed.
+    """
+    cells = (-2, -1)
+    total = np.nansum(ratio(rmse - naive_rmse, naive_rmse), axis=cells)
+    only_method_errs = (np.nansum(naive_rmse, axis=cells) == 0) & (rmse > TIE).any(axis=cells)
+    return np.where(only_method_errs, np.nan, total)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study:
-    """The result of `run_study`.
+class Study(Displayed):
+    """The result of `run_study`. It displays as its `summary`.
 
     `tables` holds the true tables, indexed [kind, table, row, column]. `bias`, `variance`, `rmse`,
     `naive_better` and `tied` are indexed [q, method, kind, table, row, column], in the order of
     ``design.q``, `methods` and `kinds`. Where tables differ in shape or number, the arrays are
     padded with NaN.
+
+    Examples
+    --------
+    >>> run_study(n_tab=2, q=[0.9, 0.5], methods=["Q", "E3"], exact=True).by_method().shape
+    (8, 8)
     """
 
     _experiment: Experiment
@@ -75,7 +95,7 @@ class Study:
         return type(self)(experiment, scores)
 
     @cached_property
-    def tables(self) -> Array:
+    def tables(self) -> Floats:
         """The true tables."""
         all_files = self._experiment.files
         shape = np.max([[axis.stop for axis in files.place] for files in all_files], axis=0)
@@ -93,63 +113,157 @@ class Study:
         return means
 
     @property
-    def bias(self) -> Array:
+    def bias(self) -> Floats:
         """The mean error of each cell."""
         return self._mean("error")
 
     @property
-    def rmse(self) -> Array:
+    def rmse(self) -> Floats:
         """The root mean squared error of each cell."""
         return np.sqrt(self._mean("squared error"))
 
     @property
-    def variance(self) -> Array:
+    def variance(self) -> Floats:
         """The variance of each cell's estimate, with n_sim in the denominator."""
         return np.maximum(self._mean("squared error") - self.bias**2, 0)
 
     @property
-    def naive_better(self) -> Array:
+    def naive_better(self) -> Floats:
         """The percentage of replicates in which the observed count is closer to the truth."""
         return 100 * self._mean("naive is closer")
 
     @property
-    def tied(self) -> Array:
+    def tied(self) -> Floats:
         """The percentage of replicates in which the observed count is just as close."""
         return 100 * self._mean("tied with naive")
 
     @property
-    def relative_mse(self) -> Array:
+    def relative_mse(self) -> Floats:
         """The squared error summed over cells and tables, over naive's, indexed [q, method, kind].
 
         NaN where naive makes no error and the method does, as at q = 1 with a lower q assumed.
         """
         squares = np.nansum(self._mean("squared error"), axis=(-3, -2, -1))
-        return ratio(squares, squares[:, :1], np.where(squares == 0, 1, np.nan))
+        return ratio(squares, squares[:, :1], np.where(squares < TIE**2, 1, np.nan))
 
-    def to_frame(self) -> pd.DataFrame:
-        """The mean and standard deviation over tables of both measures, as in Tables E.11-E.14.
-
-        One row for each kind of table (``attributes``), measure, method other than naive, and q.
-        ``sd`` is NaN for a kind with one table.
-        """
+    def _over_tables(self) -> tuple[Array, Array]:
+        """The mean and the sd over tables of the `MEASURES`, indexed [kind, measure, method, q]."""
         cells = np.isfinite(self.tables).sum(axis=(-2, -1))
         percent = ratio(np.nansum(self.naive_better, axis=(-2, -1)), cells)
         rmse = self.rmse
         relative = total_relative_rmse(rmse, rmse[:, :1])
-        values = np.where(
-            cells > 0, [percent, relative], np.nan
-        )  # [measure, q, method, kind, table]
+        values = np.where(cells > 0, [percent, relative], np.nan)
+        values = values[:, :, 1:]  # [measure, q, method other than naive, kind, table]
+        values = values.transpose(3, 0, 2, 1, 4)
+        by_table = pd.DataFrame(values.reshape(-1, values.shape[-1]))
+        mean, sd = by_table.mean(axis=1).to_numpy(), by_table.std(axis=1).to_numpy()
+        return mean.reshape(values.shape[:-1]), sd.reshape(values.shape[:-1])
+
+    def to_frame(self) -> pd.DataFrame:
+        """The thesis's two measures, laid out as its Tables E.11 to E.14.
+
+        Returns
+        -------
+        DataFrame
+            One row for each kind of table (``attributes``), measure, method other than naive,
+            and q, with the ``mean`` and ``sd`` over tables. ``sd`` is NaN for a single table.
+        """
+        mean, sd = self._over_tables()
         index = pd.MultiIndex.from_product(
             [self.kinds, MEASURES, self.methods[1:], self.design.q],
             names=["attributes", "measure", "method", "q"],
         )
-        in_order = values[:, :, 1:].transpose(3, 0, 2, 1, 4)
-        by_table = pd.DataFrame(in_order.reshape(len(index), cells.shape[1]), index)
-        columns = {"mean": by_table.mean(axis=1), "sd": by_table.std(axis=1)}
-        return pd.DataFrame(columns).reset_index()
+        return pd.DataFrame({"mean": mean.ravel(), "sd": sd.ravel()}, index).reset_index()
+
+    def by_method(self) -> pd.DataFrame:
+        """All three measures side by side.
+
+        Returns
+        -------
+        DataFrame
+            One row for each kind of table (``attributes``), method other than naive, and q. It has
+            `relative_mse`, and the mean and sd over tables of the thesis's two measures.
+        """
+        columns = {"relative_mse": self.relative_mse[:, 1:].T.ravel()}
+        mean, sd = self._over_tables()
+        for i, measure in enumerate(MEASURES):
+            columns |= {measure: mean[:, i].ravel(), f"{measure}_sd": sd[:, i].ravel()}
+        index = pd.MultiIndex.from_product(
+            [self.kinds, self.methods[1:], self.design.q], names=["attributes", "method", "q"]
+        )
+        return pd.DataFrame(columns, index).reset_index()
+
+    def _by_kind(self, measure: Measure) -> dict[str, pd.DataFrame]:
+        """A frame of one measure for each kind of table, with methods down and q across."""
+        checks.choice("measure", measure, get_args(Measure))
+        methods = pd.Index(self.methods[1:], name="method")
+        q = pd.Index(self.design.q, name="q")
+        values = self.by_method()[measure].to_numpy().reshape(len(self.kinds), len(methods), len(q))
+        return {kind: pd.DataFrame(values[i], methods, q) for i, kind in enumerate(self.kinds)}
+
+    def summary(self, measure: Measure = "relative_mse") -> Summary:
+        """The design in words, and one measure of each method at each q.
+
+        Parameters
+        ----------
+        measure
+            "relative_mse", "percent_naive_better" or "total_relative_rmse". Lower is better.
+
+        Returns
+        -------
+        str
+            Text, which a notebook shows with tables.
+        """
+        return summarise(self._experiment, measure, self._by_kind(measure))
+
+    def plot(
+        self,
+        measure: Measure = "relative_mse",
+        *,
+        methods: Sequence[str] | None = None,
+        ax: Axes | Sequence[Axes] | None = None,
+    ) -> Figure:
+        """One measure against q, with a line for each method and a panel for each kind of table.
+
+        Parameters
+        ----------
+        measure
+            As for `summary`.
+        methods
+            The labels of the methods to draw. By default, all.
+        ax
+            Axes to draw on: one for each kind of table, or a single one for all the kinds.
+
+        Returns
+        -------
+        Figure
+            The figure that holds the axes.
+        """
+        shown = self.methods[1:] if methods is None else checks.several("methods", methods)
+        if not shown:
+            raise ValueError("the study has no method but naive, so there is nothing to draw")
+        for label in shown:
+            checks.choice("a method to draw", label, self.methods[1:])
+        panels = {
+            str(kind): frame.loc[list(dict.fromkeys(shown))].T.sort_index()
+            for kind, frame in self._by_kind(measure).items()
+        }
+        names = {label: x for label, x in self._experiment.methods.items() if isinstance(x, str)}
+        if ax is not None and np.size(np.asarray(ax, dtype=object)) == 1 and len(panels) > 1:
+            names = {f"{x}, {kind}": names.get(x, "") for kind in panels for x in shown}
+            together = pd.concat(panels.values(), axis=1).set_axis(list(names), axis=1)
+            panels = {"": together}
+        return plot_panels(panels, Q_LABEL, SCALES[measure], methods=names, ax=ax)
 
     def cell_frame(self) -> pd.DataFrame:
-        """Bias, variance and RMSE, one row for each cell of each table, method and q."""
+        """The errors of single cells.
+
+        Returns
+        -------
+        DataFrame
+            One row for each q, method and cell of each table, which are numbered from 1. It has
+            ``truth``, ``bias``, ``variance``, ``rmse`` and ``percent_naive_better``.
+        """
         numbers = [range(1, size + 1) for size in self.tables.shape[1:]]
         index = pd.MultiIndex.from_product(
             [self.design.q, self.methods, self.kinds, *numbers],
@@ -233,7 +347,7 @@ def run_study(
     Returns
     -------
     Study
-        The bias, variance and RMSE of each cell, and the thesis's two measures of each table.
+        The errors of each method, with `Study.summary`, `Study.plot` and frames of them.
 
     Examples
     --------
@@ -252,12 +366,10 @@ def run_study(
     ...     methods={"E3": "E3", "stretch": stretch},
     ...     n_sim=500,
     ... )
-    >>> study.to_frame().round(2)
-      attributes               measure   method    q  mean  sd
-    0       mine  percent_naive_better       E3  0.7  0.90 NaN
-    1       mine  percent_naive_better  stretch  0.7  9.60 NaN
-    2       mine   total_relative_rmse       E3  0.7 -1.46 NaN
-    3       mine   total_relative_rmse  stretch  0.7 -2.31 NaN
+    >>> study.by_method()[["method", "relative_mse"]].round(2)
+        method  relative_mse
+    0       E3          0.40
+    1  stretch          0.18
     """
     design = Design(
         n=n,
@@ -272,14 +384,7 @@ def run_study(
         q_assumed=None if q_assumed is None else checks.several("q_assumed", q_assumed),
         tables=tables,
     )
-    labelled = checked_methods(methods)
+    labelled = checked_methods(methods, exact=exact)
     published = checks.choice("formulas", formulas, get_args(Formulas)) == "published"
-    if checks.flag("exact", exact):
-        for label, estimator in zip(labelled, estimators_of(labelled), strict=True):
-            if estimator.needs == "tables":
-                raise ValueError(
-                    f"exact=True knows the distribution of single cells only, and method {label!r} "
-                    "needs whole tables; leave out one or the other"
-                )
     experiment = Experiment(design, design.all_files(), labelled, published, exact)
     return Study(experiment, run_all(experiment.run, design.runs, executor, progress))

@@ -15,7 +15,7 @@ from linkcorr.tables.adaptive import adaptive
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import attenuation, ratio, variance
 from linkcorr.tables.pooling import pool
-from linkcorr.tables.posterior import PRIORS, Prior
+from linkcorr.tables.posterior import Prior
 
 Family = Literal["existing", "expected value", "regularised", "regularised 2", "weighted", "new"]
 
@@ -209,49 +209,63 @@ def thesis_estimators(
     ``window`` is its limit on |t - t*| in the posterior means (section 4.1). ``published`` selects
     (A.33) and the weights of (29) as it computed them.
     """
-    cellwise = partial(Estimator, needs="cells")
-    entries = {
-        "naive": cellwise("existing", "the observed table (8)", naive),
-        "Q": cellwise("existing", "the Q approach (9)", q_estimate),
-        "Qinv": cellwise(
+    entry = partial(Estimator, needs="cells")
+    E1 = partial(expected_value, prior="uniform", window=window)
+    E2 = partial(expected_value, prior="hypergeometric", window=window)
+    E3 = partial(expected_value, prior="binomial", window=window)
+    regularised_2 = partial(regularised_2_optimal, published=published)
+    by_mse = partial(weighted, published=published)
+
+    # The rules that need the true table, each with a guess in its place.
+    def nu_at(guess: Callable[[Cells], Array], name: str) -> Estimator:
+        rule = partial(_plug_in, rule=regularised_optimal, guess=guess)
+        return entry("regularised", f"regularised (15), optimal nu at {name}", rule)
+
+    def mu_at(guess: Callable[[Cells], Array], name: str) -> Estimator:
+        rule = partial(_plug_in, rule=regularised_2, guess=guess)
+        return entry("regularised 2", f"second variant (A.30), optimal mu at {name}", rule)
+
+    def weights_at(guess: Callable[[Cells], Array], name: str) -> Estimator:
+        rule = partial(_plug_in, rule=by_mse, guess=guess)
+        return entry("weighted", f"weighted by MSE (29) at {name}", rule)
+
+    return {
+        "naive": entry("existing", "the observed table (8)", naive),
+        "Q": entry("existing", "the Q approach (9)", q_estimate),
+        "Qinv": entry(
             "existing", "the unbiased estimator (10), clipped at 0", q_inverse, clip=True
         ),
+        "E1": entry("expected value", "posterior mean (28), uniform prior", E1),
+        "E2": entry("expected value", "posterior mean (28), hypergeometric prior", E2),
+        "E3": entry("expected value", "posterior mean (28), binomial prior", E3),
+        "Reg_prag": entry("regularised", "regularised (15), pragmatic nu", regularised_pragmatic),
+        "Reg_opt_true": entry(
+            "regularised",
+            "regularised (15), optimal nu at the true table",
+            regularised_optimal,
+            oracle=True,
+        ),
+        "Reg_opt_obs": nu_at(naive, "the observed table"),
+        "Reg_opt_E1": nu_at(E1, "E1"),
+        "Reg_opt_E2": nu_at(E2, "E2"),
+        "Reg_opt_E3": nu_at(E3, "E3"),
+        "Reg2_prag": entry(
+            "regularised 2", "second variant (A.30), pragmatic mu", regularised_2_pragmatic
+        ),
+        "Reg2_opt_true": entry(
+            "regularised 2",
+            "second variant (A.30), optimal mu at the true table",
+            regularised_2,
+            oracle=True,
+        ),
+        "Reg2_opt_obs": mu_at(naive, "the observed table"),
+        "Reg2_opt_E1": mu_at(E1, "E1"),
+        "Reg2_opt_E2": mu_at(E2, "E2"),
+        "Reg2_opt_E3": mu_at(E3, "E3"),
+        "W_MSE1": weights_at(E1, "E1"),
+        "W_MSE2": weights_at(E2, "E2"),
+        "W_MSE3": weights_at(E3, "E3"),
     }
-    for number, prior in enumerate(PRIORS, 1):
-        mean = partial(expected_value, prior=prior, window=window)
-        text = f"posterior mean (28), {prior} prior"
-        entries[f"E{number}"] = cellwise("expected value", text, mean)
-
-    def at_guess(family: Family, text: str, rule: Callable[..., Array], guess: str) -> Estimator:
-        where = "the observed table" if guess == "naive" else guess
-        plugged_in = partial(_plug_in, rule=rule, guess=entries[guess].rule)
-        return cellwise(family, f"{text} at {where}", plugged_in)
-
-    def optimal(
-        prefix: str, family: Family, text: str, rule: Callable[..., Array]
-    ) -> dict[str, Estimator]:
-        return {
-            f"{prefix}_true": cellwise(family, f"{text} at the true table", rule, oracle=True),
-            f"{prefix}_obs": at_guess(family, text, rule, "naive"),
-            f"{prefix}_E1": at_guess(family, text, rule, "E1"),
-            f"{prefix}_E2": at_guess(family, text, rule, "E2"),
-            f"{prefix}_E3": at_guess(family, text, rule, "E3"),
-        }
-
-    text = "regularised (15)"
-    entries["Reg_prag"] = cellwise("regularised", f"{text}, pragmatic nu", regularised_pragmatic)
-    entries |= optimal("Reg_opt", "regularised", f"{text}, optimal nu", regularised_optimal)
-
-    text, rule = "second variant (A.30)", partial(regularised_2_optimal, published=published)
-    entries["Reg2_prag"] = cellwise(
-        "regularised 2", f"{text}, pragmatic mu", regularised_2_pragmatic
-    )
-    entries |= optimal("Reg2_opt", "regularised 2", f"{text}, optimal mu", rule)
-
-    text, rule = "weighted by MSE (29)", partial(weighted, published=published)
-    for number in (1, 2, 3):
-        entries[f"W_MSE{number}"] = at_guess("weighted", text, rule, f"E{number}")
-    return entries
 
 
 ESTIMATORS: dict[str, Estimator] = {
