@@ -21,6 +21,7 @@ from .functions import v_opt_fun as v_opt_fun
 from .functions import v_prag_fun as v_prag_fun
 from .functions import var_fun as var_fun
 from .linkage.example import example_files as example_files
+from .linkage.linked_file import correct_links as correct_links
 from .linkage.links import Links as Links
 from .linkage.pairs import Pairs as Pairs
 from .neighbours.error_rates import ErrorRates as ErrorRates
@@ -29,6 +30,7 @@ from .neighbours.estimators import blakely_salmond as blakely_salmond
 from .neighbours.estimators import fellegi_sunter as fellegi_sunter
 from .neighbours.estimators import neighbour_model as neighbour_model
 from .results.correction import Correction as Correction
+from .results.estimate import Estimate as Estimate
 from .studies.neighbour_study import run_neighbour_study as run_neighbour_study
 from .studies.study import Study as Study
 from .studies.study import run_study as run_study

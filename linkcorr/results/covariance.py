@@ -53,6 +53,11 @@ class Covariance(ABC):
         return _Diagonal(np.asarray(variances, dtype=float).ravel())
 
     @staticmethod
+    def between(first: Array, second: Array) -> "Covariance":
+        """A'B + B'A, for dense A and B [k, cells]: the cross term of two errors that are added."""
+        return _Between(first, second)
+
+    @staticmethod
     def on_request(build: Callable[[], "Covariance"]) -> "Covariance":
         """A covariance that is built when it is first used, and then kept."""
         return _OnRequest(build)
@@ -62,6 +67,10 @@ class Covariance(ABC):
 
     def __sub__(self, other: "Covariance") -> "Covariance":
         return _Sum(self, other, sign=-1)
+
+    def through(self, jacobian: Matrix) -> "Covariance":
+        """J V J': the covariance of m functions with the derivatives J [m, cells]."""
+        return _Through(self, sparse.csr_array(jacobian, dtype=float))
 
     def variances(self) -> Array:
         """The variance of each cell. Rounding cannot make one negative."""
@@ -126,8 +135,7 @@ class _Dense(Covariance):
         return _Dense(self.factor @ grouping.matrix)
 
     def with_totals(self, grouping: Grouping) -> Array:
-        totals = self.factor @ grouping.matrix
-        return np.einsum("kc,kc->c", self.factor, totals[:, grouping.cells])
+        return _with_totals(self.factor, self.factor, grouping)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,6 +165,43 @@ class _Sparse(Covariance):
 
     def _add_by_cell(self, entries: Array) -> Array:
         return np.bincount(self.factor.indices, entries, minlength=self.factor.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class _Between(Covariance):
+    first: Array
+    second: Array
+
+    def main_diagonal(self) -> Array:
+        return 2 * np.einsum("kc,kc->c", self.first, self.second)
+
+    def times(self, vectors: Array) -> Array:
+        return (vectors @ self.first.T) @ self.second + (vectors @ self.second.T) @ self.first
+
+    def summed(self, grouping: Grouping) -> Covariance:
+        return _Between(self.first @ grouping.matrix, self.second @ grouping.matrix)
+
+    def with_totals(self, grouping: Grouping) -> Array:
+        one_way = _with_totals(self.first, self.second, grouping)
+        return one_way + _with_totals(self.second, self.first, grouping)
+
+
+def _with_totals(cells: Array, others: Array, grouping: Grouping) -> Array:
+    """Over the rows k: the sum of each entry of ``cells`` times its group's total in ``others``."""
+    totals = others @ grouping.matrix
+    return np.einsum("kc,kc->c", cells, totals[:, grouping.cells])
+
+
+@dataclass(frozen=True, eq=False)
+class _Through(Covariance):
+    inner: Covariance
+    jacobian: sparse.csr_array
+
+    def main_diagonal(self) -> Array:
+        return self.inner.variances_of(self.jacobian)
+
+    def times(self, vectors: Array) -> Array:
+        return self.inner.times(vectors @ self.jacobian) @ self.jacobian.T
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,12 @@
 """How every result shows itself: as text at a prompt, and with HTML tables in a notebook."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
 from linkcorr.common.text import Text, printable
@@ -65,7 +67,8 @@ class Summary(Text):
      0.1
     """
 
-    _parts: tuple[str | Table, ...] = ()
+    title_line: str = ""
+    parts: tuple[str | Table, ...] = ()
 
     @classmethod
     def of(cls, title: str, *parts: str | Table) -> Self:
@@ -79,13 +82,12 @@ class Summary(Text):
                 lines.append("")
             lines += [part.text(), ""]
         summary = cls("\n".join(lines).rstrip("\n"))
-        summary._parts = (title, *parts)
+        summary.title_line, summary.parts = title, parts
         return summary
 
     def _repr_html_(self) -> str:
-        title, *parts = self._parts
-        blocks = [f"<p><strong>{escape(str(title))}</strong></p>"]
-        for part in parts:
+        blocks = [f"<p><strong>{escape(self.title_line)}</strong></p>"]
+        for part in self.parts:
             blocks.append(part.html() if isinstance(part, Table) else f"<p>{escape(part)}</p>")
         return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(blocks) + "\n</div>"
 
@@ -112,16 +114,20 @@ class Limits(NamedTuple):
 
     def to_frame(self) -> pd.DataFrame:
         """Both limits side by side, under each column of the table."""
-        both = pd.concat({"low": self.low, "high": self.high}, axis=1)
         if isinstance(self.low, pd.Series):
-            return both
-        width = self.low.shape[1]
-        side_by_side = [place for j in range(width) for place in (j, width + j)]
-        limit_last = [*range(1, both.columns.nlevels), 0]
-        return both.iloc[:, side_by_side].reorder_levels(limit_last, axis=1)
+            return pd.concat(self._asdict(), axis=1)
+        return side_by_side(self._asdict())
 
     def __repr__(self) -> str:
         return repr(Table(self.to_frame())._printable())
 
     def _repr_html_(self) -> str:
         return Table(self.to_frame(), "{:.6g}").html()
+
+
+def side_by_side(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Tables with the same labels as one, in which each column splits into one for each table."""
+    together = pd.concat(tables, axis=1)
+    interleaved = np.arange(together.shape[1]).reshape(len(tables), -1).T.ravel()
+    name_last = [*range(1, together.columns.nlevels), 0]
+    return together.iloc[:, interleaved].reorder_levels(name_last, axis=1)

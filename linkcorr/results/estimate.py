@@ -1,8 +1,7 @@
 """`Estimate`: labelled values with a joint uncertainty. Every result is one."""
 
-import math
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -13,8 +12,10 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.display import Displayed, Limits, Summary, Table
+from linkcorr.results.sensitivity import Sensitivity, sensitivity
 
 _SHOWN = 40
+_LARGEST_MATRIX = 5_000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -33,8 +34,6 @@ class Estimate(Displayed):
         The values that the links give as they are.
     linkage, sampling
         The covariance of the flattened ``unshrunk`` that is due to the linkage, and to sampling.
-    sampling_df
-        The degrees of freedom of ``sampling``: a design's clusters less its strata.
     title, remarks
         The first lines of the summary.
     """
@@ -46,7 +45,6 @@ class Estimate(Displayed):
     naive: Array
     linkage: Covariance
     sampling: Covariance | None = None
-    sampling_df: float = math.inf
     title: str = ""
     remarks: list[str] = field(default_factory=list)
 
@@ -80,9 +78,7 @@ class Estimate(Displayed):
         if self.cols is None:
             return pd.DataFrame(figures, self.rows)
         figures = {"observed": self.naive, **figures}
-        i, j = np.divmod(np.arange(self.values.size), len(self.cols))
-        labels = _label_columns("row", self.rows[i], taken=[*figures, "col"])
-        labels |= _label_columns("col", self.cols[j], taken=[*figures, *labels])
+        labels = self._cell_labels(self.cols, taken=list(figures))
         return pd.DataFrame(labels | {name: x.ravel() for name, x in figures.items()})
 
     def summary(self, level: float = 0.95) -> Summary:
@@ -91,22 +87,99 @@ class Estimate(Displayed):
             self._heading(), *self._preamble(), *self._listing(level), *self._meaning(level)
         )
 
+    def covariance(self) -> pd.DataFrame:
+        """The covariance matrix of the values without shrinkage, for functions of your own.
+
+        It covers the same uncertainty as `se`. Cells are listed row by row, as in `to_frame`.
+        """
+        size = self.values.size
+        if size > _LARGEST_MATRIX:
+            raise ValueError(
+                f"the covariance matrix of {size:,} values is past the limit of "
+                f"{_LARGEST_MATRIX:,}; sum over a level first"
+            )
+        labels = self.rows
+        if self.cols is not None:
+            labels = pd.MultiIndex.from_frame(pd.DataFrame(self._cell_labels(self.cols, taken=[])))
+        return pd.DataFrame(self._joint().times(np.eye(size)), labels, labels)
+
+    def sensitivity(
+        self,
+        *labels: Hashable,
+        rates: Sequence[float] | None = None,
+        threshold: float | None = None,
+        level: float = 0.95,
+    ) -> Sensitivity:
+        """Follow one figure as the assumed share of wrong links changes.
+
+        Parameters
+        ----------
+        labels
+            The row and the column of a cell or a percentage, or the category of a ratio. A lone
+            ratio needs none.
+        rates
+            The error rates to try. By default from 0 to twice the rate in use, or to 30%.
+        threshold
+            The value with which the interval is compared. By default it is the value under
+            independence, which is 1 for a ratio.
+        level
+            The confidence of the intervals.
+
+        Returns
+        -------
+        Sensitivity
+            With ``to_frame()``, ``plot()``, and the ``tipping_rate`` at which the conclusion
+            changes.
+
+        Examples
+        --------
+        >>> import linkcorr as lc
+        >>> ratio = lc.correct([[300, 100], [150, 450]], q=0.9).risk_ratio(reference=1, event=0)
+        >>> round(ratio.sensitivity(threshold=3).tipping_rate, 2)
+        0.13
+        """
+        return sensitivity(self, labels, rates, threshold, level)
+
+    @property
+    @abstractmethod
+    def error_rate(self) -> float:
+        """The share of wrong links for which the table was corrected."""
+
+    @abstractmethod
+    def assuming(self, error_rate: float) -> "Estimate":
+        """The same result if that share of the links were known to be wrong."""
+
     def noting(self, notes: Iterable[str]) -> Self:
         """The same result, with further remarks."""
         return replace(self, remarks=[*self.remarks, *notes])
 
     @abstractmethod
-    def _standard_errors(self) -> Array: ...
+    def _standard_errors(self) -> Array:
+        """Shaped as ``values``."""
 
     @abstractmethod
-    def _limits(self, level: float) -> tuple[Array, Array]: ...
+    def _limits(self, level: float) -> tuple[Array, Array]:
+        """The lower and the upper limits, shaped as ``values``."""
+
+    @abstractmethod
+    def _joint(self) -> Covariance:
+        """The uncertainty that the standard errors cover."""
+
+    @abstractmethod
+    def _under_independence(self) -> Array:
+        """The values if the rows had nothing to do with the columns."""
+
+    @abstractmethod
+    def _subject(self) -> str:
+        """What the values are, in a few words."""
 
     @abstractmethod
     def _meaning(self, level: float) -> list[str]:
         """What the intervals cover."""
 
+    @abstractmethod
     def _heading(self) -> str:
-        return self.title
+        """The first line of the summary."""
 
     def _preamble(self) -> list[str]:
         return self.remarks
@@ -116,10 +189,13 @@ class Estimate(Displayed):
 
     def _listing(self, level: float) -> list[str | Table]:
         frame, number = self.to_frame(level), self._number_format()
+        if self.cols is None:
+            frame.insert(0, "observed", self.naive)
         parts: list[str | Table] = []
         if len(frame) > _SHOWN:
-            moved = np.nan_to_num(np.abs(self.values - self.naive)).ravel()
-            parts.append(f"The {_SHOWN} of {len(frame):,} cells that moved most:")
+            moved = np.abs(np.nan_to_num(self.values) - np.nan_to_num(self.naive)).ravel()
+            noun = "values" if self.cols is None else "cells"
+            parts.append(f"The {_SHOWN} of {len(frame):,} {noun} that moved most:")
             frame = frame.iloc[np.argsort(-moved, kind="stable")[:_SHOWN]]
         if self.cols is None:
             return [*parts, Table(frame, number)]
@@ -128,13 +204,19 @@ class Estimate(Displayed):
                 frame = frame.rename(columns={side: labels.name})
         return [*parts, Table(frame, number, index=False)]
 
+    def _cell_labels(self, cols: pd.Index, taken: list[str]) -> dict[str, pd.Index]:
+        """The labels of each cell, as columns whose names are not among those ``taken``."""
+        i, j = np.divmod(np.arange(self.values.size), len(cols))
+        labels = label_columns("row", self.rows[i], taken=[*taken, "col"])
+        return labels | label_columns("col", cols[j], taken=[*taken, *labels])
+
     def _labelled(self, values: Array) -> pd.DataFrame:
         if self.cols is None:
             return pd.Series(values, self.rows.copy(), copy=True)
         return pd.DataFrame(values, self.rows.copy(), self.cols.copy(), copy=True)
 
 
-def _label_columns(side: str, labels: pd.Index, taken: list[str]) -> dict[str, pd.Index]:
+def label_columns(side: str, labels: pd.Index, taken: list[str]) -> dict[str, pd.Index]:
     """One side's labels as columns of a frame, under names that are not yet taken."""
     if labels.nlevels == 1:
         return {side: labels.get_level_values(0)}

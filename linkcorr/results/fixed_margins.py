@@ -51,14 +51,14 @@ class FixedMargins(Covariance):
         _, rows, cols = self.noise.shape
         rows_merged = Grouping(grouping.rows, np.arange(cols))
         cols_merged = Grouping(np.arange(rows), grouping.cols)
-        down = _along(1, self.noise, self.rho, _totals(by_row, self.rho), rows_merged)
-        both = _along(2, down, self.sigma, _totals(by_col, self.sigma), cols_merged)
+        down = _along(1, self.noise, self.rho, by_row.totals(self.rho), rows_merged)
+        both = _along(2, down, self.sigma, by_col.totals(self.sigma), cols_merged)
         return both.sum(axis=0).ravel()
 
 
 def _along(axis: int, noise: Array, share: Array, group_share: Array, groups: Grouping) -> Array:
     """Along one axis: the covariance of e_i - share_i sum(e) with its total over a group."""
-    own_group, everything = _totals(groups, noise), noise.sum(axis=axis, keepdims=True)
+    own_group, everything = groups.totals(noise), noise.sum(axis=axis, keepdims=True)
     return noise * (1 - group_share) - share * (own_group - group_share * everything)
 
 
@@ -66,7 +66,3 @@ def _each_axis(grouping: Grouping) -> tuple[Grouping, Grouping]:
     """The groupings of a column of row shares, and of a row of column shares."""
     single = np.zeros(1, dtype=np.intp)
     return Grouping(grouping.rows, single), Grouping(single, grouping.cols)
-
-
-def _totals(grouping: Grouping, tables: Array) -> Array:
-    return grouping.spread(grouping.add_up(tables))

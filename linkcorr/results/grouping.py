@@ -46,3 +46,7 @@ class Grouping:
     def spread(self, merged: Array) -> Array:
         """Give each cell the value of its group, in a table or a stack of tables."""
         return merged[..., self.rows[:, None], self.cols]
+
+    def totals(self, tables: Array) -> Array:
+        """Give each cell the total of its group."""
+        return self.spread(self.add_up(tables))

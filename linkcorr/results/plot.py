@@ -1,4 +1,4 @@
-"""The figure of a corrected table."""
+"""The figures of a corrected table and of a sensitivity analysis."""
 
 import math
 from collections.abc import Sequence
@@ -8,18 +8,21 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from linkcorr.common import plot_style as style
 from linkcorr.common.text import for_figure
 
 if TYPE_CHECKING:
     from linkcorr.results.correction import Correction
+    from linkcorr.results.sensitivity import Sensitivity
 
 _LARGEST_MOVES = 20
 _MOST_TICKS = 25
 _MOST_PRINTED = 10
 _LONGEST_LABEL = 18
 _LETTERS_ACROSS = 40
+_LONGEST_TITLE = 80
 
 
 def plot_moves(result: "Correction", level: float, ax: Axes | Sequence[Axes] | None) -> Figure:
@@ -35,6 +38,32 @@ def plot_moves(result: "Correction", level: float, ax: Axes | Sequence[Axes] | N
             figure.legend(loc="outside lower right", ncols=2)
         else:
             panels[-1].legend(fontsize="small")
+    return figure
+
+
+def plot_sensitivity(result: "Sensitivity", ax: Axes | None) -> Figure:
+    """An estimate and its interval against the error rate, with the threshold."""
+    if ax is not None and not isinstance(ax, Axes):
+        raise ValueError(f"ax must be one matplotlib Axes, not {ax!r}")
+    frame = result.to_frame().replace(np.inf, np.nan)
+    rate = frame["error_rate"]
+    with style.panels(ax, 6, 3.8) as (figure, axes):
+        interval = f"{100 * result.level:g}% interval"
+        axes.fill_between(
+            rate, frame["low"], frame["high"], color=style.BLUE, alpha=0.2, lw=0, label=interval
+        )
+        axes.plot(rate, frame["estimate"], "o-", color=style.BLUE, label="estimate")
+        axes.plot(rate, frame["threshold"], "--", color=style.BLACK, label=result.threshold)
+        axes.axvline(result.error_rate, color=style.GREY, linestyle=":", label="error rate in use")
+        for change in result.changes:
+            label = f"{change.before} to {change.after}, at {change.error_rate:.1%}"
+            axes.axvline(change.error_rate, color=style.RED, label=label)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        if result.number_format.endswith("%}"):
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_title(for_figure(result.figure, _LONGEST_TITLE))
+        axes.set(xlabel="assumed share of wrong links", ylabel="corrected estimate")
+        axes.legend()
     return figure
 
 

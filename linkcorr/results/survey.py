@@ -88,11 +88,24 @@ class Design:
         With z the total of a cluster, and Z that of its stratum of m clusters, it is the sum over
         the strata of m / (m - 1) (sum of z z' - Z Z' / m).
         """
+        of_clusters, of_strata = self._scaled_totals(contributions)
+        return Covariance.of(of_clusters) - Covariance.of(of_strata)
+
+    def cross(self, first: sparse.sparray, second: sparse.sparray) -> Array:
+        """The covariances between the column sums of two such matrices, in full."""
+        first_clusters, first_strata = self._scaled_totals(first)
+        second_clusters, second_strata = self._scaled_totals(second)
+        return (first_clusters.T @ second_clusters - first_strata.T @ second_strata).toarray()
+
+    def _scaled_totals(self, contributions: sparse.sparray) -> tuple[sparse.sparray, ...]:
+        """z sqrt(m / (m - 1)) for each cluster, and Z / sqrt(m - 1) for each stratum."""
         m = np.bincount(self.stratum)
         of_clusters = _adder(self.cluster) @ contributions
         of_strata = _adder(self.stratum) @ of_clusters
-        squares = Covariance.of(_scale_rows(of_clusters, np.sqrt(m / (m - 1))[self.stratum]))
-        return squares - Covariance.of(_scale_rows(of_strata, np.sqrt(1 / (m - 1))))
+        return (
+            _scale_rows(of_clusters, np.sqrt(m / (m - 1))[self.stratum]),
+            _scale_rows(of_strata, np.sqrt(1 / (m - 1))),
+        )
 
     def __repr__(self) -> str:
         return f"<Design: {self.description}>"
@@ -147,12 +160,9 @@ def sampling_covariance(
 
 
 def simple_sample(table: Array) -> Covariance:
-    """The sampling covariance of a table of counts: that of a design with equal weights."""
+    """The sampling covariance of a table of counts, which is multinomial."""
     counts = np.maximum(table, 0).ravel()
-    n = counts.sum()
-    if n <= 1:
-        return Covariance.diagonal(counts)
-    return Covariance.diagonal(counts * n / (n - 1)) - Covariance.of(counts / np.sqrt(n - 1))
+    return Covariance.diagonal(counts) - Covariance.of(counts / np.sqrt(counts.sum() or 1))
 
 
 def _name(column: pd.Series) -> str:

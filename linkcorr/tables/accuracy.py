@@ -1,10 +1,12 @@
 """What is known about q, the probability that a link is correct."""
 
 import math
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaincinv
 
 from linkcorr.common import checks
@@ -17,6 +19,10 @@ Margin = Literal["rows", "cols"]
 class Audit:
     """A clerical review: of ``checked`` links drawn at random, ``correct`` were right.
 
+    Pass it as q, and the intervals allow for how little a sample of that size can tell.
+
+    Examples
+    --------
     >>> Audit(correct=186, checked=200).q
     0.93
     """
@@ -60,6 +66,11 @@ class Accuracy:
             source = f"from an audit, {q.correct:,.0f} correct of {q.checked:,.0f}"
             return cls(checks.link_probability(q.q, name=name), q.checked, source=source)
         return cls(checks.link_probability(q, name=name))
+
+
+OneQ: TypeAlias = float | Audit | Accuracy
+Q: TypeAlias = OneQ | Mapping[Hashable, OneQ] | pd.Series
+"""What is known of q: for the whole table, or for each block by name."""
 
 
 def effective(q: Numbers, kappa: Numbers) -> Numbers:

@@ -6,16 +6,16 @@ table is. So they hold for every method, and owe nothing to a prior.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import exprel
 
-from linkcorr.common.checks import Array
+from linkcorr.common.checks import Array, Numbers
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.fixed_margins import FixedMargins
 from linkcorr.results.grouping import Grouping
-from linkcorr.results.intervals import score_reach
+from linkcorr.results.intervals import ONE_SIGMA, score_reach
 from linkcorr.tables.accuracy import Margin, effective, jeffreys_limits
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import (
@@ -28,7 +28,16 @@ from linkcorr.tables.model import (
     variance,
 )
 
-_ONE_SIGMA = 0.6827
+_CONTRADICTION = 5
+"""Standard errors below 0 at which an unbiased estimate contradicts q."""
+
+
+class Noise(NamedTuple):
+    """For each cell of the unbiased total: what wrong links do to it, if q is known."""
+
+    variance: Array
+    slope: Array  # of the variance in the true count
+    one_link: Array  # how far the estimate moves with one link
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,90 +75,21 @@ class Evidence:
         )
 
     @cached_property
-    def _centre(self) -> Array:
-        """The unbiased total, within the bounds that the margins set."""
-        return np.clip(self.unbiased, *self._bounds.sum(axis=1))
-
-    @cached_property
     def unbiased(self) -> Array:
         """The unbiased total (10), with the unusable blocks as observed."""
         return self.cells.unbiased.sum(axis=0) + self.observed[~self.usable].sum(axis=0)
 
-    @cached_property
-    def _bounds(self) -> Array:
-        """The least and the most in each cell of each block."""
-        return np.stack(frechet_bounds(*margins(self.observed)))
-
     @property
     def contradicts_q(self) -> bool:
         """Whether some cell holds far fewer links than the wrong links alone should put there."""
-        return bool((self.unbiased < -5 * np.sqrt(self._variance) - 1e-6).any())
-
-    @cached_property
-    def _variance(self) -> Array:
-        """The unbiased total's variance, with the uncertainty of q."""
-        return self._noise[0] + self._q_reach(_ONE_SIGMA).max(axis=0) ** 2
-
-    @property
-    def _q_for_noise(self) -> Array:
-        # An audit with no errors does not show that there are none: allow for one more.
-        # kappa is not applied: it says that wrong links leave no bias, not that they add no noise.
-        q = (self.q / (1 + 1 / self.size))[self.usable]
-        return np.maximum(q, 1.01 / self.cells.n)
-
-    @cached_property
-    def _noise(self) -> tuple[Array, Array, Array]:
-        """The unbiased total's variance, its slope in the true count, and one link's effect."""
-        c = self.cells
-        q = self._q_for_noise
-        # Small blocks are all noise, so their variance is taken at a fit to all the blocks.
-        excess = ratio((c.unbiased - c.expected).sum(axis=0), c.expected.sum(axis=0))
-        t = c.feasible(np.where(c.expected * (1 - q) < 1, c.expected * (1 + excess), c.unbiased))
-        t = np.stack([c.feasible(t - 1), t, c.feasible(t + 1)])
-        below, at, above = variance(c.n, q, t, c.r, c.s) / c.a**2
-        if self.loose:  # each wrong link redraws a category; the other margin spreads the change
-            drawn, fixed = (c.s, c.r) if self.loose == "cols" else (c.r, c.s)
-            drift = 2 * (1 - q) * drawn * (1 - drawn / c.n) * (fixed / c.n) ** 2
-            below, at, above = below + drift, at + drift, above + drift
-        total = at.sum(axis=0)
-        slope = ratio((at * ratio(above - below, t[2] - t[0])).sum(axis=0), total)
-        return total, slope, ratio((at / c.a).sum(axis=0), total)
-
-    def _q_moves(self, level: float) -> Array:
-        """The unbiased estimate's moves as q goes to its limits [limit, audit, row, column]."""
-        c, q, size, kappa = self.cells, *(x[self.usable] for x in (self.q, self.size, self.kappa))
-        a = np.maximum(attenuation(c.n, effective(jeffreys_limits(q, size, level), kappa)), 1e-9)
-        moves = (c.observed - c.expected) * (1 / a - 1 / c.a)
-        return moves.sum(axis=1, keepdims=True) if self.shared else moves
-
-    def _q_reach(self, level: float) -> Array:
-        """How far the unbiased total falls and rises as q moves to its limits."""
-        moves = self._q_moves(level)
-        reach = np.maximum([-moves.min(axis=0), moves.max(axis=0)], 0)
-        return np.sqrt((reach**2).sum(axis=1))
-
-    def covariance(self) -> Covariance:
-        """The joint covariance of the unbiased total's cells, with the uncertainty of q."""
-        c, cells = self.cells, self.unbiased.size
-        d = c.unbiased - c.expected
-        on_expected, on_d, on_d_squared = swap_coefficients(c.n, self._q_for_noise)
-        noise = np.maximum(on_expected * c.expected + on_d * d, 0) / c.a**2
-        swaps = FixedMargins(noise, c.r / c.n, c.s / c.n)
-        number_of_swaps = Covariance.of((np.sqrt(on_d_squared) * d / c.a).reshape(-1, cells))
-        at_low_q, at_high_q = self._q_moves(_ONE_SIGMA)
-        audits = Covariance.of(((at_low_q - at_high_q) / 2).reshape(-1, cells))
-        # The links of a block that passed through may as well be random.
-        n, r, s = margins(self.observed[~self.usable & (self.observed.sum(axis=(1, 2)) > 1)])
-        passed = FixedMargins(r * s / (n - 1), r / n, s / n)
-        return swaps + number_of_swaps + audits + passed
+        return bool((self.unbiased < -_CONTRADICTION * np.sqrt(self._variance) - 1e-6).any())
 
     def standard_error(self, estimate: Array) -> Array:
         """Noise, the uncertainty of q and the distance from the unbiased estimate, combined."""
-        n, r, s = margins(self.observed)
-        low, high = self._bounds.sum(axis=1)
-        passed = chance_variance(np.maximum(n, 2), r, s)[~self.usable & (n > 1).ravel()].sum(axis=0)
+        passed = chance_variance(*margins(self.observed[self._passed])).sum(axis=0)
         squares = self._variance + (estimate - self._centre) ** 2 + passed
-        return np.minimum(np.sqrt(squares), np.maximum(estimate - low, high - estimate))
+        least, most = self._bounds.sum(axis=1)
+        return np.minimum(np.sqrt(squares), np.maximum(estimate - least, most - estimate))
 
     def limits(self, estimate: Array, level: float) -> tuple[Array, Array]:
         """The interval of the unbiased estimate, widened to hold ``estimate``.
@@ -157,17 +97,118 @@ class Evidence:
         Noise and the uncertainty of q are joined on each side as a root sum of squares (Zou and
         Donner 2008), which keeps the skew of a small audit.
         """
-        noise, slope, link = self._noise
-        reach = score_reach(noise, slope, level)
+        noise = self._noise
+        reach = score_reach(noise.variance, noise.slope, level)
         # Counts are whole: where one link moves more often than the level allows, allow for it.
-        reach = np.maximum(reach, link * (noise > (1 - level) * link**2))
+        one_link_moves = noise.variance > (1 - level) * noise.one_link**2
+        reach = np.maximum(reach, np.where(one_link_moves, noise.one_link, 0))
         down, up = np.hypot(reach, self._q_reach(level))
+        # A block that passed through can hold whatever its margins allow.
         least, most = self._bounds
         low = self._centre - down + (least - self.observed)[~self.usable].sum(axis=0)
         high = self._centre + up + (most - self.observed)[~self.usable].sum(axis=0)
         limits = np.minimum(low, estimate), np.maximum(high, estimate)
         low, high = np.clip(limits, *self._bounds.sum(axis=1))
         return low, high
+
+    def covariance(self) -> Covariance:
+        """The joint covariance of the unbiased total's cells, with the uncertainty of q."""
+        blocks = self.cells
+        d = blocks.unbiased - blocks.expected
+        on_expected, on_d, on_d_squared = swap_coefficients(blocks.n, self._q_for_noise)
+        noise = np.maximum(on_expected * blocks.expected + on_d * d, 0) / blocks.a**2
+        swaps = FixedMargins(noise, blocks.r / blocks.n, blocks.s / blocks.n)
+        number_of_swaps = self._independent(np.sqrt(on_d_squared) * d / blocks.a)
+        return swaps + number_of_swaps + self.doubt()
+
+    def doubt(self, unit: Numbers = 1.0) -> Covariance:
+        """The covariance due to audits, and to the blocks that passed through.
+
+        ``unit`` [block, 1, 1] is the weight of a link in each block.
+        """
+        unit = np.broadcast_to(unit, self.q.shape)
+        at_low_q, at_high_q = self._q_moves(ONE_SIGMA, unit[self.usable])
+        # The larger move, since an audit that found few errors says little of how many there are.
+        is_larger = np.abs(at_low_q).sum(axis=(1, 2)) >= np.abs(at_high_q).sum(axis=(1, 2))
+        audits = self._independent(np.where(is_larger[:, None, None], at_low_q, at_high_q))
+        # The links of a block that passed through may as well be random.
+        n, r, s = margins(self.observed[self._passed])
+        return audits + FixedMargins(unit[self._passed] ** 2 * r * s / (n - 1), r / n, s / n)
+
+    def _independent(self, errors: Array) -> Covariance:
+        """Each table of a stack is one standard deviation of an error of its own."""
+        return Covariance.of(errors.reshape(-1, self.unbiased.size))
+
+    @cached_property
+    def _passed(self) -> Array:
+        """The blocks that were not corrected, and yet have links that could be swapped."""
+        return ~self.usable & (self.observed.sum(axis=(1, 2)) >= 2)
+
+    @cached_property
+    def _bounds(self) -> Array:
+        """The least and the most in each cell of each block."""
+        return np.stack(frechet_bounds(*margins(self.observed)))
+
+    @cached_property
+    def _centre(self) -> Array:
+        """The unbiased total, within the bounds that the margins set."""
+        return np.clip(self.unbiased, *self._bounds.sum(axis=1))
+
+    @cached_property
+    def _variance(self) -> Array:
+        """The unbiased total's variance, with the uncertainty of q."""
+        return self._noise.variance + self._q_reach(ONE_SIGMA).max(axis=0) ** 2
+
+    @cached_property
+    def _q_for_noise(self) -> Array:
+        # An audit with no errors does not show that there are none: allow for one more.
+        # kappa is not applied: it says that wrong links leave no bias, not that they add no noise.
+        q = (self.q / (1 + 1 / self.size))[self.usable]
+        just_above_chance = 1.01 / self.cells.n
+        return np.maximum(q, just_above_chance)
+
+    @cached_property
+    def _noise(self) -> Noise:
+        blocks, t = self.cells, self._plausible_truth()
+        fewer, more = blocks.feasible(t - 1), blocks.feasible(t + 1)
+        of_block = self._variance_at(t)
+        slope = ratio(self._variance_at(more) - self._variance_at(fewer), more - fewer)
+        total = of_block.sum(axis=0)
+        share = ratio(of_block, total)
+        return Noise(total, (share * slope).sum(axis=0), (share / blocks.a).sum(axis=0))
+
+    def _plausible_truth(self) -> Array:
+        """The unbiased estimate. A cell that is all noise takes a fit to all the blocks instead."""
+        blocks = self.cells
+        association = ratio(blocks.unbiased.sum(axis=0), blocks.expected.sum(axis=0), 1.0)
+        under_one_wrong_link = blocks.expected * (1 - self._q_for_noise) < 1
+        pooled = blocks.expected * association
+        return blocks.feasible(np.where(under_one_wrong_link, pooled, blocks.unbiased))
+
+    def _variance_at(self, t: Array) -> Array:
+        """The variance of each block's unbiased estimate, if the true counts are t."""
+        blocks, q = self.cells, self._q_for_noise
+        n, r, s = blocks.n, blocks.r, blocks.s
+        of_swaps = variance(n, q, t, r, s) / blocks.a**2
+        if self.loose is None:
+            return of_swaps
+        # Each wrong link redraws a category, and the other margin spreads the change.
+        drawn, fixed = (s, r) if self.loose == "cols" else (r, s)
+        return of_swaps + 2 * (1 - q) * drawn * (1 - drawn / n) * (fixed / n) ** 2
+
+    def _q_moves(self, level: float, unit: Numbers = 1.0) -> Array:
+        """The unbiased estimate's moves as q goes to its limits [limit, audit, row, column]."""
+        blocks = self.cells
+        limits = jeffreys_limits(self.q[self.usable], self.size[self.usable], level)
+        a = np.maximum(attenuation(blocks.n, effective(limits, self.kappa[self.usable])), 1e-9)
+        moves = unit * (blocks.observed - blocks.expected) * (1 / a - 1 / blocks.a)
+        return moves.sum(axis=1, keepdims=True) if self.shared else moves
+
+    def _q_reach(self, level: float) -> Array:
+        """How far the unbiased total falls and rises as q moves to its limits."""
+        moves = self._q_moves(level)
+        fall, rise = np.maximum(-moves.min(axis=0), 0), np.maximum(moves.max(axis=0), 0)
+        return np.stack([np.linalg.norm(fall, axis=0), np.linalg.norm(rise, axis=0)])
 
 
 def swap_coefficients(n: Array, q: Array) -> tuple[Array, Array, Array]:

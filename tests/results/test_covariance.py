@@ -37,6 +37,10 @@ def terms():
         "diagonal": (Covariance.diagonal(variances), np.diag(variances)),
         "fixed margins": (FixedMargins(noise, rho, sigma), swaps),
         "on request": (Covariance.on_request(lambda: Covariance.of(dense)), dense.T @ dense),
+        "between": (
+            Covariance.between(dense, dense + 0.1),
+            dense.T @ (dense + 0.1) + (dense + 0.1).T @ dense,
+        ),
         "signed": (
             Covariance.of(dense) + Covariance.diagonal(9 + variances) - Covariance.of(thin / 2),
             dense.T @ dense + np.diag(9 + variances) - (thin.T @ thin).toarray() / 4,
@@ -109,7 +113,8 @@ def test_a_table_of_counts_is_a_sample_with_equal_weights():
     counts = np.array([3, 0, 5, 2])
     cell, ones = np.repeat(np.arange(4), counts), np.ones(10)
     by_record = sampling_covariance(Design.of(pd.Series(ones)), cell, np.arange(10), ones, 4)
-    np.testing.assert_allclose(matrix(simple_sample(counts), 4), matrix(by_record, 4), atol=1e-12)
+    multinomial = matrix(simple_sample(counts), 4)
+    np.testing.assert_allclose(multinomial * 10 / 9, matrix(by_record, 4), atol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,156 @@
+"""The test of independence and Cramer's V, for a corrected table."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, fdtrc
+
+from linkcorr.common.checks import Array
+from linkcorr.results.covariance import Covariance
+from linkcorr.results.display import Displayed, Summary, Table
+from linkcorr.results.intervals import ONE_SIGMA, score_reach
+from linkcorr.results.pearson import NullLaw, Pearson, null_law
+from linkcorr.results.population import PopulationEstimate, sampling_sentence
+
+if TYPE_CHECKING:
+    from linkcorr.results.correction import Correction
+
+# Cochran's rule: no more than a fifth of the cells should expect under five records.
+_SMALL_CELL, _MOST_SMALL_CELLS = 5, 0.2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IndependenceTest(Displayed):
+    """The result of `Correction.test`.
+
+    ``statistic`` is a chi-squared on ``df`` degrees of freedom, which need not be whole. Under a
+    survey design it is an F, and ``denominator_df`` is finite.
+    """
+
+    statistic: float
+    df: float
+    denominator_df: float
+    pvalue: float
+    remarks: list[str]
+
+    title = "Test of independence, allowing for linkage error"
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row: statistic, df, pvalue, and for an F also denominator_df."""
+        if np.isinf(self.denominator_df):
+            name, degrees = "chi-squared", {"df": self.df}
+        else:
+            name, degrees = "F", {"df": self.df, "denominator_df": self.denominator_df}
+        return pd.DataFrame({"statistic": self.statistic, **degrees, "pvalue": self.pvalue}, [name])
+
+    def summary(self) -> Summary:
+        """The test, and what it assumes."""
+        return Summary.of(self.title, Table(self.to_frame()), *self.remarks)
+
+
+def independence_test(source: "Correction") -> IndependenceTest:
+    """See `Correction.test`."""
+    pearson = _pearson(source)
+    law = null_law(source, pearson)
+    if law.mean <= 0:
+        raise ValueError("the design shows no sampling variance, so independence cannot be tested")
+    f, df = pearson.statistic / law.mean, law.mean**2 / law.half_variance
+    remarks = [
+        "Pearson's statistic of the table without shrinkage, with Rao and Scott's correction.",
+        sampling_sentence(source),
+        f"The linkage accounts for {law.from_linkage / law.mean:.0%} of the variance.",
+    ]
+    small = np.mean(pearson.expected[pearson.live] < _SMALL_CELL * source.mean_weight)
+    if small > _MOST_SMALL_CELLS:
+        remarks.append(
+            f"{small:.0%} of the cells expect under {_SMALL_CELL} records, so the p-value is rough."
+        )
+    if np.isinf(source.sampling_df):
+        return IndependenceTest(f * df, df, np.inf, float(chdtrc(df, f * df)), remarks)
+    denominator_df = df * source.sampling_df
+    return IndependenceTest(f, df, denominator_df, float(fdtrc(df, denominator_df, f)), remarks)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CramersV(PopulationEstimate):
+    """The result of `Correction.cramers_v`. ``float()`` gives its value.
+
+    ``unshrunk`` is V^2 less all that noise adds to it, and the covariances are those of V^2. Under
+    independence V^2 has the variance ``at_zero``, which grows by ``slope`` with each unit of V^2.
+    """
+
+    at_zero: float
+    slope: float
+
+    def __float__(self) -> float:
+        return float(self.values[0])
+
+    def _standard_errors(self) -> Array:
+        low, high = self._limits(ONE_SIGMA)
+        return (high - low) / 2
+
+    def _limits(self, level: float) -> tuple[Array, Array]:
+        t, z = self._quantiles(level)
+        widening = (t / z) ** 2
+        square = np.maximum(self.unshrunk, 0)
+        variance = self.at_zero + self.slope * square
+        down, up = score_reach(widening * variance, widening * self.slope, level)
+        low, high = np.sqrt(np.clip([square - down, square + up], 0, 1))
+        return np.minimum(low, self.values), np.maximum(high, self.values)
+
+    def _joint(self) -> Covariance:
+        return Covariance.diagonal(self._standard_errors() ** 2)
+
+    def _under_independence(self) -> Array:
+        return np.zeros(1)
+
+
+def cramers_v(source: "Correction") -> CramersV:
+    """See `Correction.cramers_v`."""
+    pearson = _pearson(source)
+    law = null_law(source, pearson)
+    sides = min(pearson.shape) - 1
+    most = pearson.expected.sum() * sides  # X^2 at V = 1
+    gradient = pearson.phi_squared_slopes().reshape(1, -1) / sides
+    linkage = source.linkage.through(gradient)
+    sampling = source.sampling_covariance.through(gradient)
+    return CramersV(
+        rows=pd.Index(["Cramer's V"]),
+        values=np.sqrt(np.clip([(pearson.statistic - law.from_linkage) / most], 0, 1)),
+        unshrunk=np.array([(pearson.statistic - law.mean) / most]),
+        naive=np.array([_plain_v(source.naive)]),
+        linkage=linkage,
+        sampling=sampling,
+        at_zero=2 * law.half_variance / most**2,
+        slope=_variance_slope((sampling + linkage).variances()[0], pearson, law, most),
+        title="Cramer's V",
+        source=source,
+        recipe=cramers_v,
+    )
+
+
+def _variance_slope(variance: float, pearson: Pearson, law: NullLaw, most: float) -> float:
+    """The variance of V^2 by the delta method, for each unit of V^2.
+
+    A table that is no further from independence than chance has no direction to go by, and takes
+    the slope of a noncentral chi-squared.
+    """
+    if pearson.statistic > law.mean:
+        return variance * most / pearson.statistic
+    return 4 * law.half_variance / (law.mean or 1) / most
+
+
+def _plain_v(table: Array) -> float:
+    pearson = Pearson(table.astype(float))
+    if min(pearson.shape) < 2:
+        return np.nan
+    return float(np.sqrt(pearson.statistic / table.sum() / (min(pearson.shape) - 1)))
+
+
+def _pearson(source: "Correction") -> Pearson:
+    pearson = Pearson(source.unshrunk)
+    if min(pearson.shape) < 2:
+        raise ValueError("an association needs two rows and two columns that are not empty")
+    return pearson

@@ -1,0 +1,157 @@
+"""Pearson's X^2 of a corrected table, and its law under independence (Rao and Scott 1984).
+
+With E the table under independence, X^2 is the squared length of the residuals (T - E) / sqrt(E).
+If M is their covariance under independence, X^2 has mean tr(M) and variance 2 tr(M^2). For a simple
+random sample with perfect links M is a projection, and both traces are the degrees of freedom. A
+survey design changes M, and linkage error adds to it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import linalg
+
+from linkcorr.common.checks import Array
+from linkcorr.results.covariance import Covariance
+
+if TYPE_CHECKING:
+    from linkcorr.results.correction import Correction
+
+_EXACT_UP_TO = 600
+"""Up to this number of cells, M is worked out in full."""
+
+_PROBES = 100
+"""Beyond it, the traces come from this many random vectors (Hutchinson 1989). That adds about one
+part in as many to the variance of the statistic."""
+
+_PROBES_AT_ONCE = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Pearson:
+    """The association in a table. Rows and columns that are empty do not count."""
+
+    table: Array
+
+    @cached_property
+    def _filled(self) -> tuple[Array, Array]:
+        return self.table.sum(axis=1) > 0, self.table.sum(axis=0) > 0
+
+    @cached_property
+    def live(self) -> Array:
+        """Whether each cell lies in a row and a column that count."""
+        return np.outer(*self._filled)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns that count."""
+        rows, cols = self._filled
+        return int(rows.sum()), int(cols.sum())
+
+    @property
+    def df(self) -> int:
+        """(rows - 1)(columns - 1)."""
+        rows, cols = self.shape
+        return (rows - 1) * (cols - 1)
+
+    @cached_property
+    def expected(self) -> Array:
+        """E, which is 0 in the cells that do not count."""
+        table = self.table * self.live
+        return np.outer(table.sum(axis=1), table.sum(axis=0)) / (table.sum() or 1)
+
+    @cached_property
+    def residuals(self) -> Array:
+        """(T - E) / sqrt(E)."""
+        return (self.table - self.expected) * _inverse_root(self.expected)
+
+    @property
+    def statistic(self) -> float:
+        """X^2."""
+        return float((self.residuals**2).sum())
+
+    def phi_squared_slopes(self) -> Array:
+        """The derivative of X^2 / n = sum(T^2 / (r s)) - 1 in each cell."""
+        n = self.expected.sum()
+        over_margins = self.table * _inverse_root(self.expected) ** 2 / n
+        slopes = 2 * over_margins
+        for axis in (0, 1):
+            margin = self.expected.sum(axis=axis, keepdims=True)
+            squares = (self.table * over_margins).sum(axis=axis, keepdims=True)
+            slopes = slopes - squares * _inverse_root(margin) ** 2
+        return slopes * self.live
+
+    def project(self, vectors: Array) -> Array:
+        """Keep the part of each flattened table of residuals that the margins do not explain."""
+        tables = vectors.reshape(len(vectors), *self.table.shape) * self.live
+        for axis in (0, 1):
+            root = np.sqrt(self.expected.sum(axis=1 - axis, keepdims=True) / self.expected.sum())
+            tables = tables - root * (root * tables).sum(axis=1 + axis, keepdims=True)
+        return tables.reshape(vectors.shape)
+
+    def residual_covariance_times(self, of_cells: Covariance, projected: Array) -> Array:
+        """X M, for vectors X that have been through `project`."""
+        scale = _inverse_root(self.expected).ravel()
+        return self.project(of_cells.times(projected * scale) * scale)
+
+
+@dataclass(frozen=True)
+class NullLaw:
+    """tr(M), the part of it that is due to the linkage, and tr(M^2)."""
+
+    mean: float
+    from_linkage: float
+    half_variance: float
+
+
+def null_law(source: "Correction", pearson: Pearson) -> NullLaw:
+    """The moments that X^2 would have if the rows and the columns were independent."""
+    cells = pearson.table.size
+    exact = cells <= _EXACT_UP_TO
+    if exact:
+        batches = iter([np.eye(cells)])
+    else:
+        rng, shape = np.random.default_rng(0), (_PROBES_AT_ONCE, cells)
+        batches = (rng.choice([-1.0, 1.0], shape) for _ in range(_PROBES // _PROBES_AT_ONCE))
+
+    length = mean = from_linkage = half_variance = 0.0
+    for probes in batches:
+        projected = pearson.project(probes)
+        linkage = pearson.residual_covariance_times(source.linkage, projected)
+        if source.sampling is None:
+            sampling = projected
+        elif exact:
+            sampling = _design_effects(source, pearson)
+        else:
+            sampling = pearson.residual_covariance_times(source.sampling, projected)
+        length += (probes * projected).sum()
+        mean += (probes * (sampling + linkage)).sum()
+        from_linkage += (probes * linkage).sum()
+        half_variance += ((sampling + linkage) ** 2).sum()
+    per_probe = pearson.df / length
+    return NullLaw(mean * per_probe, max(from_linkage, 0) * per_probe, half_variance * per_probe)
+
+
+def _design_effects(source: "Correction", pearson: Pearson) -> Array:
+    """The sampling part of M, measured against the estimated cells, as R's ``svychisq`` does.
+
+    In small samples that holds the size of the test better than measuring it against E. A cell
+    counts as no smaller than its linkage error.
+    """
+    size = np.maximum(pearson.table.ravel(), np.sqrt(source.linkage.variances()))
+    size = size * pearson.live.ravel()
+    rows, cols = pearson.shape
+    contrasts = np.zeros((size.size, pearson.df))
+    contrasts[pearson.live.ravel()] = np.kron(linalg.helmert(rows), linalg.helmert(cols)).T
+    basis = linalg.orth(contrasts * _inverse_root(size)[:, None]).T
+    gradients = basis * _inverse_root(size)
+    gradients = gradients - (gradients @ size / size.sum())[:, None]  # of shares, not of totals
+    gradients = gradients * pearson.live.ravel()
+    return basis.T @ (source.sampling_covariance.times(gradients) @ gradients.T) @ basis
+
+
+def _inverse_root(values: Array) -> Array:
+    """1 / sqrt(x), and 0 where x is not positive."""
+    return 1 / np.sqrt(np.where(values > 0, values, np.inf))

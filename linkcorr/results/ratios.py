@@ -1,0 +1,210 @@
+"""Risk ratios and odds ratios of a corrected table, crude or adjusted."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.results.levels import Level, check_names, label_text, levels_of, position
+from linkcorr.results.mantel_haenszel import Fourfold, Measure
+from linkcorr.results.population import PopulationEstimate, quotient
+
+if TYPE_CHECKING:
+    from linkcorr.results.correction import Correction
+
+Categories: TypeAlias = Hashable | list[Hashable] | Mapping[Hashable, Hashable | list[Hashable]]
+"""A label or a list of them; or ``{level: label}``, where several levels have such a label."""
+
+Names: TypeAlias = Hashable | Sequence[Hashable] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Ratios(PopulationEstimate):
+    """The result of `Correction.risk_ratio` and `Correction.odds_ratio`.
+
+    It has a ratio for each category but the reference. `se` is on the scale of the ratio, and the
+    limits are symmetric on that of its logarithm.
+    """
+
+    @property
+    def log_se(self) -> pd.Series:
+        """The standard error of each ratio's logarithm."""
+        return self._labelled(quotient(self._standard_errors(), self.values))
+
+    @property
+    def _estimable(self) -> Array:
+        return np.isfinite(self.values) & (self.values > 0)
+
+    def _standard_errors(self) -> Array:
+        sampling, linkage = self._variances
+        return np.where(self._estimable, np.sqrt(sampling + linkage), np.nan)
+
+    def _limits(self, level: float) -> tuple[Array, Array]:
+        t, z = self._quantiles(level)
+        sampling, linkage = self._variances
+        ratio = np.where(self._estimable, self.values, 1)
+        reach = np.where(self._estimable, np.sqrt(t**2 * sampling + z**2 * linkage) / ratio, np.inf)
+        with np.errstate(over="ignore"):
+            return ratio * np.exp(-reach), ratio * np.exp(reach)
+
+    def _under_independence(self) -> Array:
+        return np.ones(self.values.shape)
+
+    def _preamble(self) -> list[str]:
+        if self._estimable.all():
+            return self.remarks
+        empty = checks.examples(self.rows[~self._estimable], 5)
+        return [*self.remarks, f"No limits for {empty}: the ratio rests on an empty cell."]
+
+
+def ratios(
+    source: "Correction", measure: Measure, reference: Categories, event: Categories, adjust: Names
+) -> Ratios:
+    """See `Correction.risk_ratio`."""
+    levels = levels_of(source.rows, source.cols)
+    strata = _adjusted_for(adjust, levels, source)
+    free = [level for level in levels if level not in strata]
+    exposure, is_reference = _find("reference", reference, free, axis=0)
+    outcome, is_event = _find("event", event, [x for x in free if x is not exposure], axis=1)
+    layout = _Layout.of(source.values.shape, exposure, is_reference, outcome, is_event, strata)
+
+    tables = layout.fourfold(source.unshrunk)
+    estimate = measure.ratio(tables)
+    slopes = measure.log_slopes(tables)
+    ratio = np.where(np.isfinite(estimate), estimate, 0)
+    jacobian = sparse.diags_array(ratio) @ layout.gradients(slopes)
+    sampling = source.sampling_covariance.through(jacobian)
+    if source.sampling is None:
+        # For counts the usual formula, which also holds in sparse strata, sets the variances.
+        rescaling = quotient(ratio**2 * measure.log_variance(tables), sampling.variances())
+        sampling = sampling.through(sparse.diags_array(np.sqrt(np.nan_to_num(rescaling))))
+
+    summed = [x for x in free if x not in (exposure, outcome) and len(x.labels) > 1]
+    return Ratios(
+        rows=exposure.labels[~is_reference],
+        values=estimate,
+        unshrunk=estimate,
+        naive=measure.ratio(layout.fourfold(source.naive)),
+        linkage=source.linkage.through(jacobian),
+        sampling=sampling,
+        title=f"{measure.name} against {_is(exposure, is_reference)}",
+        remarks=[
+            f"The event is {_is(outcome, is_event)}, rather than {_listed(outcome, ~is_event)}.",
+            _adjustment_sentence(strata, summed),
+        ],
+        source=source,
+        recipe=partial(ratios, measure=measure, reference=reference, event=event, adjust=adjust),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Layout:
+    """Where each cell falls in a stack of tables [group, stratum, event or not].
+
+    Group 0 is the reference. ``adder`` [cell, place in the flattened stack] does the adding up.
+    """
+
+    adder: sparse.csr_array
+    shape: tuple[int, int, int]
+
+    @classmethod
+    def of(
+        cls,
+        cells: tuple[int, ...],
+        exposure: Level,
+        is_reference: Array,
+        outcome: Level,
+        is_event: Array,
+        strata: Sequence[Level],
+    ) -> "_Layout":
+        group = np.where(is_reference, 0, np.cumsum(~is_reference))[exposure.codes]
+        stratum = np.zeros(cells, dtype=np.intp)
+        for level in strata:
+            combined = stratum * len(level.labels) + level.codes
+            stratum = np.unique(combined, return_inverse=True)[1].reshape(cells)
+        shape = int(group.max()) + 1, int(stratum.max()) + 1, 2
+        no_event = np.where(is_event, 0, 1)[outcome.codes]
+        place = np.ravel_multi_index((group, stratum, no_event), shape).ravel()
+        entries = np.ones(place.size), (np.arange(place.size), place)
+        return cls(sparse.csr_array(entries, shape=(place.size, np.prod(shape))), shape)
+
+    def fourfold(self, table: Array) -> Fourfold:
+        """The 2 x 2 tables of each group against the reference."""
+        stack = (table.ravel() @ self.adder).reshape(self.shape)
+        others, reference = stack[1:], np.broadcast_to(stack[0], stack[1:].shape)
+        return Fourfold(others[..., 0], others[..., 1], reference[..., 0], reference[..., 1])
+
+    def gradients(self, slopes: Fourfold) -> sparse.csr_array:
+        """From slopes in the 2 x 2 tables to slopes in the cells: a matrix [ratio, cell]."""
+        compared = self.shape[0] - 1
+        of_reference = np.stack([slopes.c, slopes.d], axis=-1).reshape(compared, -1)
+        of_group = np.stack([slopes.a, slopes.b], axis=-1).reshape(compared, 1, -1)
+        in_stack = sparse.hstack([sparse.csr_array(of_reference), sparse.block_diag(of_group)])
+        return sparse.csr_array(in_stack @ self.adder.T)
+
+
+def _adjusted_for(adjust: Names, levels: list[Level], source: "Correction") -> list[Level]:
+    if adjust is None or (isinstance(adjust, list | tuple) and not adjust):
+        return []
+    names, known = checks.several("adjust", adjust), [level.name for level in levels]
+    for name in names:
+        if name not in known and name in source.blocks.labels.names:
+            raise ValueError(
+                f"to adjust for {name!r}, list it among the rows as well as the blocks"
+            )
+    check_names("adjust", names, known)
+    return [level for level in levels if level.name in names]
+
+
+def _find(argument: str, wanted: Categories, levels: list[Level], axis: int) -> tuple[Level, Array]:
+    """The level that has the wanted labels, and which they are. Levels on ``axis`` come first."""
+    if isinstance(wanted, Mapping):
+        if len(wanted) != 1:
+            raise ValueError(f"{argument} must name one level, as in {{'smoker': 'no'}}")
+        [(name, wanted)] = wanted.items()
+        check_names(argument, [name], [level.name for level in levels])
+        levels = [level for level in levels if level.name == name]
+    labels = checks.several(argument, wanted)
+    having = [x for x in levels if all(position(x.labels, label) is not None for label in labels)]
+    having = [level for level in having if level.axis == axis] or having
+    if not having:
+        choices = "; ".join(f"{x} has {checks.examples(x.labels, 10)}" for x in levels)
+        raise ValueError(
+            f"{argument} must be a category of a level that is not otherwise in use, "
+            f"not {wanted!r}: {choices or 'no level is left'}"
+        )
+    if len(having) > 1:
+        raise ValueError(
+            f"{argument} {wanted!r} is a category of {' and '.join(map(str, having))}; say which, "
+            f"as in {argument}={{{having[0].name!r}: {wanted!r}}}"
+        )
+    [level] = having
+    places = {position(level.labels, label) for label in labels}
+    chosen = np.array([place in places for place in range(len(level.labels))])
+    if chosen.all():
+        raise ValueError(f"{argument} takes every category of {level}, and leaves none to compare")
+    return level, chosen
+
+
+def _listed(level: Level, chosen: Array) -> str:
+    labels = level.labels[chosen]
+    return " or ".join(map(label_text, labels)) if len(labels) <= 6 else f"{len(labels):,} others"
+
+
+def _is(level: Level, chosen: Array) -> str:
+    return f"{level} = {' or '.join(map(label_text, level.labels[chosen]))}"
+
+
+def _adjustment_sentence(strata: list[Level], summed: list[Level]) -> str:
+    sentence = "Crude"
+    if strata:
+        sentence = f"Adjusted for {' and '.join(map(str, strata))} (Mantel-Haenszel)"
+    if summed:
+        sentence += f"; summed over {' and '.join(map(str, summed))}"
+    return sentence + ". The ratios rest on the table without shrinkage."

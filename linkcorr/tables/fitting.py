@@ -1,0 +1,135 @@
+"""Estimating each block of a bare table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.tables import raking
+from linkcorr.tables.accuracy import Accuracy, Q, effective
+from linkcorr.tables.estimators import ESTIMATORS, ROUNDING, USABLE_METHODS
+from linkcorr.tables.labelled import Stack
+from linkcorr.tables.multiway import is_multiway, multiway
+from linkcorr.tables.uncertainty import Evidence
+
+_LEAST_Q = 0.01
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `correct`."""
+
+    method: str
+    ordered: bool | None = None
+    rake: bool = False
+
+    def __post_init__(self) -> None:
+        if self.method in list(ESTIMATORS) and ESTIMATORS[self.method].oracle:
+            raise ValueError(
+                f"method {self.method!r} needs the true table, so only run_study can use it"
+            )
+        checks.choice("method", self.method, USABLE_METHODS)
+        checks.flag("rake", self.rake)
+
+
+@dataclass(frozen=True, eq=False)
+class BlockFit:
+    """What `fit_blocks` worked out. ``estimates`` and ``clipped`` are [block, row, column]."""
+
+    stack: Stack
+    settings: Settings
+    accuracies: tuple[Accuracy, ...]
+    evidence: Evidence
+    estimates: Array
+    clipped: Array
+    used_order: bool
+
+    @property
+    def q(self) -> float:
+        """The share of correct links: for blocks, the mean over the links."""
+        sizes, q = self.stack.counts.sum(axis=(1, 2)), self.evidence.q.ravel()
+        if (q == q[0]).all() or not sizes.any():
+            return float(q[0])
+        return float(np.average(q, weights=sizes))
+
+    def of_blocks(self, places: Array) -> Self:
+        """Some of the blocks, as one table."""
+        return replace(
+            self,
+            stack=replace(self.stack, counts=self.stack.counts[places], blocks=None),
+            accuracies=tuple(self.accuracies[place] for place in places),
+            evidence=self.evidence.of_blocks(places),
+            estimates=self.estimates[places],
+            clipped=self.clipped[places],
+        )
+
+    def at_error_rate(self, error_rate: float) -> "BlockFit":
+        """The fit for a known mean error rate. The blocks' rates keep their proportions."""
+        rates = np.full(len(self.accuracies), error_rate)
+        if self.q < 1:
+            rates *= (1 - self.evidence.q.ravel()) / (1 - self.q)
+        accuracies = tuple(
+            Accuracy(max(1 - rate, _LEAST_Q), kappa=own.kappa, loose=own.loose)
+            for own, rate in zip(self.accuracies, rates.tolist(), strict=True)
+        )
+        return _fit(self.stack, accuracies, self.settings, shared=True)
+
+
+def fit_blocks(blocks: Stack, q: Q, settings: Settings) -> BlockFit:
+    """Estimate the true table of each block."""
+    if isinstance(q, Mapping | pd.Series):
+        accuracies = _by_block(dict(q.items()), blocks)
+        return _fit(blocks, accuracies, settings, shared=accuracies[0].joint)
+    return _fit(blocks, (Accuracy.of(q),) * len(blocks.counts), settings, shared=True)
+
+
+def _by_block(q: dict, blocks: Stack) -> tuple[Accuracy, ...]:
+    if blocks.blocks is None:
+        raise ValueError("q has a value for each block, but table is not a mapping of blocks")
+    if absent := [name for name in blocks.blocks if name not in q]:
+        raise ValueError(f"q has no value for block {checks.examples(absent)}")
+    if unknown := q.keys() - set(blocks.blocks):
+        raise ValueError(f"q names block {checks.examples(unknown)}, which table does not have")
+    return tuple(Accuracy.of(q[name], f"q of block {name!r}") for name in blocks.blocks)
+
+
+def _fit(
+    blocks: Stack, accuracies: tuple[Accuracy, ...], settings: Settings, *, shared: bool
+) -> BlockFit:
+    evidence = _evidence(blocks, accuracies, shared=shared)
+    estimator = ESTIMATORS[settings.method]
+    cells = replace(evidence.cells, ranks=blocks.ranks(settings.ordered))
+    used_order = estimator.uses_order and cells.ranks is not None
+
+    estimates, clipped = blocks.counts.copy(), np.zeros(blocks.counts.shape, dtype=bool)
+    if evidence.usable.any():
+        if settings.method == "adaptive" and is_multiway(blocks):
+            values, used_order = multiway(cells, blocks, settings.ordered)
+        else:
+            values, clipped[evidence.usable] = estimator.of_blocks(cells)
+        if settings.rake:
+            clipped[evidence.usable] |= values < -ROUNDING
+            values = raking.rake(values, cells.r, cells.s)
+        estimates[evidence.usable] = np.where(cells.q == 1, cells.observed, values)
+    return BlockFit(blocks, settings, accuracies, evidence, estimates, clipped, used_order)
+
+
+def _evidence(blocks: Stack, accuracies: tuple[Accuracy, ...], *, shared: bool) -> Evidence:
+    by_block = (len(accuracies), 1, 1)
+    q = np.reshape([accuracy.q for accuracy in accuracies], by_block)
+    audit_size = np.reshape([accuracy.evidence for accuracy in accuracies], by_block)
+    kappa = np.reshape([accuracy.kappa for accuracy in accuracies], by_block)
+
+    n, q_used = blocks.counts.sum(axis=(1, 2)), effective(q, kappa).ravel()
+    if not n.any():
+        raise ValueError("table holds no links: every count is 0")
+    usable = n >= 2
+    if blocks.blocks is None and len(n) == 1:
+        checks.link_probability(q_used[0], n[0])
+    else:  # in a smaller block, chance alone explains over half of the correct links
+        usable &= n * q_used >= 2 - q_used
+    return Evidence(blocks.counts, q, audit_size, kappa, usable, shared, accuracies[0].loose)

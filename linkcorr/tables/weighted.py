@@ -1,0 +1,167 @@
+"""The exchangeable model for links that carry survey weights.
+
+A wrong link goes to a random record of the population that the block's weights stand for, as when a
+survey is linked to a register. The weighted table T* then has mean E + a (T - E), as a table of
+counts has, and the unbiased estimate is again E + (T* - E) / a. Each link errs independently, so
+the design's own variance formula, applied to that estimate, covers sampling and linkage together.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from linkcorr.common.checks import Array
+from linkcorr.results.blocks import Blocks
+from linkcorr.results.correction import Correction
+from linkcorr.results.covariance import Covariance
+from linkcorr.results.fixed_margins import FixedMargins
+from linkcorr.results.survey import Design
+from linkcorr.tables.accuracy import Q
+from linkcorr.tables.fitting import BlockFit, Settings, fit_blocks
+from linkcorr.tables.labelled import Stack
+from linkcorr.tables.model import margins, ratio, rescale
+from linkcorr.tables.result import correction_of
+
+_METHODS = ("adaptive", "Qinv", "naive")
+_MOST_NUMBERS = 100_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedLinks:
+    """The links of a table: each one's record in the design, and its block, row and column."""
+
+    design: Design
+    shape: tuple[int, int, int]
+    record: Array
+    block: Array
+    row: Array
+    col: Array
+
+    def tabulate(self, power: int) -> Array:
+        """The sum of that power of the weights, [block, row, column]."""
+        cell = np.ravel_multi_index((self.block, self.row, self.col), self.shape)
+        weights = self.design.weights[self.record] ** power
+        return np.bincount(cell, weights, np.prod(self.shape)).reshape(self.shape)
+
+    @cached_property
+    def table(self) -> Array:
+        """The weighted table T* of each block."""
+        return self.tabulate(1)
+
+    @cached_property
+    def shares(self) -> tuple[Array, Array]:
+        """The shares rho of the rows and sigma of the columns, in each block."""
+        total, r, s = margins(self.table)
+        return ratio(r, total), ratio(s, total)
+
+    @cached_property
+    def unit(self) -> Array:
+        """The weight that makes one effective link of each block (Kish 1965)."""
+        squares, totals = margins(self.tabulate(2))[0], margins(self.table)[0]
+        return ratio(squares, totals, 1.0)
+
+    def of_blocks(self, places: Array) -> Self:
+        """The links of some blocks. The other records stay in the design, as outside a domain."""
+        new_place = np.full(self.shape[0], -1)
+        new_place[places] = np.arange(len(places))
+        block = new_place[self.block]
+        kept = block >= 0
+        shape = len(places), self.shape[1], self.shape[2]
+        fields = self.record[kept], block[kept], self.row[kept], self.col[kept]
+        return type(self)(self.design, shape, *fields)
+
+
+def correct_weighted(links: WeightedLinks, labels: Stack, q: Q, settings: Settings) -> Correction:
+    """Correct the weighted table. It is shrunk as a table of its effective counts would be."""
+    if settings.method not in _METHODS:
+        raise ValueError(
+            f"method {settings.method!r} is for counts; with a survey design choose "
+            f"{' or '.join(map(repr, _METHODS))}"
+        )
+    blocks, rows, cols = links.shape
+    if max(len(links.record), blocks * rows * cols) * cols > _MOST_NUMBERS:
+        raise ValueError(
+            f"a weighted table with {cols:,} columns is past the limit for this many links, rows "
+            "and blocks; put the variable with more categories in the rows"
+        )
+    effective_counts = replace(labels, counts=links.table / links.unit)
+    return _correction(links, fit_blocks(effective_counts, q, settings))
+
+
+def _correction(links: WeightedLinks, fit: BlockFit) -> Correction:
+    a = np.ones(links.unit.shape)
+    a[fit.evidence.usable] = fit.evidence.cells.a
+    rho, sigma = links.shares
+    expected = rho * sigma * margins(links.table)[0]
+    wrong_links = Covariance.on_request(lambda: _linkage_noise(links, a))
+
+    blocks = Blocks()
+    if fit.stack.blocks is not None:
+        blocks = Blocks(
+            pd.Index(fit.stack.blocks),
+            lambda places: _correction(links.of_blocks(places), fit.of_blocks(places)),
+        )
+    return replace(
+        correction_of(fit),
+        values=(fit.estimates * links.unit).sum(axis=0),
+        unshrunk=rescale(links.table, expected, 1 / a).sum(axis=0),
+        naive=links.table.sum(axis=0),
+        linkage=wrong_links + Covariance.on_request(lambda: fit.evidence.doubt(links.unit)),
+        sampling=Covariance.on_request(lambda: _total_covariance(links, a)) - wrong_links,
+        sampling_df=links.design.degrees_of_freedom,
+        weights=links.design.description,
+        intervals=None,
+        n=len(links.record),
+        describes="the true weighted table of the linked records",
+        caveat="Missed links are not repaired.",
+        blocks=blocks,
+        at_error_rate=lambda rate: _correction(links, fit.at_error_rate(rate)),
+    )
+
+
+def _linkage_noise(links: WeightedLinks, a: Array) -> Covariance:
+    """The covariance of the estimate given the sample.
+
+    A link keeps its column with probability a, and otherwise draws one from sigma. Its row stays.
+    """
+    rho, sigma = links.shares
+    squares = links.tabulate(2)
+    at_random = squares.sum(axis=2, keepdims=True) * sigma
+    return FixedMargins((1 - a) * (squares + a * at_random) / a**2, (1 - a) * rho, sigma)
+
+
+def _total_covariance(links: WeightedLinks, a: Array) -> Covariance:
+    """The design's covariance of the estimate, by linearisation.
+
+    With b = 1 / a - 1, a link of weight w in row y and column z adds to the estimate
+
+        w y (z / a - b sigma)'  -  b rho w (z - sigma)',
+
+    where y and z are indicator vectors. The first term lies in the link's own row. The second comes
+    from estimating sigma, and spreads over all the rows.
+    """
+    design, (blocks, rows, cols) = links.design, links.shape
+    rho, sigma = links.shares
+    b = 1 / a - 1
+    w = design.weights[links.record, None]
+    z = links.col[:, None] == np.arange(cols)
+    own_a, own_b, own_sigma = (x[links.block, 0] for x in (a, b, sigma))
+
+    def by_record(values: Array, line: Array, lines: int) -> sparse.csr_array:
+        """The matrix [record, (line, column)] with each link's values in its own line."""
+        where = np.repeat(links.record, cols), (line[:, None] * cols + np.arange(cols)).ravel()
+        matrix = sparse.csr_array((values.ravel(), where), (len(design.weights), lines * cols))
+        matrix.eliminate_zeros()
+        return matrix
+
+    in_row = by_record(w * (z / own_a - own_b * own_sigma), links.row, rows)
+    if not b.any():
+        return design.covariance(in_row)
+    on_sigma = by_record(w * (z - own_sigma), links.block, blocks)
+    spread = np.kron((-b * rho).reshape(blocks, rows), np.eye(cols))  # [(block, column), cell]
+    cross = design.cross(on_sigma, in_row) + design.cross(on_sigma, on_sigma) @ spread / 2
+    return design.covariance(in_row) + Covariance.between(spread, cross)
