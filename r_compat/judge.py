@@ -17,6 +17,12 @@ TOLERANCE = 1e-9
 SMALL = 1e-4
 """Some results are 0 by cancellation, and no floating-point formula gives those 9 digits."""
 
+_OVERFLOW_N = 1000
+"""Near here a product of two binomial coefficients passes the largest float."""
+
+_SERIES_RATE = 30
+"""Not far above this the first terms of R's series are so small that it stops."""
+
 Answer = Array | Exception
 
 
@@ -64,7 +70,8 @@ def distance(a: Answer, b: Answer) -> float:
         return 0.0 if isinstance(a, ValueError) and isinstance(b, ValueError) else np.inf
     if a.shape != b.shape or not (np.isfinite(a).all() and np.isfinite(b).all()):
         return np.inf
-    return float((np.abs(a - b) / np.maximum(np.maximum(np.abs(a), np.abs(b)), SMALL)).max())
+    larger = np.maximum(np.abs(a), np.abs(b))
+    return float(np.max(np.abs(a - b) / np.maximum(larger, SMALL)))
 
 
 def judge(call: Call, ours: Answer, theirs: Answer) -> Finding:
@@ -104,22 +111,29 @@ def _cause(call: Call, theirs: Answer, right: Answer) -> str:
     if isinstance(right, Exception):
         return "R does not check q"
     if isinstance(theirs, Exception):
-        sized = any(sign in str(theirs) for sign in ("subscript", "replace", "dim"))
-        return "R sizes an array wrongly, and stops" if sized else f"R stops: {theirs}"
+        if any(sign in str(theirs) for sign in ("subscript", "replace", "dim")):
+            return "R sizes an array wrongly, and stops"
+        return f"R stops: {theirs}"
+    n = call.args[0]
     if not np.isfinite(theirs).all():
-        hypergeometric = call.function == "prior_fun" or "proposed" in (
-            call.prior,
-            str(call.args[-1]),
-        )
-        if hypergeometric and call.args[0] > 1000:
+        if _has_hypergeometric_prior(call) and n > _OVERFLOW_N:
             return "R's hypergeometric prior overflows"
         return "R divides 0 by 0"
     if call.function != "rev_probabilities_fun":
         return "R's form of the formula loses digits"
-    n, rate, _, R, S = call.args[:5]
-    if np.any((np.arange(n + 1)[:, None, None] < R + S - n) & (theirs != 0)):
+
+    _, rate, _, R, S = call.args[:5]
+    t = np.arange(n + 1).reshape(-1, 1, 1)
+    if np.any((t < R + S - n) & (theirs != 0)):
         return "R's window goes below the Frechet bound"
-    stuck = (theirs.max(axis=0) > np.maximum(right.max(axis=0) + 0.1, 0.6)).any()
-    if stuck and rate > 30:
+    # A series cut short leaves most of a cell's probability on one value, and more than is right.
+    their_peak, right_peak = theirs.max(axis=0), right.max(axis=0)
+    if rate > _SERIES_RATE and np.any((their_peak > 0.6) & (their_peak > right_peak + 0.1)):
         return "R's fallback series stops too early"
     return "R's eigen-decomposition is ill-conditioned"
+
+
+def _has_hypergeometric_prior(call: Call) -> bool:
+    if call.function == "multiply_P_prob":
+        return bool(call.args[-1] == "proposed")
+    return call.function == "prior_fun" or call.prior == "proposed"

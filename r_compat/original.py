@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import os
+import re
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +13,7 @@ from typing import Any
 import linkcorr
 from linkcorr.common import checks
 from linkcorr.common.r_random import LARGEST_SEED
+from linkcorr.reproduction.parameters import R_REPO
 from r_compat import session
 from r_compat.session import RError, RUnavailable
 
@@ -20,8 +22,6 @@ COMMIT = "6a35a9dd3f45f60942060ef2a2680ccfd5ab33bd"
 
 SHA256 = "c207e5242f2ece6367c9e6c0b9459335b9b2e9db326d7e28b1c090461cd6faa5"
 """Of Functions.R at that commit, which has Windows line ends."""
-
-VARIABLE = "LINKCORR_R_REPO"
 
 _LOAD = """function(path) {
     private <- new.env(parent = list2env(list(permutations = gtools::permutations),
@@ -61,8 +61,8 @@ class Original:
     """
 
     def __init__(self, file: Path) -> None:
-        lines = b"\r\n".join(file.read_bytes().replace(b"\r\n", b"\n").split(b"\n"))
-        self.sha256 = hashlib.sha256(lines).hexdigest()
+        with_windows_line_ends = re.sub(rb"\r?\n", b"\r\n", file.read_bytes())
+        self.sha256 = hashlib.sha256(with_windows_line_ends).hexdigest()
         try:
             self._private = session.evaluate(_LOAD, str(file))
         except RError as error:
@@ -78,14 +78,19 @@ class Original:
         return self.sha256 == SHA256
 
     @property
+    def file_stamp(self) -> str:
+        """Which version of the file this is."""
+        if self.is_validated_copy:
+            return f"Functions.R of sjarai/master_thesis at commit {COMMIT}"
+        return (
+            f"a Functions.R (SHA-256 {self.sha256}) that differs from commit {COMMIT}, "
+            "which linkcorr was validated against"
+        )
+
+    @property
     def stamp(self) -> str:
         """The versions of R and of the file."""
-        if self.is_validated_copy:
-            return f"{session.version()}; Functions.R of sjarai/master_thesis at commit {COMMIT}"
-        return (
-            f"{session.version()}; a Functions.R (SHA-256 {self.sha256}) that differs from commit "
-            f"{COMMIT}, which linkcorr was validated against"
-        )
+        return f"{session.version()}; {self.file_stamp}"
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in linkcorr.R_NAMES:
@@ -108,26 +113,59 @@ class Original:
         given = inspect.signature(getattr(linkcorr, name)).bind(*args, **kwargs).arguments
         if (seed := given.pop("rng", None)) is not None:
             set_seed(seed)
-        if given.get("range", 0) is None:
+        if "range" in given and given["range"] is None:
             given["range"] = float("inf")
-        return self._private, self._r_names[name], {k.rstrip("_"): v for k, v in given.items()}
+        arguments = {argument.removesuffix("_"): value for argument, value in given.items()}
+        return self._private, self._r_names[name], arguments
 
 
 def find(repo: str | Path | None = None) -> Path:
-    """Functions.R in the given folder, or else in the one that LINKCORR_R_REPO names."""
-    how = "Clone github.com/sjarai/master_thesis, and pass its folder as --r-repo or in " + VARIABLE
-    if not (repo := repo or os.environ.get(VARIABLE)):
-        raise RUnavailable(f"No copy of the thesis's R code was given. {how}.")
-    path = Path(repo).expanduser()
-    file = path if path.is_file() else path / "Functions.R"
-    if not file.is_file():
-        raise RUnavailable(f"There is no Functions.R in {repo}. {how}.")
-    return file.resolve()
+    """Functions.R in the given folder, or else in the one that LINKCORR_R_REPO names.
+
+    If there is none, the error also has a step for whatever else is missing.
+    """
+    repo = repo or os.environ.get(R_REPO)
+    if repo:
+        path = Path(str(repo)).expanduser()
+        file = path if path.is_file() else path / "Functions.R"
+        if file.is_file():
+            return file.resolve()
+    problem = f"There is no Functions.R in {repo}." if repo else "The thesis's R code is needed."
+    remedy = (
+        "Clone github.com/sjarai/master_thesis, and give its folder as r_repo in the notebook, "
+        f"as --r-repo on the command line, or in the variable {R_REPO}."
+    )
+    raise RUnavailable(*session.missing_steps(), f"{problem} {remedy}")
 
 
-def load(repo: str | Path | None = None) -> Original:
-    """Source the user's Functions.R into a private R environment. R runs whatever it holds."""
+def load(repo: str | Path | None = None, *, warn: bool = True) -> Original:
+    """Source your copy of Functions.R into a private R environment. R runs whatever it holds.
+
+    Parameters
+    ----------
+    repo
+        A clone of github.com/sjarai/master_thesis, or the file itself. By default the folder that
+        the variable LINKCORR_R_REPO names.
+    warn
+        Whether to warn if the file is not the one that linkcorr was validated against.
+
+    Returns
+    -------
+    Original
+        It has the 20 functions as methods, with the names and arguments of linkcorr's.
+
+    Raises
+    ------
+    RUnavailable
+        With a step for each of R, gtools, rpy2 and the clone that is missing.
+
+    Examples
+    --------
+    >>> r = load("master_thesis")            # doctest: +SKIP
+    >>> round(r.lambdaExact(300, 0.8), 2)    # doctest: +SKIP
+    33.48
+    """
     original = Original(find(repo))
-    if not original.is_validated_copy:
-        warnings.warn(f"This is {original.stamp.partition('; ')[2]}.", stacklevel=2)
+    if warn and not original.is_validated_copy:
+        warnings.warn(f"This is {original.file_stamp}.", stacklevel=2)
     return original

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,47 +14,68 @@ from typing import Any
 import numpy as np
 
 _GET_R = (
-    "On Debian or Ubuntu run `apt-get install r-base-core r-cran-gtools`; elsewhere see "
-    "www.r-project.org."
+    "Install R and its package gtools: on Debian or Ubuntu run "
+    "`apt-get install r-base-core r-cran-gtools`, and elsewhere see www.r-project.org."
 )
-_GET_RPY2 = 'With R installed, run `pip install ".[r]"` in the linkcorr checkout.'
+_GET_GTOOLS = (
+    'Install the R package gtools: run `install.packages("gtools")` in R, or on Debian or Ubuntu '
+    "`apt-get install r-cran-gtools`."
+)
+_GET_RPY2 = 'With R installed, run `pip install ".[r]"` in the linkcorr checkout, to get rpy2.'
+_OLDER_RPY2 = 'R 4.2 needs an older one: `pip install "rpy2<3.6"`.'
 
 
 class RUnavailable(ValueError):
-    """Something that the comparison needs is missing. The message says how to get it."""
+    """Things that the comparison needs are missing. The message has a step for each."""
+
+    def __init__(self, *steps: str) -> None:
+        if len(steps) > 1:
+            steps = tuple(f"({number}) {step}" for number, step in enumerate(steps, 1))
+        self.lines = ["The comparison with R cannot start.", *steps]
+        super().__init__(" ".join(self.lines))
+
+    def _render_traceback_(self) -> list[str]:
+        """Jupyter shows these lines in place of a traceback."""
+        return self.lines
 
 
 class RError(Exception):
     """R stopped with an error."""
 
 
+def missing_steps() -> list[str]:
+    """All that remains to be done before R can be called. This does not start R in this process."""
+    steps = []
+    home = os.environ.get("R_HOME")
+    rscript = shutil.which("Rscript", path=Path(home, "bin") if home else None)
+    if home and not Path(home, "library", "base").is_dir():  # R would end the whole process
+        steps.append(
+            f"R_HOME is {home}, which is not an installation of R. "
+            "Unset it, or set it to what `R RHOME` prints."
+        )
+    elif rscript is None:
+        steps.append(_GET_R)
+    elif subprocess.run([rscript, "-e", "library(gtools)"], capture_output=True).returncode:
+        steps.append(_GET_GTOOLS)
+    if find_spec("rpy2") is None:
+        steps.append(_GET_RPY2)
+    return steps
+
+
 @cache
 def robjects() -> ModuleType:
-    """``rpy2.robjects``, with R started and gtools found."""
-    # A wrong R_HOME can end the whole process inside R, so it is checked first.
-    if home := os.environ.get("R_HOME"):
-        if not Path(home, "library", "base").is_dir():
-            raise RUnavailable(
-                f"R_HOME is {home}, which is not an installation of R. "
-                "Unset it, or set it to what `R RHOME` prints."
-            )
-    elif not shutil.which("R"):
-        raise RUnavailable(f"R is not installed, or not on the PATH. {_GET_R}")
+    """``rpy2.robjects``, with R started."""
+    if steps := missing_steps():
+        raise RUnavailable(*steps)
     try:
         # rpy2 adds to LD_LIBRARY_PATH, which can make child processes load the wrong libpython.
         with _keeping("LD_LIBRARY_PATH"):
             from rpy2 import robjects
             from rpy2.rinterface_lib import callbacks
-    except ModuleNotFoundError:
-        raise RUnavailable(f"rpy2 is not installed. {_GET_RPY2}") from None
     except Exception as error:
-        raise RUnavailable(f"rpy2 cannot start R ({error}). Reinstall it. {_GET_RPY2}") from None
+        cause = " ".join(str(error).split())
+        raise RUnavailable(f"rpy2 cannot start R ({cause}). Reinstall it. {_OLDER_RPY2}") from None
     callbacks.consolewrite_warnerror = lambda text: None  # errors arrive as exceptions
-    if not robjects.baseenv["requireNamespace"]("gtools", quietly=True)[0]:
-        raise RUnavailable(
-            'The R package gtools is not installed. Run `install.packages("gtools")` in R, '
-            "or on Debian or Ubuntu `apt-get install r-cran-gtools`."
-        )
     return robjects
 
 
@@ -62,8 +85,10 @@ def _keeping(variable: str) -> Iterator[None]:
     try:
         yield
     finally:
-        os.environ.pop(variable, None)
-        os.environ.update({} if before is None else {variable: before})
+        if before is None:
+            os.environ.pop(variable, None)
+        else:
+            os.environ[variable] = before
 
 
 def evaluate(code: str, *arguments: Any) -> Any:

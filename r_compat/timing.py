@@ -5,13 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import linkcorr
 from linkcorr.reproduction.examples import draw_examples
-from linkcorr.studies.design import KINDS, Design
-from r_compat.cases import calls_on
+from linkcorr.studies.design import Design
+from r_compat.cases import Call, calls_on
 from r_compat.original import Original, set_seed
 from r_compat.study_slice import Replicate, estimates, r_dummies
 
@@ -24,16 +23,21 @@ def _steady(seconds: Callable[[int], float]) -> float:
     return min(seconds(times) for _ in range(3))
 
 
+def _time_both(original: Original, call: Call) -> tuple[float, float]:
+    """The seconds of one call in R, and in linkcorr."""
+    ours = timeit.Timer(partial(call.on, linkcorr))
+    return (
+        _steady(lambda times: original.seconds(call.function, *call.args, times=times)),
+        _steady(lambda times: ours.timeit(times) / times),
+    )
+
+
 def time_functions(original: Original) -> pd.DataFrame:
     """Milliseconds per call on Table 5 of the thesis: n = 300, q = 0.8."""
     rows = {}
     for call in calls_on("Table 5", draw_examples().observed[0.8][0], 0.8):
         if call.function not in rows:
-            ours = timeit.Timer(partial(call.on, linkcorr))
-            rows[call.function] = (
-                _steady(lambda k: original.seconds(call.function, *call.args, times=k)),  # noqa: B023
-                _steady(lambda k: ours.timeit(k) / k),  # noqa: B023
-            )
+            rows[call.function] = _time_both(original, call)
     frame = 1000 * pd.DataFrame.from_dict(rows, "index", columns=["R, ms", "linkcorr, ms"])
     frame["R / linkcorr"] = frame["R, ms"] / frame["linkcorr, ms"]
     return frame.loc[list(linkcorr.R_NAMES)].rename_axis("function")
@@ -65,8 +69,8 @@ def study_seconds(original: Original, n_sim: int) -> float:
     Y, *second = r_dummies(design)
     for q, seed in design.runs:
         set_seed(seed)
-        for _, kind in np.ndindex(n_sim, len(KINDS)):
-            if kind == 0:
-                C = draws.drawC(original.lambdaExact(design.n, q), design.n)
-            estimates(tables, Replicate(q, Y, second[kind], C))
+        for _ in range(n_sim):
+            C = draws.drawC(original.lambdaExact(design.n, q), design.n)
+            for Z in second:
+                estimates(tables, Replicate(q, Y, Z, C))
     return (draws.seconds + tables.seconds * design.n_tab) * design.n_sim / n_sim

@@ -13,18 +13,25 @@ from r_compat.cases import calls
 from r_compat.judge import Finding, answer, judge
 from r_compat.original import Original, python_name
 
+_MOST_LISTED = 6
+
 
 def compare_signatures(formals: dict[str, list[str]], library: Any = linkcorr) -> list[Finding]:
     """Names, order and defaults of the arguments, for every function that either side has."""
     findings = []
     for name in dict.fromkeys([*linkcorr.R_NAMES, *formals]):
-        pairs = (formal.split("=", 1) for formal in formals.get(name, ()))
-        theirs = ", ".join(python_name(k) + f"={default}" * bool(default) for k, default in pairs)
+        theirs = ", ".join(_as_in_python(formal) for formal in formals.get(name, ()))
         ours = _signature(library, name) if name in linkcorr.R_NAMES else "absent"
-        same = ours == theirs
-        cause = "" if same else f"linkcorr has ({ours})"
-        findings.append(Finding(name, theirs, 0.0 if same else np.inf, cause=cause))
+        if ours == theirs:
+            findings.append(Finding(name, theirs, difference=0.0))
+        else:
+            findings.append(Finding(name, theirs, np.inf, cause=f"linkcorr has ({ours})"))
     return findings
+
+
+def _as_in_python(formal: str) -> str:
+    name, _, default = formal.partition("=")
+    return f"{python_name(name)}={default}" if default else python_name(name)
 
 
 def _signature(library: Any, name: str) -> str:
@@ -69,7 +76,7 @@ def by_function(findings: Iterable[Finding]) -> pd.DataFrame:
     frame["close"] = frame.difference.where(frame.agrees)
     frame["invalid"] = np.isinf(frame.difference)
     frame["far"] = frame.difference.mask(frame.agrees | frame.invalid)
-    table = frame.groupby("function", sort=False).agg(
+    return frame.groupby("function", sort=False).agg(
         **{
             "compared": ("agrees", "size"),
             "agree": ("agrees", "sum"),
@@ -79,7 +86,6 @@ def by_function(findings: Iterable[Finding]) -> pd.DataFrame:
             "linkcorr's largest error by the referee": ("our_error", "max"),
         }
     )
-    return table.astype(object).where(table.notna(), "")
 
 
 def by_cause(findings: Iterable[Finding]) -> pd.DataFrame:
@@ -90,7 +96,9 @@ def by_cause(findings: Iterable[Finding]) -> pd.DataFrame:
 
     def listed(values: pd.Series) -> str:
         distinct = list(values.unique())
-        return "; ".join(distinct[:6]) + "; ..." * (len(distinct) > 6)
+        if len(distinct) > _MOST_LISTED:
+            distinct = [*distinct[:_MOST_LISTED], "..."]
+        return "; ".join(distinct)
 
     return frame.groupby("cause").agg(
         calls=("source", "size"), functions=("function", listed), tables=("source", listed)

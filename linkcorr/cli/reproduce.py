@@ -1,9 +1,7 @@
 """``linkcorr reproduce``."""
 
 import argparse
-import os
 from argparse import Namespace
-from pathlib import Path
 
 from linkcorr.cli import notebooks
 
@@ -25,6 +23,4 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from linkcorr.reproduction.runner import reproduce
 
-    # The notebooks run in another folder, where a relative path would mean something else.
-    paths = {x: str(Path(os.environ[x]).resolve()) for x in ["LINKCORR_R_REPO"] if os.getenv(x)}
-    print(f"The report is {reproduce(args.notebooks, notebooks.parameters(args), args.out, paths)}")
+    print(f"The report is {reproduce(args.notebooks, notebooks.parameters(args), args.out)}")

@@ -21,11 +21,11 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from linkcorr.reproduction.runner import reproduce
-    from r_compat.original import VARIABLE, Original, find
+    from r_compat.original import Original, find
 
-    file = find(args.r_repo)
+    parameters = notebooks.parameters(args)
+    published_out = None if parameters else Path("reports", "validation")
+    file = parameters["r_repo"] = find(args.r_repo or parameters.get("r_repo"))
     print(f"Comparing with {Original(file).stamp}", flush=True)
-    out = args.out or (None if args.parameter else Path("reports", "validation"))
-    settings = {VARIABLE: str(file), "PYTHONWARNINGS": "ignore:This is a Functions.R"}
-    report = reproduce(["validation"], notebooks.parameters(args), out, settings)
+    report = reproduce(["validation"], parameters, args.out, published_out=published_out)
     print(f"linkcorr agrees with R, or is right where they differ. The report is {report}")

@@ -1,62 +1,109 @@
 """The notebooks, and the checking of their parameters before any of them runs."""
 
-import ast
 import difflib
+import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import get_args
 
 from linkcorr.common import checks
 from linkcorr.reproduction.examples import example_design
 from linkcorr.studies.design import Design
 from linkcorr.studies.neighbour_study import NeighbourDesign
+from linkcorr.studies.study import Formulas
 
 _PACKAGE = Path(__file__).parents[1]
-FOLDER = next(x for x in (_PACKAGE / "notebooks", _PACKAGE.parent / "notebooks") if x.is_dir())
+FOLDER = _PACKAGE / "notebooks"
 """In a wheel the notebooks are inside the package, and in a checkout beside it."""
+if not FOLDER.is_dir():
+    FOLDER = _PACKAGE.parent / "notebooks"
 
-_SET_BY_RUNNER = ("out", "compare")
+SET_BY_RUNNER = ("out", "compare")
 
 
 @dataclass(frozen=True)
 class Notebook:
-    """A notebook, with a function that checks its parameters and returns them in one form."""
+    """A notebook that `linkcorr reproduce` can run.
+
+    ``design`` takes its parameters, checks them and returns them in one form. With no arguments it
+    gives the published design, which an edit of the notebook therefore cannot change.
+    """
 
     name: str
-    check: Callable[..., object]
+    design: Callable[..., object]
     by_default: bool = True
+    shows_code: bool = False
 
     @property
     def path(self) -> Path:
         """Where it is stored."""
         return FOLDER / f"{self.name}.ipynb"
 
-    @cached_property
-    def defaults(self) -> dict[str, Any]:
-        """What its parameters cell declares, apart from what the runner sets."""
+    def saved_parameters(self) -> dict[str, object]:
+        """What its parameters cell sets, as the file now stands."""
         cells = json.loads(self.path.read_text(encoding="utf-8"))["cells"]
-        cell = next(x for x in cells if "parameters" in x["metadata"].get("tags", ()))
-        lines = (x for x in ast.parse("".join(cell["source"])).body if isinstance(x, ast.Assign))
-        declared = {ast.unparse(x.targets[0]): ast.literal_eval(x.value) for x in lines}
-        return {name: value for name, value in declared.items() if name not in _SET_BY_RUNNER}
+        values: dict[str, object] = {}
+        for cell in cells:
+            if "parameters" in cell["metadata"].get("tags", ()):
+                try:
+                    exec("".join(cell["source"]), {}, values)
+                except Exception as error:
+                    raise ValueError(f"the parameters cell of {self.path} fails: {error}") from None
+        return {name: value for name, value in values.items() if not inspect.ismodule(value)}
 
-    def take(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of the parameters that it declares."""
-        return {name: value for name, value in parameters.items() if name in self.defaults}
+    def changes(self, parameters: Mapping[str, object]) -> dict[str, object]:
+        """The parameters, given or saved, by which a run would leave the published design."""
+        saved = self.saved_parameters()
+        published = inspect.signature(self.design).parameters
+        values = {name: parameters.get(name, saved[name]) for name in saved if name in published}
+        try:
+            if self.design(**values) == self.design():
+                return {}
+        except ValueError as error:
+            raise ValueError(f"{self.name}: {error}") from None
+        return {
+            name: value
+            for name, value in values.items()
+            if _listed(value) != _listed(published[name].default)
+        }
 
-    def is_unchanged_by(self, parameters: Mapping[str, Any]) -> bool:
-        """Whether the parameters, which must be valid, come to the same as its defaults."""
-        return self.check(**self.defaults | self.take(parameters)) == self.check(**self.defaults)
+
+def _listed(value: object) -> tuple[object, ...]:
+    return checks.several("a parameter", value)
 
 
-def _validation(seed: int, n_random: int, n_sim: int, q: Sequence[float]) -> object:
-    return Design(seed=seed, n_sim=n_sim, q=q), checks.whole("n_random", n_random, 0, 1000)
+@dataclass(frozen=True)
+class _StudyDesign(Design):
+    """With the two options of `run_study` that do not change the draws."""
+
+    formulas: Formulas = "published"
+    exact: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.choice("formulas", self.formulas, get_args(Formulas))
+        checks.flag("exact", self.exact)
 
 
-def _tutorial(key: str, seed: int) -> object:
+def _validation(
+    seed: int = Design.seed,
+    n_random: int = 12,
+    n_sim: int = 3,
+    q: Sequence[float] = (0.9, 0.5, 0.1),
+    posterior_q: Sequence[float] = Design.q,
+) -> object:
+    listed = checks.several("posterior_q", posterior_q)
+    return (
+        Design(seed=seed, n_sim=n_sim, q=q),
+        checks.whole("n_random", n_random, 0, 1000),
+        {checks.choice("posterior_q", value, Design.q) for value in listed},
+    )
+
+
+def _tutorial(key: str = "date_of_birth", seed: int = 0) -> object:
     return checks.choice("key", key, ("date_of_birth", "postcode")), checks.whole("seed", seed)
 
 
@@ -64,26 +111,31 @@ NOTEBOOKS = {
     notebook.name: notebook
     for notebook in (
         Notebook("thesis_examples", example_design),
-        Notebook("thesis_study", Design),
+        Notebook("thesis_study", _StudyDesign),
         Notebook("neighbour_model", NeighbourDesign),
-        Notebook("adaptive", Design),
-        Notebook("tutorial", _tutorial, by_default=False),
+        Notebook("adaptive", partial(_StudyDesign, n_sim=400)),
+        Notebook("tutorial", _tutorial, by_default=False, shows_code=True),
         Notebook("validation", _validation, by_default=False),
     )
 }
 
 
-def select(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Notebook]:
+def select(names: Sequence[str], parameters: Mapping[str, object]) -> list[Notebook]:
     """The named notebooks or the default ones, if between them they declare every parameter."""
     stems = [checks.choice("a notebook", Path(name).stem, NOTEBOOKS) for name in names]
-    chosen = [x for x in NOTEBOOKS.values() if (x.name in stems if stems else x.by_default)]
-    declared = sorted({name for notebook in chosen for name in notebook.defaults})
+    if stems:
+        chosen = [notebook for notebook in NOTEBOOKS.values() if notebook.name in stems]
+    else:
+        chosen = [notebook for notebook in NOTEBOOKS.values() if notebook.by_default]
+
+    declared = {name for notebook in chosen for name in notebook.saved_parameters()}
+    settable = sorted(declared.difference(SET_BY_RUNNER))
     for name in parameters:
-        if name not in declared:
-            near = difflib.get_close_matches(name, declared, 1)
+        if name not in settable:
+            near = difflib.get_close_matches(name, settable, 1)
             hint = f" Did you mean {near[0]!r}?" if near else ""
             raise ValueError(
                 f"no notebook in this run has a parameter {name!r}.{hint} "
-                f"They have {', '.join(declared)}"
+                f"They have {', '.join(settable) or 'none'}"
             )
     return chosen

@@ -1,52 +1,155 @@
-"""From executed notebooks to the report: their text and results, without their code."""
+"""From executed notebooks to the report: their text and their results, as one Markdown page."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping
+from base64 import b64decode
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 Executed = dict[str, Any]
+"""A notebook with its outputs, in nbformat's layout."""
+
+_PROGRESS_BAR = re.compile(r"\r(?!\n).*\n?")
+_STYLE_SHEET = re.compile(r"<style.*?</style>\s*", re.DOTALL)
+_HEADING = re.compile(r"^#(?=#* )", re.MULTILINE)
 
 
-def tidy(notebook: Executed) -> bytes:
-    """The notebook without times, paths and progress bars, which differ from run to run."""
-    notebook["metadata"].pop("papermill", None)
-    for i, cell in enumerate(notebook["cells"]):
-        cell["id"], tags = f"cell-{i}", cell["metadata"].get("tags")
-        cell["metadata"] = {"tags": tags} if tags else {}
-        if "outputs" in cell:
-            cell["outputs"] = [x for x in cell["outputs"] if x.get("name") != "stderr"]
-    return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
+def report(
+    notebooks: Mapping[str, Executed],
+    changes: Mapping[str, Mapping[str, object]],
+    with_code: Collection[str] = (),
+) -> dict[str, bytes]:
+    """README.md, the notebooks themselves, and the figures that they showed but did not save.
 
+    ``changes`` holds each notebook's departures from its published design. Only the notebooks named
+    in ``with_code`` have their code shown.
+    """
+    page = _Page()
+    for name, notebook in notebooks.items():
+        _tidy(notebook)
+        page.files[f"{name}.ipynb"] = _as_file(notebook)
+        page.add_notebook(name, notebook, name in with_code)
 
-def readme(notebooks: Mapping[str, Executed], parameters: Mapping[str, Any], compared: bool) -> str:
-    """The report: a checklist of the verdicts, then each notebook as a section."""
     links = ", ".join(f"[{name}]({name}.ipynb)" for name in notebooks)
     parts = ["# linkcorr report", f"Written by linkcorr from these executed notebooks: {links}."]
-    if not compared:
-        settings = ", ".join(f"`{name} = {value!r}`" for name, value in parameters.items())
-        parts.append(f"This run is an experiment, with {settings}. It shows computed values only.")
-    blocks = [block for notebook in notebooks.values() for block in _blocks(notebook)]
-    verdicts = [f"| {_link(x['item'])} | {x['verdict']} |" for _, x in blocks if "verdict" in x]
-    if verdicts:
-        parts += ["## Checklist", "\n".join(["| item | verdict |", "| --- | --- |", *verdicts])]
-    parts += [re.sub(r"(?m)^#(?=#* )", "##", text) for text, _ in blocks]
-    return "\n\n".join(parts) + "\n"
+    changed = {name: value for each in changes.values() for name, value in each.items()}
+    if changed:
+        parts.append(f"This run is an experiment, with {settings(changed)}.")
+    if page.verdicts:
+        rows = [f"| {_link(item)} | {verdict} |" for item, verdict in page.verdicts.items()]
+        parts += ["## Checklist", "\n".join(["| item | verdict |", "| --- | --- |", *rows])]
+    text = "\n\n".join(parts + page.blocks) + "\n"
+    return page.files | {"README.md": text.encode()}
 
 
-def _blocks(notebook: Executed) -> Iterator[tuple[str, Mapping[str, str]]]:
-    """Each piece of Markdown, with what `Report` noted about it."""
+def _as_file(notebook: Executed) -> bytes:
+    import nbformat  # slow to load, and not needed before the kernels have started
+
+    return f"{nbformat.writes(notebook)}\n".encode()
+
+
+def settings(parameters: Mapping[str, object]) -> str:
+    """Parameters for a sentence."""
+    return ", ".join(f"`{name} = {value!r}`" for name, value in parameters.items())
+
+
+def is_experiment(notebook: Executed) -> bool:
+    """Whether the notebook's own `Report` found that it was not running the published design."""
+    return any("experiment" in _noted(output) for output in _outputs(notebook))
+
+
+def _outputs(notebook: Executed) -> Iterator[dict[str, Any]]:
     for cell in notebook["cells"]:
-        if cell["cell_type"] == "markdown":
-            yield "".join(cell["source"]), {}
-        for output in cell.get("outputs", ()):
-            data, noted = output.get("data", {}), output.get("metadata", {}).get("linkcorr", {})
-            if "figure" in noted:
-                yield f"![{noted['caption'].split('.')[0]}]({noted['figure']})", noted
-            elif "text/markdown" in data:
-                yield "".join(data["text/markdown"]), noted
-            elif "text/plain" in data:
-                yield "```text\n" + "".join(data["text/plain"]) + "\n```", noted
+        yield from cell.get("outputs", ())
+
+
+def _noted(output: Mapping[str, Any]) -> Mapping[str, str]:
+    """What `Report` noted about an output."""
+    return dict(output.get("metadata", {}).get("linkcorr", {}))
+
+
+def _tidy(notebook: Executed) -> None:
+    """Take out the times, paths, warnings and progress bars, which differ from run to run."""
+    notebook["metadata"].pop("papermill", None)
+    for number, cell in enumerate(notebook["cells"]):
+        tags = cell["metadata"].get("tags")
+        cell["id"] = f"cell-{number}"
+        cell["metadata"] = {"tags": tags} if tags else {}
+        if "outputs" in cell:
+            cell["outputs"] = _without_chatter(cell["outputs"])
+
+
+def _without_chatter(outputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    joined: list[dict[str, Any]] = []
+    for output in outputs:
+        if output.get("name") == "stderr":
+            continue
+        if "text" in output and joined and "text" in joined[-1]:
+            joined[-1]["text"] += output["text"]  # a line can arrive in pieces
+        else:
+            joined.append(output)
+    for output in joined:
+        if "text" in output:
+            output["text"] = _PROGRESS_BAR.sub("", output["text"])
+    return [output for output in joined if output.get("text") != ""]
+
+
+@dataclass
+class _Page:
+    """The body of the report, with its verdicts and the files that it needs."""
+
+    blocks: list[str] = field(default_factory=list)
+    verdicts: dict[str, str] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    def add_notebook(self, name: str, notebook: Executed, with_code: bool) -> None:
+        for cell in notebook["cells"]:
+            if cell["cell_type"] == "markdown":
+                self._add_markdown(cell["source"])
+            elif cell["cell_type"] == "code":
+                if with_code and cell["source"].strip() and not _is_runners_own(cell):
+                    self._add_verbatim(cell["source"], "python")
+                for output in cell["outputs"]:
+                    self._add_output(name, output)
+
+    def _add_output(self, name: str, output: Mapping[str, Any]) -> None:
+        """The richest form of an output that Markdown can hold."""
+        data, noted = output.get("data", {}), _noted(output)
+        if "verdict" in noted:
+            self.verdicts[noted["item"]] = noted["verdict"]
+        if "figure" in noted:
+            self.blocks.append(f"![{noted['caption']}]({noted['figure']})")
+        elif "image/png" in data:
+            number = 1 + sum(file.startswith(f"figures/{name}_") for file in self.files)
+            file = f"figures/{name}_{number}.png"
+            self.files[file] = b64decode(data["image/png"])
+            self.blocks.append(f"![Figure {number} of {name}]({file})")
+        elif "text/markdown" in data:
+            self._add_markdown(data["text/markdown"])
+        elif "text/html" in data:
+            lines = _STYLE_SHEET.sub("", data["text/html"]).splitlines()
+            self.blocks.append("".join(lines))  # an empty line would end the HTML
+        elif text := data.get("text/plain") or output.get("text"):
+            self._add_verbatim(text, "text")
+
+    def _add_markdown(self, text: str) -> None:
+        """Headings go down a level, below the title of the report. Fenced code stays as it is."""
+        pieces = text.split("```")
+        pieces[::2] = [_HEADING.sub("##", prose) for prose in pieces[::2]]
+        self.blocks.append("```".join(pieces))
+
+    def _add_verbatim(self, text: str, language: str) -> None:
+        fence = "```"
+        while fence in text:
+            fence += "`"
+        self.blocks.append(f"{fence}{language}\n{text.rstrip()}\n{fence}")
+
+
+def _is_runners_own(cell: Mapping[str, Any]) -> bool:
+    """Whether papermill put the cell in, and for nothing but the runner's settings."""
+    if "injected-parameters" not in cell["metadata"].get("tags", ()):
+        return False
+    return set(re.findall(r"^(\w+) =", cell["source"], re.MULTILINE)) <= {"out", "compare"}
 
 
 def _link(heading: str) -> str:

@@ -81,14 +81,26 @@ class Examples:
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each cell. ``as_labelled`` is the method that the caption names."""
-        rows = [
-            (x.table, x.part, i + 1, j + 1, value, x.method if x.q else "", labelled[i, j])
-            for x in EXAMPLES
-            for labelled in [self.table(x, x.labelled)]
-            for (i, j), value in np.ndenumerate(self.table(x))
-        ]
+        rows = []
+        for example in EXAMPLES:
+            method = "" if example.q is None else example.method
+            as_labelled = self.table(example, example.labelled)
+            for (i, j), value in np.ndenumerate(self.table(example)):
+                place = example.table, example.part, i + 1, j + 1
+                rows.append((*place, value, method, as_labelled[i, j]))
         columns = ["table", "part", "row", "col", "value", "method", "as_labelled"]
         return pd.DataFrame(rows, columns=columns)
+
+
+def example_design(
+    n: int = Design.n,
+    n_tab: int = Design.n_tab,
+    n_cat1: int = Design.n_cat1,
+    n_cat2: int = Design.n_cat2,
+    seed: int = Design.seed,
+) -> Design:
+    """The study's design at the two values of q that the examples use."""
+    return Design(n=n, n_tab=n_tab, n_cat1=n_cat1, n_cat2=n_cat2, seed=seed, q=EXAMPLE_Q)
 
 
 def draw_examples(**parameters: int) -> Examples:
@@ -96,13 +108,11 @@ def draw_examples(**parameters: int) -> Examples:
     design = example_design(**parameters)
     rng = RStream(design.seed)
     files = design.draw_files(rng)
-    observed = {q: next(files.replicates(q, 1, deepcopy(rng)))[0, :, 0] for q in design.q}
-    return Examples(design, files.tables[:, 0], {q: x.astype(float) for q, x in observed.items()})
-
-
-def example_design(**parameters: int) -> Design:
-    """The study's design at the two values of q that the examples use."""
-    return Design(**parameters, q=EXAMPLE_Q)  # type: ignore[arg-type]
+    observed = {}
+    for q in design.q:
+        replicates = next(files.replicates(q, 1, deepcopy(rng)))
+        observed[q] = replicates[0, :, 0].astype(float)
+    return Examples(design, files.tables[:, 0], observed)
 
 
 def figure_1_files() -> dict[str, pd.DataFrame]:

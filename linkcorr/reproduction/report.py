@@ -1,14 +1,12 @@
 """What a notebook shows, and saves for the report.
 
-The report is the notebooks without their code: `linkcorr.reproduction.document` collects their text
-and whatever they show through `Report`.
+`linkcorr.reproduction.document` collects the notebooks' text and whatever they show.
 """
 
 import re
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
+from typing import Protocol
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -17,124 +15,109 @@ from matplotlib.figure import Figure
 
 from linkcorr.common.output import write_all
 
-Entry = tuple[Hashable, Hashable]
+_WORD = re.compile(r"[a-z]{2}")
+_PIXELS_PER_INCH_SHOWN = 100
 
 
 def markdown(table: pd.DataFrame, form: str = "{:.2f}") -> str:
-    """A frame as a Markdown table, with its index as the first columns."""
-    names = [name or "" for name in table.index.names]
-    labels = table.index.to_frame().astype(str).to_numpy().tolist()
-    body = [
-        label + [form.format(x) if isinstance(x, float) else str(x) for x in row]
-        for label, row in zip(labels, table.astype(object).to_numpy(), strict=True)
-    ]
-    wordy = [any(re.search(r"[a-df-z]{2}", x) for x in map(str, table[c])) for c in table]
-    rule = ["---"] * len(names) + ["---" if text else "--:" for text in wordy]
-    rows = [[*names, *map(str, table.columns)], rule, *body]
-    return "\n".join("| " + " | ".join(row) + " |" for row in rows)
+    """A Markdown table that starts with the index. Floats take ``form``, and NaN is left blank.
 
-
-@dataclass(frozen=True)
-class Check:
-    """A computed table and the printed one, both as text at the printed precision.
-
-    ``explain`` gives the cause of a difference at (row, column), if it can establish one.
+    >>> print(markdown(pd.DataFrame({"q": [0.9], "method": ["naive"]}, index=["best"])))
+    |  | q | method |
+    | --- | --: | --- |
+    | best | 0.90 | naive |
     """
 
-    printed: pd.DataFrame
-    computed: pd.DataFrame
-    explain: Callable[[Entry], str | None] = field(default=lambda entry: None)
-    note: str = ""
-    caveat: str = ""
+    def entry(value: object) -> str:
+        if pd.isna(value):
+            return ""
+        return form.format(value) if isinstance(value, float) else str(value)
+
+    labels = table.index.to_frame().astype(str).to_numpy()
+    entries = table.astype(object).map(entry).to_numpy()
+    alignments = ["---" if _WORD.search(" ".join(column)) else "--:" for column in entries.T]
+    rows = [
+        [*(name or "" for name in table.index.names), *table.columns],
+        ["---"] * table.index.nlevels + alignments,
+        *([*label, *values] for label, values in zip(labels, entries, strict=True)),
+    ]
+    lines = (" | ".join(str(cell).replace("|", r"\|") for cell in row) for row in rows)
+    return "\n".join(f"| {line} |" for line in lines)
+
+
+class Comparison(Protocol):
+    """Computed values beside printed ones."""
 
     @property
-    def differs(self) -> pd.DataFrame:
-        """True where the two are not the same."""
-        return self.computed.loc[self.printed.index, self.printed.columns] != self.printed
-
-    @property
-    def causes(self) -> Mapping[str | None, list[Entry]]:
-        """The entries that differ, by cause. Those under None are unexplained."""
-        differs, causes = self.differs.stack(), dict[str | None, list[Entry]]()
-        for *row, column in differs.index[differs]:
-            entry = (row[0] if len(row) == 1 else tuple(row), column)
-            causes.setdefault(self.explain(entry), []).append(entry)
-        return causes
+    def computed(self) -> pd.DataFrame:
+        """The computed table by itself."""
 
     @property
     def verdict(self) -> str:
-        """One line that says how well the table is reproduced."""
-        size, wrong = self.printed.size, int(self.differs.to_numpy().sum())
-        if not wrong:
-            return f"reproduced: all {size} entries match print" + self.caveat
-        unexplained = len(self.causes.get(None, ()))
-        state = "NOT reproduced" if unexplained else "reproduced, with known differences"
-        rest = f"{unexplained} unexplained" if unexplained else f"{wrong} explained"
-        return f"{state}: {size - wrong} of {size} entries match print, {rest}"
+        """One line that says how well the printed table is reproduced."""
 
-    def __str__(self) -> str:
-        ours = self.computed.loc[self.printed.index, self.printed.columns]
-        ours = ours.mask(self.differs, "**" + ours + "**")
-        if ours.shape[1] <= 5:
-            table = pd.concat([ours, self.printed.add_prefix("printed ")], axis=1)
-        else:
-            both = {"computed": ours, "printed": self.printed}
-            table = pd.concat(both, axis=1).stack(0, future_stack=True)
-        causes = [
-            f"- {cause or 'Unexplained.'} ({_places(entries)})"
-            for cause, entries in self.causes.items()
-        ]
-        return "\n\n".join(filter(None, [markdown(table), "\n".join(causes), self.note]))
-
-
-def _places(entries: list[Entry]) -> str:
-    if len(entries) > 12:
-        return f"{len(entries)} entries, in bold"
-    return "; ".join(f"{row}, {column}" for row, column in entries)
+    @property
+    def evidence(self) -> str:
+        """Both tables, and what is known of their differences, as Markdown."""
 
 
 class Report:
     """Shows results in a notebook, and saves them under ``out`` unless that is None.
 
-    Nothing is compared with print unless ``compare`` is true.
+    With ``compare`` false the run is an experiment. Nothing is then compared with print, and no
+    table or figure bears its number in the paper.
     """
 
-    def __init__(self, out: str | None, compare: bool = True) -> None:
-        self.out, self.compare = None if out is None else Path(out), compare
+    def __init__(self, out: str | None = None, compare: bool = True) -> None:
+        self.out = None if out is None else Path(str(out)).expanduser()
+        self.compare = compare
+        if not compare:
+            self.text("*An experiment: only computed values are shown.*", experiment="yes")
 
-    def text(self, text: str, **metadata: str) -> None:
+    def text(self, text: str, **noted: str) -> None:
         """Show Markdown."""
-        publish_display_data({"text/markdown": text}, {"linkcorr": metadata})
+        publish_display_data({"text/markdown": text}, {"linkcorr": noted})
 
-    def table(self, table: pd.DataFrame, title: str = "", form: str = "{:.2f}") -> None:
-        """Show a table."""
-        self.text(f"### {title}\n\n" * bool(title) + markdown(table, form))
+    def table(
+        self, table: pd.DataFrame, title: str = "", form: str = "{:.2f}", *, number: str = ""
+    ) -> None:
+        """Show a table. ``number`` is its name in the paper, such as "Table 3"."""
+        heading = f"### {self._numbered(number, title)}\n\n" if title else ""
+        self.text(heading + markdown(table, form))
 
-    def verdict(self, title: str, verdict: str, body: str) -> None:
+    def verdict(self, title: str, verdict: str, evidence: str) -> None:
         """Show a finding that belongs in the checklist at the top of the report."""
-        self.text(f"### {title}\n\n**Verdict:** {verdict}.\n\n{body}", item=title, verdict=verdict)
+        text = f"### {title}\n\n**Verdict:** {verdict}.\n\n{evidence}"
+        self.text(text, item=title, verdict=verdict)
 
-    def check(self, title: str, check: Check) -> None:
-        """Show a computed table beside the printed one, or by itself if there is no comparing."""
+    def check(self, title: str, comparison: Comparison, *, number: str = "") -> None:
+        """Show a computed table beside the printed one, or in an experiment by itself."""
         if self.compare:
-            self.verdict(title, check.verdict, str(check))
+            self.verdict(self._numbered(number, title), comparison.verdict, comparison.evidence)
         else:
-            self.table(check.computed, title)
+            self.table(comparison.computed, title)
 
-    def figure(self, name: str, figure: Figure, caption: str) -> None:
+    def figure(self, name: str, figure: Figure, caption: str, *, number: str = "") -> None:
         """Show a figure, and save it as figures/name.png."""
         image, file = BytesIO(), f"figures/{name}.png"
         figure.savefig(image, format="png", metadata={"Software": None})
         plt.close(figure)
         self._save(file, image.getvalue())
-        size = {"width": int(100 * figure.get_figwidth())}
-        metadata = {"image/png": size, "linkcorr": {"figure": file, "caption": caption}}
-        publish_display_data({"image/png": image.getvalue()}, metadata)
+
+        caption = self._numbered(number, caption)
+        size = {"width": int(_PIXELS_PER_INCH_SHOWN * figure.get_figwidth())}
+        noted = {"figure": file, "caption": caption}
+        publish_display_data(
+            {"image/png": image.getvalue()}, {"image/png": size, "linkcorr": noted}
+        )
         self.text(f"*{caption}*")
 
     def csv(self, name: str, table: pd.DataFrame) -> None:
         """Save a table, unrounded, as name.csv."""
         self._save(f"{name}.csv", table.to_csv(index=False).encode())
+
+    def _numbered(self, number: str, title: str) -> str:
+        return f"{number}. {title}" if number and self.compare else title
 
     def _save(self, file: str, content: bytes) -> None:
         if self.out is not None:

@@ -1,11 +1,15 @@
 """The figures of the thesis."""
 
+from math import ceil
+from typing import NamedTuple
+
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from linkcorr.common import plot_style as style
-from linkcorr.reproduction.thesis_checks import STUDY_TABLES, rows_of
+from linkcorr.reproduction.thesis_tables import STUDY_TABLES, rows_of
 from linkcorr.studies.study import Study
 from linkcorr.tables.estimators import ESTIMATORS, Family
 
@@ -16,82 +20,113 @@ _FAMILIES: dict[Family, tuple[str, str, str]] = {
     "regularised": ("Regularised", style.GREEN, "^"),
     "weighted": ("Weighted by MSE", style.PURPLE, "D"),
 }
-# Within a family: the line, how much lighter or darker, and whether the marker is filled.
+
+
+class _Member(NamedTuple):
+    """How a method differs from the others of its family. ``tone`` is how much lighter it is."""
+
+    line: str
+    tone: float
+    filled: bool
+
+
 _MEMBERS = (
-    ("-", 0.0, True),
-    ("--", 0.0, False),
-    (":", -0.6, True),
-    ("-", -0.6, False),
-    ("-.", 0.45, True),
-    ("-", 0.45, False),
+    _Member("-", 0.0, filled=True),
+    _Member("--", 0.0, filled=False),
+    _Member(":", -0.6, filled=True),
+    _Member("-", -0.6, filled=False),
+    _Member("-.", 0.45, filled=True),
+    _Member("-", 0.45, filled=False),
 )
+# The label of each measure, and its value for a method that is no better or worse than naive.
 _AXIS = {
     "percent_naive_better": ("naive is closer to the truth (%)", 50),
     "total_relative_rmse": ("total relative RMSE against naive", 0),
 }
+_TINTS = {"education": style.BLUE + "30", "occupation": style.ORANGE + "45"}
+
+_MOST_TICKS = 9
+_LEGEND_ROWS = 3
+_ROOM_FOR_LEGEND = 0.25
+
+THESIS_AXIS = (-13, 30)
+"""The part of the axis that Figures 4 and 5 show. It suits the thesis's own design only."""
 
 
 def plot_linkage(files: dict[str, pd.DataFrame]) -> Figure:
     """Figure 1: two files, and the linked file that they make."""
-    layout = [["File 1", "Linked file"], ["File 2", "Linked file"]]
-    with style.canvas(8.4, 3.1) as (figure, blank):
-        blank.remove()
-        panels = figure.subplot_mosaic(layout, width_ratios=(3, 4.2), gridspec_kw={"wspace": 0.14})  # type: ignore[arg-type]
-        tints = {"education": style.BLUE + "30", "occupation": style.ORANGE + "45"}
-        for name, records in files.items():
-            axes, box = panels[name], (0, 0.27, 1, 0.44) if name == "Linked file" else (0, 0, 1, 1)
-            axes.axis("off")
-            axes.text(0, box[1] + box[3] * 1.04, name, fontsize=10)
-            widths = [1.45 if column == "occupation" else 1 for column in records]
-            table = axes.table(
-                records.to_numpy(),
-                colLabels=records.columns,
-                colWidths=widths,
-                bbox=Bbox.from_bounds(*box),
-                cellLoc="left",
+    with style.canvas(8.4, 3.1) as (figure, unused):
+        unused.remove()
+        grid = figure.add_gridspec(2, 2, width_ratios=(3, 4.2), wspace=0.14)
+        linked = figure.add_subplot(grid[:, 1])
+        _draw_records(linked, "Linked file", files["Linked file"], bottom=0.27, height=0.44)
+        for row, (name, arrow_tip) in enumerate({"File 1": 0.56, "File 2": 0.42}.items()):
+            axes = figure.add_subplot(grid[row, 0])
+            _draw_records(axes, name, files[name], bottom=0, height=1)
+            arrow = axes.annotate(
+                "",
+                xy=(-0.01, arrow_tip),
+                xycoords=linked.transAxes,
+                xytext=(1.01, 0.5),
+                textcoords=axes.transAxes,
+                arrowprops={"arrowstyle": "->", "color": style.GREY},
             )
-            table.auto_set_font_size(False)
-            for (row, col), cell in table.get_celld().items():
-                cell.set(facecolor=tints.get(records.columns[col], "white"), edgecolor=style.PALE)
-                cell.set_text_props(
-                    fontsize=8.5, weight="bold" if row == 0 else "normal", ha="left"
-                )
-        arrow = {"arrowstyle": "->", "color": style.GREY}
-        for name, height in (("File 1", 0.56), ("File 2", 0.42)):
-            start, end = panels[name].transAxes, panels["Linked file"].transAxes
-            panels[name].annotate(
-                "", (-0.01, height), (1.01, 0.5), end, start, arrowprops=arrow
-            ).set_in_layout(False)
+            arrow.set_in_layout(False)
     return figure
+
+
+def _draw_records(
+    axes: Axes, name: str, records: pd.DataFrame, bottom: float, height: float
+) -> None:
+    axes.axis("off")
+    axes.text(0, bottom + 1.04 * height, name, fontsize=10)
+    table = axes.table(
+        records.to_numpy(),
+        colLabels=records.columns,
+        colWidths=[1.45 if column == "occupation" else 1 for column in records],
+        bbox=Bbox.from_bounds(0, bottom, 1, height),
+        cellLoc="left",
+    )
+    table.auto_set_font_size(False)
+    for (row, col), cell in table.get_celld().items():
+        cell.set(facecolor=_TINTS.get(records.columns[col], "white"), edgecolor=style.PALE)
+        cell.set_text_props(fontsize=8.5, weight="bold" if row == 0 else "normal", ha="left")
 
 
 def plot_study(study: Study, table: str, limits: tuple[float, float] | None = None) -> Figure:
     """One of Tables E.11 to E.14: a panel for each family, with the other methods in grey."""
     attributes, measure = STUDY_TABLES[table]
+    label, neutral = _AXIS[measure]
     frame = rows_of(study.to_frame(), table).sort_values("q", kind="stable")
-    by_method = frame.groupby("method", sort=False)
-    curves = {m: rows for m, rows in by_method if ESTIMATORS[m].family in _FAMILIES}
-    label, level = _AXIS[measure]
-    with style.canvas(8, 6.4, 2, 2, sharex=True, sharey=True) as (figure, grid):
-        for axes, (family, (title, colour, marker)) in zip(
-            grid.flat, _FAMILIES.items(), strict=True
-        ):
-            axes.axhline(level, color=style.BLACK, linewidth=0.7)
-            for rows in curves.values():
-                axes.plot(rows.q, rows["mean"], color=style.PALE, linewidth=0.5, zorder=1)
-            members = [m for m in curves if ESTIMATORS[m].family == family]
-            for method, (line, tone, filled) in zip(members, _MEMBERS, strict=False):
-                q, mean, sd = (curves[method][column] for column in ("q", "mean", "sd"))
-                axes.fill_between(q, mean - sd, mean + sd, color=colour, alpha=0.1, linewidth=0)
-                ink = style.shade(colour, tone)
-                look = {"linestyle": line, "marker": marker, "mfc": ink if filled else "white"}
-                axes.plot(q, mean, color=ink, label=method, **look)
-            axes.set(title=title, xticks=sorted(study.design.q)[:: -(-len(study.design.q) // 9)])
-            axes.legend(
-                ncols=-(-len(members) // 3), handlelength=2.6, columnspacing=0.8, loc="upper right"
+    frame = frame.assign(family=[ESTIMATORS[method].family for method in frame.method])
+    frame = frame[frame.family.isin(_FAMILIES)]
+    all_means = frame.pivot(index="q", columns="method", values="mean")
+    ticks = all_means.index[:: ceil(len(all_means) / _MOST_TICKS)]
+
+    with style.canvas(8, 6.4, 2, 2, sharex=True, sharey=True) as (figure, panels):
+        for axes, family in zip(panels.flat, _FAMILIES, strict=True):
+            axes.axhline(neutral, color=style.BLACK, linewidth=0.7)
+            axes.plot(
+                all_means.index, all_means.to_numpy(), color=style.PALE, linewidth=0.5, zorder=1
             )
+            _draw_family(axes, family, frame[frame.family == family])
         low, high = axes.get_ylim()
-        axes.set_ylim(limits or (low, high + 0.25 * (high - low)))
+        axes.set(xticks=ticks, ylim=limits or (low, high + _ROOM_FOR_LEGEND * (high - low)))
         figure.supxlabel("probability q of a correct link", fontsize=10)
         figure.supylabel(f"{label}, {attributes} attributes", fontsize=10)
     return figure
+
+
+def _draw_family(axes: Axes, family: Family, frame: pd.DataFrame) -> None:
+    """The mean of each method, in a band of one standard deviation."""
+    title, colour, marker = _FAMILIES[family]
+    methods = frame.groupby("method", sort=False)
+    for (method, rows), member in zip(methods, _MEMBERS, strict=False):
+        q, mean, sd = rows[["q", "mean", "sd"]].to_numpy().T
+        axes.fill_between(q, mean - sd, mean + sd, color=colour, alpha=0.1, linewidth=0)
+        ink = style.shade(colour, member.tone)
+        face = ink if member.filled else "white"
+        axes.plot(q, mean, color=ink, linestyle=member.line, marker=marker, mfc=face, label=method)
+    axes.set_title(title)
+    columns = ceil(len(methods) / _LEGEND_ROWS)
+    axes.legend(ncols=columns, handlelength=2.6, columnspacing=0.8, loc="upper right")

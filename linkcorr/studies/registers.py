@@ -1,4 +1,7 @@
-"""The simulated registers of the neighbour paper (section 7). A record is a number of K bits."""
+"""The simulated registers of Dasylva and Goussanou (2020, section 7).
+
+A record is a number whose K bits are its binary variables.
+"""
 
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -9,40 +12,15 @@ from linkcorr.common.checks import Array
 from linkcorr.neighbours.mixture import Rates
 
 K = 7
+"""Linkage variables. The first two are never wrong."""
+
 N = 2**K + 1
+"""Entities, each with a record in both registers."""
+
 NU = 1 / 50
+"""The chance of an error in each of the other variables."""
 
 Reading = Literal["inferred", "printed"]
-
-
-@dataclass(frozen=True)
-class Scenario:
-    """The chances of equal first two variables (alpha_1), and of a faulty record (mu)."""
-
-    alpha: float
-    mu: float
-
-    @classmethod
-    def number(cls, t: int, reading: Reading = "inferred") -> Self:
-        """Scenario t. The paper prints the step (2t - 1)/7; (2t - 2)/7 is what fits its table."""
-        step = (2 * t - (2 if reading == "inferred" else 1)) / 7
-        return cls(1 / 8 + step * (15 / 31 - 1 / 8), NU + step * (1 - NU))
-
-    @property
-    def rates(self) -> Rates:
-        """The expected error rates."""
-        p = 1 - self.mu + self.mu * (1 - NU / self.mu) ** (K - 2)
-        return Rates.of(p, 2 * (self.alpha**2 + (1 - self.alpha) ** 2), N)
-
-    def draw(self, repetitions: int, rng: np.random.Generator) -> "Registers":
-        """Two registers of the same N entities, many times over."""
-        shape = (repetitions, N)
-        free = rng.integers(2**K, size=shape)
-        second = (free ^ (rng.random(shape) >= self.alpha)) & 1
-        a = free & ~2 | second << 1
-        faulty = rng.random(shape) < self.mu
-        flips = sum((rng.random(shape) < NU / self.mu) << k for k in range(2, K))
-        return Registers(a, a ^ faulty * flips)
 
 
 @dataclass(frozen=True)
@@ -64,17 +42,72 @@ class Registers:
 
     @property
     def patterns(self) -> Array:
-        """The number of pairs with each pattern of agreement, by a Walsh-Hadamard convolution."""
+        """The number of pairs with each pattern of agreement.
+
+        Two records differ in the bits of a XOR b. Counting those is a convolution of the two
+        registers' histograms, which the Hadamard transform turns into a product.
+        """
         values = np.arange(2**K)
-        walsh = (-1.0) ** np.bitwise_count(values[:, None] & values)
-        a, b = (_tally(records, 2**K) @ walsh for records in (self.a, self.b))
-        return ((a * b) @ walsh / 2**K).round()[:, ::-1]
+        transform = (-1.0) ** np.bitwise_count(values[:, None] & values)
+        product = (_tally(self.a, 2**K) @ transform) * (_tally(self.b, 2**K) @ transform)
+        by_difference = (product @ transform / 2**K).round()
+        return by_difference[:, ::-1]  # reversing the order turns every bit over
+
+    @property
+    def agreement_across(self) -> Array:
+        """The share of all N^2 pairs that agree, indexed [variable, repetition]."""
+        a, b = _ones(self.a), _ones(self.b)
+        return (a * b + (N - a) * (N - b)) / N**2
+
+    @property
+    def agreement_within(self) -> Array:
+        """The same among pairs of different records of one register, averaged over the two."""
+        ones = np.stack([_ones(self.a), _ones(self.b)])
+        disagreement = 2 * ones * (N - ones) / (N * (N - 1))
+        return 1 - disagreement.mean(axis=0)
 
     @property
     def realised(self) -> Rates:
         """The error rates that each repetition really has (1, 2, 3)."""
         p = (self.a == self.b).mean(axis=1)
         return Rates.of(p, self.counts.mean(axis=1) - p, N)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The chances of equal first two variables (alpha_1), and of a faulty record (mu)."""
+
+    alpha: float
+    mu: float
+
+    @classmethod
+    def number(cls, t: int, reading: Reading = "inferred") -> Self:
+        """Scenario t. The paper prints the step (2t - 1)/7; (2t - 2)/7 is what fits its table."""
+        step = (2 * t - 2) / 7 if reading == "inferred" else (2 * t - 1) / 7
+        return cls(1 / 8 + step * (15 / 31 - 1 / 8), NU + step * (1 - NU))
+
+    @property
+    def rates(self) -> Rates:
+        """The expected error rates."""
+        p = 1 - self.mu + self.mu * (1 - NU / self.mu) ** (K - 2)
+        return Rates.of(p, 2 * (self.alpha**2 + (1 - self.alpha) ** 2), N)
+
+    def draw(self, repetitions: int, rng: np.random.Generator) -> Registers:
+        """Two registers of the same N entities, many times over."""
+        shape = (repetitions, N)
+        uniform = rng.integers(2**K, size=shape)
+        first = uniform & 1
+        second = np.where(rng.random(shape) < self.alpha, first, 1 - first)
+        a = first + 2 * second + 4 * (uniform // 4)
+
+        faulty = rng.random(shape) < self.mu
+        flipped = sum(2**k * (rng.random(shape) < NU / self.mu) for k in range(2, K))
+        return Registers(a, np.where(faulty, a ^ flipped, a))
+
+
+def _ones(records: Array) -> Array:
+    """How many records have a 1, indexed [variable, repetition]."""
+    return np.stack([np.count_nonzero(records & 2**k, axis=1) for k in range(K)])
 
 
 def _tally(values: Array, size: int) -> Array:

@@ -1,34 +1,48 @@
-"""Running the independent parts of a study, here or on an executor."""
+"""Running the independent parts of a study, here or on an executor, with a progress bar."""
 
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import Any, TypeVar
+from typing import TextIO, TypeVar
 
 from tqdm import tqdm
 
+Task = TypeVar("Task")
 Result = TypeVar("Result")
-Advance = Callable[[float], Any]
+Advance = Callable[[float], object]
 """Told how much more of its task, as a share, a function has finished."""
 
 QUIET_SECONDS = 5.0
 """A run shows its progress once it has lasted this long."""
 
+_STEPS = 1000
+_LAYOUT = "{desc}: {percentage:3.0f}%|{bar:20}| {elapsed} so far, {remaining} to go"
+
 
 def run_all(
-    function: Callable[[Any, Advance], Result],
-    tasks: Sequence[Any],
+    function: Callable[[Task, Advance], Result],
+    tasks: Sequence[Task],
     executor: Executor | None,
     progress: bool,
+    label: str = "simulation study",
 ) -> list[Result]:
     """The results in the order of the tasks. Each task carries its own seed."""
-    layout = "{percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} to go"
-    with tqdm(total=1000, delay=QUIET_SECONDS, disable=not progress, bar_format=layout) as bar:
+    with tqdm(
+        desc=label,
+        total=_STEPS,
+        delay=QUIET_SECONDS,
+        disable=not progress,
+        bar_format=_LAYOUT,
+        ascii=" #",  # every encoding has these two
+        miniters=0,  # steps are uneven, so only the clock decides when to redraw
+        file=_progress_stream(),
+    ) as bar:
         done = 0.0
 
         def advance(share: float) -> None:
             nonlocal done
             done += share / len(tasks)
-            bar.update(round(1000 * done) - bar.n)
+            bar.update(round(_STEPS * done) - bar.n)
 
         if executor is None:
             return [function(task, advance) for task in tasks]
@@ -37,6 +51,12 @@ def run_all(
             results.append(result)
             advance(1)
         return results
+
+
+def _progress_stream() -> TextIO:
+    """Standard error, except in a Jupyter kernel, where that is shown in red like an error."""
+    in_kernel = type(sys.stderr).__module__.startswith("ipykernel")
+    return sys.stdout if in_kernel else sys.stderr
 
 
 def _ignore(share: float) -> None:

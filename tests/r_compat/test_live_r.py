@@ -1,6 +1,7 @@
 """Against R itself. These need no copy of the thesis's code."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -106,8 +107,14 @@ def test_whatever_is_missing_gives_one_message_that_says_how_to_get_it(r, tmp_pa
     assert "apt-get install r-base-core" in validate(tmp_path, PATH=str(tmp_path))
     assert "not an installation of R" in validate(tmp_path, R_HOME=str(tmp_path))
     assert "pip install" in validate(tmp_path, "sys.modules['rpy2'] = None; ")
-    hide = "import rpy2.robjects as r; r.r('.libPaths(character(), FALSE)'); "
-    assert "r-cran-gtools" in validate(tmp_path, hide)
+    (tmp_path / "profile.R").write_text(".libPaths(character(), FALSE)\n")
+    hidden = validate(tmp_path, R_PROFILE_USER=str(tmp_path / "profile.R"))
+    assert 'install.packages("gtools")' in hidden
+
+
+def test_all_the_missing_steps_come_in_one_message(tmp_path):
+    message = validate(tmp_path, "sys.modules['rpy2'] = None; ", PATH=str(tmp_path))
+    assert re.search(r"\(1\) Install R.*\(2\) .*pip install.*\(3\) .*Clone github", message)
 
 
 def test_a_functions_file_that_does_not_match_fails_the_command(r, tmp_path):

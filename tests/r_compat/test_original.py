@@ -42,7 +42,10 @@ def test_the_recording_is_current(original, data):
 
 
 def test_the_command(original, command):
-    assert command("validate -p n_sim 1 -p n_random 1 --out checked --r-repo", REPO)[0] == 0
+    quick = "-p n_sim 1 -p n_random 1 -p posterior_q 0.7"
+    assert command(f"validate {quick} --out checked --r-repo", os.path.relpath(REPO))[0] == 0
     report = Path("checked/README.md").read_text()
     assert original.stamp in report
     assert "| permutations | 3 | 3 |" in report
+    assert "| E.12 | E1 | 0.7 | 1.92 (0.88) | 1.94 (0.89) |" in report
+    assert str(REPO) not in Path("checked/validation.ipynb").read_text()

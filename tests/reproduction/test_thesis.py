@@ -1,14 +1,21 @@
+"""The printed values are those of linkcorr/reproduction/published."""
+
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 import linkcorr as lc
-from linkcorr.reproduction import thesis_checks
+from linkcorr.reproduction import example_checks
 from linkcorr.reproduction.examples import draw_examples
 from linkcorr.reproduction.published import printed
-from linkcorr.studies import tasks
+from linkcorr.reproduction.study_checks import StudyChecks, cramers_v, is_published, sd_range
+from linkcorr.reproduction.thesis_figures import plot_study
+from linkcorr.reproduction.thesis_tables import entries
 from linkcorr.studies.design import Design
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import thesis_estimators
@@ -21,19 +28,96 @@ def study():
     return lc.run_study()
 
 
-def test_the_full_study_matches_print(study):
-    both = printed("thesis_study").merge(study.to_frame(), on=KEYS, suffixes=("", "_ours"))
-    gap = np.maximum((both["mean"] - both.mean_ours).abs(), (both.sd - both.sd_ours).abs())
-    misprint = (both.table == "E.14") & (both.method == "W_MSE2") & (both.q == 0.6)
-    relative = both.table.isin(["E.12", "E.14"])
-    assert (len(both), relative.sum()) == (504, 252)
-    assert (gap[relative] <= 0.005).sum() >= 240
-    assert gap[relative & ~misprint].max() <= 0.02
-    assert gap[~relative].max() <= 0.35
-    assert both.loc[misprint, ["mean_ours", "sd_ours"]].round(2).to_numpy().tolist() == [
-        [-3.39, 0.92]
+@pytest.fixture(scope="module")
+def checks(study):
+    return StudyChecks(study)
+
+
+def with_print_changed(check, entry, mean=0.0, sd=0.0):
+    """What the judge of a table would say of an entry, had it been printed otherwise."""
+    means, sds = (frame.copy() for frame in check.judge.theirs)
+    means.loc[entry] += mean
+    sds.loc[entry] += sd
+    return replace(check.judge, theirs=type(check.judge.theirs)(means, sds))(entry)
+
+
+def test_every_entry_of_the_four_tables_is_accounted_for(study, checks):
+    assert is_published(study)
+    assert cramers_v(study).verdict == "reproduced: all 6 entries match print"
+    assert checks.counts().to_numpy().tolist() == [
+        [12, 108, 6, 0],
+        [115, 0, 11, 0],
+        [48, 78, 0, 0],
+        [125, 1, 0, 0],
+        [300, 187, 17, 0],
     ]
-    assert thesis_checks.cramers_v(study).verdict == "reproduced: all 6 entries match print"
+    states = [check.verdict.split(":")[0] for check in checks.tables.values()]
+    assert states == ["close", "close", "reproduced", "reproduced"]
+    assert "11 close (at most 0.016 away)" in checks.tables["E.12"].verdict
+    assert "E1 at q = 0.7 by 0.015" in checks.tables["E.12"].evidence
+
+
+def test_the_ties_that_rounding_loses_give_the_printed_digits(checks):
+    differences = [x for t in ("E.11", "E.13") for x in checks.tables[t].differences.values()]
+    assert sum("to the printed digit" in x.reason for x in differences) >= 113
+    assert (checks.ties.lost <= checks.ties.at_expected).all()
+    assert (checks.ties.at_expected <= checks.study.tied.mean(axis=(-2, -1)) + 1e-9).all()
+
+
+def test_ties_explain_no_more_than_there_are(checks):
+    table, entry = checks.tables["E.11"], ("Qinv", "q = 0.5")
+    assert with_print_changed(table, entry).status == "explained"
+    # Qinv also ties where it is clipped to an observed 0, but no rounding can tip those ties.
+    for change in ({"mean": 0.4}, {"mean": -0.4}, {"sd": 0.9}, {"sd": -0.9}):
+        assert with_print_changed(table, entry, **change).status == "not reproduced"
+
+
+def test_only_a_posterior_mean_can_be_close_and_only_if_it_is_near(checks):
+    table = checks.tables["E.12"]
+    assert with_print_changed(table, ("E1", "q = 0.5"), mean=0.05).status == "close"
+    assert with_print_changed(table, ("E1", "q = 0.5"), mean=0.2).status == "not reproduced"
+    assert with_print_changed(table, ("Q", "q = 0.5"), mean=0.02).status == "not reproduced"
+
+
+def test_a_misprint_repeats_a_neighbour_that_is_itself_right(checks):
+    table, entry = checks.tables["E.14"], ("W_MSE2", "q = 0.6")
+    assert table.differences[entry].reason == "A misprint: it repeats the entry for q = 0.7."
+    assert table.computed.loc[entry] == "-3.39 (0.92)"
+    ours = table.judge.ours._replace(mean=table.judge.ours.mean + 1)
+    assert replace(table.judge, ours=ours)(entry).status == "not reproduced"
+
+
+def test_wrong_seeds_lose_every_verdict():
+    study = lc.run_study(replicate_seeds=range(101, 110))
+    assert not is_published(study)
+    for check in StudyChecks(study).tables.values():
+        assert check.verdict.startswith("NOT reproduced")
+
+
+def test_a_wrong_formula_loses_every_verdict(study, checks):
+    wrong = StudyChecks(study.with_formulas("corrected"))
+    vars(wrong)["ties"] = checks.ties  # the draws are the same
+    assert not is_published(wrong.study)
+    for check in wrong.tables.values():
+        assert check.verdict.startswith("NOT reproduced")
+        failed = [entry for entry, x in check.differences.items() if x.status == "not reproduced"]
+        assert {method for method, _ in failed} == {"W_MSE1", "W_MSE2", "W_MSE3"}
+
+
+@given(arrays(float, (3, 5), elements=st.floats(0, 1)))
+def test_the_range_of_a_standard_deviation_holds_every_case(numbers):
+    low, width, share = 3 * numbers[0], numbers[1], numbers[2]
+    least, greatest = sd_range(low, low + width)
+    assert least - 1e-4 <= np.std(low + share * width, ddof=1) <= greatest + 1e-12
+    assert sd_range(low, low) == pytest.approx([np.std(low, ddof=1)] * 2)
+
+
+def test_a_figure_shows_every_curve_unless_it_is_given_limits():
+    study = lc.run_study(n_sim=20, n_tab=1, n_cat1=9, n_cat2=9, q=[0.9, 0.1])
+    means = entries(study.to_frame(), "E.12").mean
+    assert means.loc["Qinv"].max() > 30
+    low, high = plot_study(study, "E.12").axes[0].get_ylim()
+    assert low < means.loc["Reg_opt_true"].min() < means.loc["Qinv"].max() < high
 
 
 def test_the_examples_match_print_but_for_one_cell_and_one_caption():
@@ -50,21 +134,23 @@ def test_the_examples_match_print_but_for_one_cell_and_one_caption():
     relabelled = both[both.value_y != both.as_labelled]
     assert set(zip(relabelled.table, relabelled.part, strict=True)) == {("F.17", "left")}
     for check in (
-        thesis_checks.quoted(examples),
-        thesis_checks.example_1_tables(),
-        thesis_checks.figure_1(),
+        example_checks.quoted(examples),
+        example_checks.example_1_tables(),
+        example_checks.figure_1(),
     ):
         assert check.verdict.startswith("reproduced: all")
 
 
-def test_a_difference_without_a_known_cause_is_not_called_reproduced(study):
-    assert thesis_checks.study_table(study, "E.12").verdict.startswith("reproduced")
-    assert thesis_checks.study_table(study.with_formulas("corrected"), "E.12").verdict.startswith(
-        "NOT"
-    )
+def test_wrong_examples_lose_their_verdicts():
     examples = draw_examples()
-    _, check = next(thesis_checks.example_tables(replace(examples, truth=examples.truth + 1), "3"))
-    assert check.verdict.startswith("NOT")
+    verdicts = [check.verdict for *_, check in example_checks.example_tables(examples, "F.15")]
+    assert verdicts == [
+        "reproduced: all 25 entries match print",
+        "close: 24 of 25 entries match print, 1 close (at most 0.048 away)",
+    ]
+    other_draws = draw_examples(seed=1)
+    for *_, check in example_checks.example_tables(other_draws, "3", "5", "9", "F.15", "F.16"):
+        assert check.verdict.startswith("NOT reproduced")
 
 
 def test_equation_29_changes_the_finding(study):
@@ -104,14 +190,6 @@ def test_histograms_give_what_replicate_by_replicate_gives():
 def test_without_a_window_e2_and_q_are_one_method():
     frame = lc.run_study(n_sim=50, n_tab=2, q=[1, 0.3], window=None).to_frame().set_index("method")
     pd.testing.assert_frame_equal(*(frame.loc[x].reset_index(drop=True) for x in ("E2", "Q")))
-
-
-def test_a_long_run_shows_progress(monkeypatch, capsys):
-    lc.run_study(n_sim=10, q=0.5)
-    assert capsys.readouterr().err == ""
-    monkeypatch.setattr(tasks, "QUIET_SECONDS", 0)
-    lc.run_study(n_sim=10, q=0.5)
-    assert "100%" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

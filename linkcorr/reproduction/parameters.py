@@ -1,0 +1,26 @@
+"""Parameters of notebooks, which a command line can only give as text."""
+
+import ast
+from typing import Any
+
+R_REPO = "LINKCORR_R_REPO"
+"""The variable that names the user's copy of the thesis's R code, if no parameter does."""
+
+
+def literal(value: object) -> Any:
+    """The Python literal that a text spells. Any other text, and any other value, stays as it is.
+
+    >>> literal("[0.9, 0.5]"), literal("None"), literal("corrected"), literal(300)
+    ([0.9, 0.5], None, 'corrected', 300)
+    """
+    if not isinstance(value, str):
+        return value
+    try:
+        return ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return value
+
+
+def as_values(**parameters: object) -> dict[str, Any]:
+    """A notebook's parameters. ``papermill -p q "[0.9, 0.5]"`` hands that list over as text."""
+    return {name: literal(value) for name, value in parameters.items()}
