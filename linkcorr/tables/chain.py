@@ -8,6 +8,7 @@ non-negative, so small probabilities keep their digits, which they lose in the e
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,8 +22,11 @@ THESIS_N = 300
 THESIS_WINDOW = 19
 """The thesis considers true counts within this distance of the observed one, at its n of 300."""
 
-_CACHE_ENTRIES = 2**15
+_CACHE_ENTRIES = 2**16
 """States of all the chains that are run together. More would not fit the processor's cache."""
+
+_LEAST_WIDTH = 16
+"""Narrower chains are run with those of this width."""
 
 # A series ends this many standard deviations and this many terms past its Poisson mean.
 _TAIL_SD, _TAIL_TERMS = 8, 14
@@ -116,14 +120,18 @@ class Chains:
         return np.arange(len(self.states))[:, None] < self.width
 
     def groups(self) -> Iterator[tuple[Array, Self]]:
-        """Positions and chains of groups with series of like length, each fitting the cache."""
-        waiting = np.argsort(-self.moves)
-        while len(waiting):
-            widest_so_far = np.maximum.accumulate(self.width[waiting[:_CACHE_ENTRIES]])
-            entries_before = widest_so_far * np.arange(len(widest_so_far))
-            size = np.count_nonzero(entries_before < _CACHE_ENTRIES)
-            group, waiting = waiting[:size], waiting[size:]
-            yield group, self[group]
+        """Positions and chains of groups that are run together.
+
+        Each chain costs as much as the widest and the longest of its group, so a group holds chains
+        of like width and like moves.
+        """
+        width_class = np.ceil(2 * np.log2(np.maximum(self.width, _LEAST_WIDTH)))  # two a doubling
+        for each in np.unique(width_class):
+            alike = np.flatnonzero(width_class == each)
+            alike = alike[np.argsort(self.moves[alike])]
+            parts = ceil(len(alike) * self.width[alike].max() / _CACHE_ENTRIES)
+            for group in np.array_split(alike, min(parts, len(alike))):
+                yield group, self[group]
 
     @cached_property
     def _steps(self) -> "_Steps":
@@ -182,7 +190,7 @@ class Chains:
         old, new = _Padded(width, cells), _Padded(width, cells)
         for weight in reversed(poisson.tolist()):
             np.einsum("kij,kij->ij", diagonals, old.neighbours, out=new.values)
-            new.values.ravel()[e] += weight
+            np.add.at(new.values.ravel(), e, weight)
             old, new = new, old
         return old.values
 

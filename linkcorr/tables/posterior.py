@@ -78,7 +78,9 @@ def exact_posteriors(chains: Chains, priors: Sequence[Prior], upper: Array) -> A
         log_likelihood = np.log(likelihood)
     laws = []
     for prior in priors:
-        if prior == "hypergeometric" and len(chains.states) > NARROW:
+        if prior == "uniform":
+            laws.append(likelihood / likelihood.sum(axis=0))
+        elif prior == "hypergeometric" and len(chains.states) > NARROW:
             weights = chains.stationary_posterior()
             laws.append(weights / weights.sum(axis=0))
         else:
