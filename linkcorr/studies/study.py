@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self, get_args
+from typing import TYPE_CHECKING, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
 from linkcorr.common import checks
@@ -19,10 +17,13 @@ from linkcorr.studies.design import Design, Window
 from linkcorr.studies.engine import Experiment, Scores
 from linkcorr.studies.methods import Methods, checked_methods
 from linkcorr.studies.outcomes import LOSSES, TIE
-from linkcorr.studies.plot import Q_LABEL, SCALES, plot_panels
 from linkcorr.studies.summary import summarise
 from linkcorr.studies.tasks import run_all
 from linkcorr.tables.model import cramers_v, ratio
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 Formulas = Literal["published", "corrected"]
 Measure = Literal["relative_mse", "percent_naive_better", "total_relative_rmse"]
@@ -221,8 +222,8 @@ class Study(Displayed):
         measure: Measure = "relative_mse",
         *,
         methods: Sequence[str] | None = None,
-        ax: Axes | Sequence[Axes] | None = None,
-    ) -> Figure:
+        ax: "Axes | Sequence[Axes] | None" = None,
+    ) -> "Figure":
         """One measure against q, with a line for each method and a panel for each kind of table.
 
         Parameters
@@ -239,6 +240,8 @@ class Study(Displayed):
         Figure
             The figure that holds the axes.
         """
+        from linkcorr.studies.plot import Q_LABEL, SCALES, plot_panels  # loads matplotlib
+
         shown = self.methods[1:] if methods is None else checks.several("methods", methods)
         if not shown:
             raise ValueError("the study has no method but naive, so there is nothing to draw")
