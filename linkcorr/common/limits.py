@@ -27,6 +27,9 @@ STUDY_CELLS = 1_000_000
 REPLICATES = 10_000_000
 """Replicates of the thesis study."""
 
+SWEEP_DESIGNS = 10_000
+"""Designs in a sweep."""
+
 REPETITIONS = 100_000
 """Repetitions of the neighbour study."""
 

@@ -14,6 +14,7 @@ from linkcorr.studies.study import Formulas, Study, run_study, total_relative_rm
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import ESTIMATORS, THESIS_METHODS, USABLE_METHODS, Estimator
 
+N_SIM = 400
 ADAPTIVE = ("adaptive, unordered", "adaptive, ordered")
 BEST = "best usable thesis method"
 MEASURES = ("squared_error", "total_relative_rmse")
@@ -32,7 +33,7 @@ METHODS: dict[str, Method] = {
 }
 
 
-def compare_methods(n_sim: int = 400, **parameters: Any) -> pd.DataFrame:
+def compare_methods(n_sim: int = N_SIM, **parameters: Any) -> pd.DataFrame:
     """Both measures for each kind of table, method and q. The parameters are `run_study`'s.
 
     `BEST` is the least value of any usable thesis method, with published or corrected formulas.

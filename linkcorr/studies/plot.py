@@ -78,11 +78,13 @@ def plot_panels(
     *,
     methods: Mapping[str, str] | None = None,
     columns: int | None = None,
+    share: bool = True,
     ax: Axes | Sequence[Axes] | None = None,
 ) -> Figure:
     """A panel for each frame, under its title, with a line for each of its columns.
 
     ``methods`` gives the estimator behind a column whose label is not that estimator's name.
+    ``share`` gives the panels of a row one vertical axis.
     """
     labels = list(dict.fromkeys(label for frame in panels.values() for label in frame))
     look = looks((label, (methods or {}).get(label, label)) for label in labels)
@@ -90,8 +92,9 @@ def plot_panels(
     rows = ceil(len(panels) / columns)
     width = max(columns * _PANEL_WIDTH, 6)
     height = rows * _PANEL_HEIGHT + _LEGEND_LINE * ceil(len(labels) / _LEGEND_COLUMNS)
+    sharey = "row" if share else "none"
 
-    with style.panels(ax, width, height, rows, columns, sharey="row") as (figure, grid):
+    with style.panels(ax, width, height, rows, columns, sharey=sharey) as (figure, grid):
         all_axes = list(np.ravel(grid))
         if ax is not None and len(all_axes) != len(panels):
             raise ValueError(f"ax must be 1 or {len(panels)} axes, not {len(all_axes)}")
