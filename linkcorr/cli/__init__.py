@@ -11,9 +11,29 @@ import sys
 from collections.abc import Sequence
 
 from linkcorr.cli import correct, errors, reproduce, validate
+from linkcorr.cli.messages import with_flags
+from linkcorr.common.output import ENDING_SIGNALS
 from linkcorr.common.text import printable
 
 COMMANDS = {"correct": correct, "errors": errors, "reproduce": reproduce, "validate": validate}
+
+
+class _StoreOnce(argparse.Action):
+    """Stores an option's value. argparse itself would silently let a second one replace it."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
+        given = vars(namespace).setdefault("given", set())
+        if self.dest in given:
+            hint = "; list its values after one flag" if self.nargs == "+" else ""
+            parser.error(f"{option_string} is given more than once{hint}")
+        given.add(self.dest)
+        setattr(namespace, self.dest, values)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -33,6 +53,7 @@ def parser() -> argparse.ArgumentParser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
+        own_parser.register("action", None, _StoreOnce)
         command.add_arguments(own_parser)
     return top
 
@@ -40,17 +61,21 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Bad input ends in one message and the status 1."""
     args = parser().parse_args(argv)
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Each of these ends the command as Ctrl-C does, so that it tidies up. nohup is respected.
+    heeded = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    handlers = {number: signal.signal(number, signal.default_int_handler) for number in heeded}
     try:
         COMMANDS[args.command].run(args)
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, OSError, MemoryError) as error:
-        print(f"linkcorr: error: {printable(str(error) or 'out of memory')}", file=sys.stderr)
+        message = with_flags(str(error) or "out of memory", set(vars(args)))
+        print(f"linkcorr: error: {printable(message)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("linkcorr: interrupted", file=sys.stderr)
         return 130
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
     return 0

@@ -1,33 +1,53 @@
 """``linkcorr correct``."""
 
-import argparse
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
-import linkcorr
-from linkcorr.cli import shared
+from linkcorr.cli import figures, options
 
-PURPOSE = "correct a table for wrong links, with intervals"
+PURPOSE = "correct a table for linkage errors, with intervals"
 
 EXAMPLES = """examples:
+  a linker's pairs       linkcorr correct pairs.csv --a survey.csv --b register.csv \\
+                             --rows state --cols band --plot moves.png
   a table of counts      linkcorr correct table.csv --q 0.9
   one row for each link  linkcorr correct links.csv --rows state --cols band --audit 186/200
   a q for each block     linkcorr correct links.csv --rows state --cols band \\
-                             --block region --q-column q --out cells.csv
-  a linker's pairs       linkcorr correct pairs.csv --a survey.csv --b register.csv \\
-                             --rows state --cols band --plot moves.png"""
-
-_FOR_RECORDS = ("block", "count", "q_column", "row_order", "col_order")
+                             --blocks region --q-column q --out cells.csv"""
 
 
-def add_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, Parquet, xlsx or Stata")
+def add_arguments(command: ArgumentParser) -> None:
+    command.add_argument("file", type=Path, metavar="FILE", help=options.FORMATS)
+    _add_table(command)
+    _add_survey(command)
+    figures.add_arguments(command)
+    options.add_pairs(command)
+    _add_links(command)
+    _add_counts(command)
+    options.add_reading(command)
+    add = command.add_argument_group("writing").add_argument
+    add("--level", type=float, default=0.95, help="of the intervals (default: 0.95)")
+    add(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="all the results, as .xlsx or .json; or cells and percentages, as .csv or .tsv",
+    )
+    add("--out-blocks", type=Path, metavar="FILE", help="each block's cells, as .csv or .tsv")
+    add("--plot", type=Path, metavar="FILE", help="a figure, as .png, .pdf or .svg")
+
+
+def _add_table(command: ArgumentParser) -> None:
     add = command.add_argument_group("the table").add_argument
-    add("--rows", metavar="COLUMN", help="the row variable; for pairs, a column of --a")
-    add("--cols", metavar="COLUMN", help="the column variable; for pairs, a column of --b")
-    add("--block", metavar="COLUMN", help="blocks, within which the wrong links stay")
-    add("--count", metavar="COLUMN", help="the number of links that each row stands for")
+    add("--rows", nargs="+", metavar="COLUMN", help="the row variables; for pairs, of file a")
+    add("--cols", nargs="+", metavar="COLUMN", help="the column variables; for pairs, of file b")
+    add(
+        "--blocks",
+        "--block",
+        nargs="+",
+        metavar="COLUMN",
+        help="blocks, within which the wrong links stay",
+    )
     add(
         "--missing",
         choices=["category", "drop"],
@@ -42,88 +62,63 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
             metavar="LABEL",
             help="the labels in order, if they are not numbers",
         )
-    add("--no-totals", action="store_true", help="no line of a table of counts holds totals")
 
-    accuracy = command.add_argument_group(
-        "the probability q of a correct link (pairs can do without)"
+
+def _add_survey(command: ArgumentParser) -> None:
+    add = command.add_argument_group("a survey's design").add_argument
+    add(
+        "--weights",
+        metavar="COLUMN",
+        help="survey weights: the people that a record stands for. It is still one observation, "
+        "unlike a row with a --count",
     )
-    add = accuracy.add_mutually_exclusive_group().add_argument
+    add("--strata", metavar="COLUMN", help="the strata of the sample")
+    add("--clusters", metavar="COLUMN", help="its primary sampling units")
+
+
+def _add_links(command: ArgumentParser) -> None:
+    group = command.add_argument_group("a table of links that are correct with probability q")
+    add = group.add_mutually_exclusive_group().add_argument
     add("--q", metavar="NUMBER", help="such as 0.9")
     add("--audit", metavar="CORRECT/CHECKED", help="a clerical review, such as 186/200")
-    add("--q-column", metavar="COLUMN", help="a column with the q of each --block")
-
-    add = shared.pair_options(command).add_argument
+    add("--q-column", metavar="COLUMN", help="a column with the q of each of the --blocks")
+    add = group.add_argument
     add(
         "--select",
         choices=["all", "single", "random", "best", "one_to_one"],
-        help="the links to analyse (default: all); the last two need --audit or --q",
+        help="for pairs, the links to analyse",
     )
-    add("--seed", type=int, default=0, help="for random choices among pairs (default: 0)")
-    add(
-        "--no-kappa",
-        action="store_true",
-        help="do not allow for variables tied to the linking keys",
-    )
-
-    add = command.add_argument_group("the method").add_argument
-    add("--method", default="adaptive", help="adaptive (default), Qinv, Q, E3, ...")
+    add("--seed", type=int, help="for random choices among pairs (default: 0)")
+    add("--no-kappa", action="store_true", help="take wrong links to be unrelated to the variables")
+    add("--method", help="adaptive (default), Qinv, Q, E3, ...")
     add("--rake", action="store_true", help="scale a thesis estimate to the observed margins")
-    shared.file_options(command).add_argument(
-        "--out-blocks", type=Path, metavar="FILE", help="each block's cells, as .csv or .tsv"
+
+
+def _add_counts(command: ArgumentParser) -> None:
+    group = command.add_argument_group("when FILE holds links or counts")
+    add = group.add_mutually_exclusive_group().add_argument
+    add(
+        "--count",
+        metavar="COLUMN",
+        help="how many links each row stands for, in a list of cells. Never survey weights: "
+        "as counts they make the intervals far too narrow",
     )
+    add("--no-count", action="store_true", help="each row is one link, whatever its columns")
+    add("--wide", action="store_true", help="the first row and column are labels, even if numbers")
+    add = group.add_argument
+    add("--drop", nargs="+", metavar="LABEL", help="lines to leave out, such as subtotals")
+    add("--keep", nargs="+", metavar="LABEL", help="categories that only look like totals")
+    add("--no-totals", action="store_true", help="keep every line that is not dropped")
 
 
 def run(args: Namespace) -> None:
-    from linkcorr.files.reader import q_by_block
+    from linkcorr.cli import tables, writing
 
-    reader, q = shared.open_reader(args), _stated_q(args)
-    options = {"method": args.method, "ordered": args.ordered, "rake": args.rake}
-    if bool(args.rows) != bool(args.cols) or (args.a and not args.rows):
-        raise ValueError("name both variables, with --rows and --cols")
-    if not args.block:
-        shared.refuse(args, ["q_column", "out_blocks"], "needs --block")
-    if args.a:
-        shared.refuse(args, ["count"], "is not for pairs")
-        pairs = shared.read_pairs(
-            args, reader, {args.rows: args.row_order}, {args.cols: args.col_order}
-        )
-        if args.q_column:
-            q = q_by_block(pairs.a if args.block in pairs.a else pairs.b, args.block, args.q_column)
-        links = pairs.select(args.select or "all", rng=args.seed)
-        options |= {"blocks": args.block, "missing": args.missing, "adjust": not args.no_kappa}
-        result = links.correct(args.rows, args.cols, q=q, **options)
-    elif q is None and not args.q_column:
-        raise ValueError(
-            "say how good the links are, with --q, --audit or --q-column; "
-            "or give a linker's pairs with --a and --b"
-        )
-    elif args.rows:
-        table, by_block = reader.links(
-            args.file,
-            args.rows,
-            args.cols,
-            block=args.block,
-            q_column=args.q_column,
-            count=args.count,
-            missing=args.missing,
-            ordered=args.ordered,
-            orders=(args.row_order, args.col_order),
-        )
-        result = linkcorr.correct(table, by_block or q, **options)
-    else:
-        shared.refuse(args, _FOR_RECORDS, "needs --rows and --cols")
-        table = reader.table(args.file, no_totals=args.no_totals, missing=args.missing)
-        result = linkcorr.correct(table, q, **options)
-    shared.deliver(args, result.noting(reader.notes))
-
-
-def _stated_q(args: Namespace) -> Any:
-    from linkcorr.common import checks
-    from linkcorr.files.numbers import read_number
-
-    if args.audit is None:
-        return None if args.q is None else checks.link_probability(read_number(args.q, "--q"))
-    correct, _, checked = args.audit.partition("/")
-    if not (correct.strip().isdecimal() and checked.strip().isdecimal()):
-        raise ValueError(f"--audit must be CORRECT/CHECKED, such as 186/200, not {args.audit!r}")
-    return linkcorr.Audit(int(correct), int(checked))
+    writing.check(args)
+    figures.check(args)
+    result = tables.from_pairs(args) if args.a or args.b else tables.from_counts(args)
+    further = figures.work_out(args, result)
+    summaries = [result.summary(args.level), *figures.summaries(further, args.level)]
+    if args.statement:
+        summaries.append(result.statement())
+    writing.deliver(args, result, "\n\n".join(summaries), further)

@@ -1,13 +1,13 @@
 """``linkcorr errors``."""
 
-import argparse
-from argparse import Namespace
+import re
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import linkcorr
-from linkcorr.cli import shared
+from linkcorr.cli import options
 
-PURPOSE = "estimate a linkage's error rates, without labels"
+PURPOSE = "estimate a linkage's error rates"
 
 EXAMPLES = """examples:
   linkcorr errors pairs.csv --a survey.csv --b register.csv --plot fit.png
@@ -15,15 +15,15 @@ EXAMPLES = """examples:
   linkcorr errors --histogram 475 3968 532 25"""
 
 
-def add_arguments(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
-    add(
+def add_arguments(command: ArgumentParser) -> None:
+    command.add_argument(
         "file",
         type=Path,
         nargs="?",
         metavar="FILE",
-        help="pairs, or a histogram: neighbours, records",
+        help="pairs, or a histogram with the columns neighbours and records",
     )
+    add = command.add_argument_group("the neighbour model").add_argument
     add("--histogram", nargs="+", metavar="N", help="records with 0, 1, 2, ... neighbours")
     add(
         "--other-size",
@@ -33,23 +33,47 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
     )
     add("--G", type=int, help="the number of classes (default: chosen by BIC)")
     add("--p-per-class", action="store_true", help="fit a p for each class; weakly identified")
-    shared.pair_options(command)
-    shared.file_options(command)
+    options.add_pairs(command)
+    options.add_reading(command)
+    add = command.add_argument_group("writing").add_argument
+    add("--level", type=float, default=0.95, help="of the intervals (default: 0.95)")
+    add("--out", type=Path, metavar="FILE", help="the rates, as .csv, .tsv or .json")
+    add("--plot", type=Path, metavar="FILE", help="a figure, as .png, .pdf or .svg")
 
 
 def run(args: Namespace) -> None:
-    from linkcorr.files.numbers import read_count
+    from linkcorr.cli import reading, writing
+    from linkcorr.files.histogram import read_histogram
 
-    reader, options = shared.open_reader(args), {"G": args.G, "common_p": not args.p_per_class}
     if bool(args.file) == bool(args.histogram):
         raise ValueError("give either FILE or --histogram")
+    writing.check(args)
+    model = {"G": args.G, "common_p": not args.p_per_class}
     if args.a:
-        shared.refuse(args, ["histogram", "other_size"], "is not for pairs")
-        fit = shared.read_pairs(args, reader, {}, {}).estimate_errors(**options)
+        options.refuse(args, ["histogram", "other_size"], "is not for pairs")
+        with reading.reader_of(args) as reader:
+            a = reading.linked_file(reader, args.a, args.a_id)
+            b = reading.linked_file(reader, args.b, args.b_id)
+            pairs = reading.pairs_of(args, reader, a, b)
+        fit = pairs.estimate_errors(**model)
+        reader.notes[:0] = pairs.notes
     else:
-        typed = " ".join(args.histogram or ()).replace(",", " ").split()
-        counts = [read_count(x, "a value of --histogram") for x in typed] or reader.histogram(
-            args.file
-        )
-        fit = linkcorr.estimate_errors(histogram=counts, other_size=args.other_size, **options)
-    shared.deliver(args, fit, reader.notes)
+        with reading.reader_of(args) as reader:
+            counts = read_histogram(reader, args.file) if args.file else _typed(args.histogram)
+        fit = linkcorr.estimate_errors(histogram=counts, other_size=args.other_size, **model)
+    writing.deliver(args, fit, "\n".join([fit.summary(args.level), *reader.notes]))
+
+
+def _typed(values: list[str]) -> list[float]:
+    """The counts of --histogram, which are set apart by spaces or by commas."""
+    from linkcorr.files.numbers import read_count
+
+    texts = [value.strip(", ") for value in values if value.strip(", ")]
+    if len(texts) == 1:
+        if re.search(r"(^|[, ])[1-9]\d{0,2},\d{3}(,|$)", texts[0]):
+            raise ValueError(
+                f"in --histogram {texts[0]}, a comma could mark thousands or a new count; "
+                "set the counts apart with spaces, and leave out the commas"
+            )
+        texts = texts[0].replace(",", " ").split()
+    return [read_count(text, "a value of --histogram") for text in texts]

@@ -45,6 +45,9 @@ NEIGHBOURS = 1_000_000
 CLASSES = 50
 """Classes of the neighbour model."""
 
+WORKBOOK_CELLS = 30_000_000
+"""Cells in a sheet of a workbook, all of which are read into memory."""
+
 PAIRS = 100_000_000
 """Candidate pairs: two for each record of a census of fifty million."""
 

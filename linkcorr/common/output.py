@@ -2,14 +2,23 @@
 
 import os
 import signal
+import stat
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+ENDING_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
+"""Ctrl-C, termination and a hang-up, which Windows does not have."""
+
 
 def write_all(files: Mapping[Path, bytes]) -> None:
-    """Write every file beside its destination, and only then move them all into place."""
+    """Write every file beside its destination, and only then move them all into place.
+
+    A file that is replaced keeps its permissions, since it may hold personal data.
+    """
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.draft") for path in files}
     for path in files:
         if path.is_dir():
@@ -17,7 +26,7 @@ def write_all(files: Mapping[Path, bytes]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
     try:
         for path, content in files.items():
-            drafts[path].write_bytes(content)
+            _write_draft(drafts[path], content, replacing=path)
         with _uninterrupted():
             for path, draft in drafts.items():
                 draft.replace(path)
@@ -26,11 +35,20 @@ def write_all(files: Mapping[Path, bytes]) -> None:
             draft.unlink(missing_ok=True)
 
 
+def _write_draft(draft: Path, content: bytes, *, replacing: Path) -> None:
+    if not replacing.exists():
+        draft.write_bytes(content)
+        return
+    draft.touch(mode=0o600)  # private from the start
+    draft.write_bytes(content)
+    draft.chmod(stat.S_IMODE(replacing.stat().st_mode))
+
+
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Ignore Ctrl-C and termination for the moment that it takes to rename the files."""
-    main = threading.current_thread() is threading.main_thread()
-    signals = (signal.SIGINT, signal.SIGTERM) if main else ()
+    """Ignore the signals that end a program, for the moment that it takes to rename the files."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    signals = ENDING_SIGNALS if in_main_thread else []
     handlers = {number: signal.signal(number, signal.SIG_IGN) for number in signals}
     try:
         yield

@@ -2,18 +2,17 @@
 
 import re
 
-import pandas as pd
-
 _GROUPED = re.compile(r"\d{1,3}([ '\u00a0\u202f\u2019]\d{3})+|\d{1,3}([.,]\d{3}){2,}")
-_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+FRACTION_OR_THOUSANDS = r"[1-9]\d{0,2}[.,]\d{3}"
 
 
 def read_count(text: str, where: str) -> float:
     """A count, which may group its thousands where that cannot be taken for a decimal mark."""
-    if _AMBIGUOUS.fullmatch(text):
+    if re.fullmatch(FRACTION_OR_THOUSANDS, text):
         raise ValueError(
             f"{where} is {text!r}, which could be a fraction or thousands; "
-            "save the counts as whole numbers with no thousands separator"
+            "write the counts as whole numbers with no thousands separator"
         )
     if _GROUPED.fullmatch(text):
         return float(re.sub(r"\D", "", text))
@@ -24,14 +23,23 @@ def read_count(text: str, where: str) -> float:
 
 def read_number(text: str, where: str) -> float:
     """A number with a decimal point or comma, or a percentage."""
+    digits = text.removesuffix("%").replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:
-        return float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+        number = float(digits)
     except ValueError:
         found = f"is {text!r}" if text else "is empty"
         raise ValueError(f"{where} {found}, where a number is needed") from None
+    return number / 100 if text.endswith("%") else number
 
 
-def read_column(values: pd.Series, where: str, *, counts: bool = False) -> pd.Series:
-    """A column of text as numbers."""
-    read, text = read_count if counts else read_number, values.fillna("")
-    return text.map({x: read(x, where) for x in text.unique()}).astype(float)
+def looks_like_number(text: str) -> bool:
+    """Whether a cell holds only digits and the marks that go with them."""
+    return bool(re.fullmatch(r"[-+]?[.,]?\d[\d.,'\s]*(e[-+]?\d+)?%?", text, re.IGNORECASE))
+
+
+def count_up(texts: list[str]) -> bool:
+    """Whether some cells hold whole numbers that each exceed the one before by 1."""
+    if not texts or not all(text.isdecimal() for text in texts):
+        return False
+    first = int(texts[0])
+    return [int(text) for text in texts] == list(range(first, first + len(texts)))

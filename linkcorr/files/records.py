@@ -1,136 +1,236 @@
-"""A sheet with one record in each row: its header, and the rows that are records.
+"""A sheet with a header and one record in each row.
 
-Titles, empty rows, repeats of the header, a row of totals and footnotes are not records.
+Titles above the header, empty rows, repeats of the header, and notes and totals at the foot are not
+records. Every other row is one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
 
+import numpy as np
 import pandas as pd
 
-from linkcorr.common import checks
-from linkcorr.files.margins import TOTAL
-from linkcorr.files.sheet import Row, Sheet, tidy
+from linkcorr.common import checks, limits
+from linkcorr.common.checks import Array
+from linkcorr.files.labels import Treatment, categories
+from linkcorr.files.layout import Layout, filled, name_key, recurs, shown
+from linkcorr.files.numbers import FRACTION_OR_THOUSANDS, read_count, read_number
+from linkcorr.files.sheet import Sheet, Workspace, literal, new_name, tidy
 
-_HEAD = 50
+_RECORD, _EMPTY, _SKIPPED = 0, 1, 2
 
 
-@dataclass(frozen=True)
 class Records:
-    """``above`` holds the rows down to and including the header."""
+    """The records of a sheet. Columns are asked for by name, and given by `count` or after `load`.
 
-    sheet: Sheet
-    names: tuple[str, ...]
-    above: tuple[Row, ...]
+    ``names`` are those of the header, in which a column without one is "Unnamed: 0" as in pandas.
+    ``sample`` holds the first records, as text.
+    """
 
-    @classmethod
-    def of(cls, sheet: Sheet, wanted: Sequence[str] = ()) -> Self:
-        """The header is the first row that has the wanted names, or else the first full row."""
-        if sheet.names is not None:
-            return cls(sheet, tuple(map(tidy, sheet.names)), ())
-        head, keys = sheet.rows(_HEAD), set(map(_key, wanted))
-        fill = [sum(bool(tidy(cell)) for cell in row) for row in head]
-        if not any(fill):
-            raise ValueError(f"{sheet.name} is empty")
-        usual = max((x for x in fill if x), key=lambda x: (fill.count(x), x))
+    def __init__(
+        self, sheet: Sheet, workspace: Workspace, notes: list[str], wanted: Sequence[str] = ()
+    ) -> None:
+        self.sheet, self.workspace, self.notes = sheet, workspace, notes
+        self.table = new_name()
+        self.empty_rows = 0
+        self.layout = Layout.of(sheet, wanted)
+        header = self.layout.header
+        self.names = [tidy(name) or f"Unnamed: {i}" for i, name in enumerate(header)]
 
-        def rank(i: int) -> tuple[int, bool]:
-            unnamed_index = not tidy(head[i][0])
-            return len(keys & set(map(_key, head[i]))), fill[i] + unnamed_index >= max(usual, 2)
-
-        header = max(range(len(head)), key=rank)
-        return cls(sheet, tuple(map(tidy, head[header])), tuple(head[: header + 1]))
-
-    @property
-    def named(self) -> list[str]:
-        """The names of the columns that have one."""
-        return [name for name in self.names if name]
+        blanks = [""] * len(header)
+        padded = [[*map(tidy, row), *blanks][: len(header)] for row in self.layout.first]
+        sample = pd.DataFrame(padded, columns=self.names, dtype=object)
+        margins = [name for name in self.names if is_unnamed(name) and not any(sample[name])]
+        self.sample = sample.drop(columns=margins)
 
     def has(self, name: str) -> bool:
         """Whether there is such a column."""
-        return _key(name) in map(_key, self.names)
+        return name_key(name) in map(name_key, self.names)
 
     def place(self, name: str) -> int:
         """The position of a column. Case and spacing matter only where they tell two apart."""
-        places = [i for i, x in enumerate(self.names) if x == name]
-        places = places or [i for i, x in enumerate(self.names) if _key(x) == _key(name)]
+        places = [i for i, own in enumerate(self.names) if own == name]
+        places = places or [
+            i for i, own in enumerate(self.names) if name_key(own) == name_key(name)
+        ]
         if len(places) != 1:
-            hint = ". If they are run together, give --separator" if len(self.named) < 3 else ""
+            hint = ". If they are run together, give --separator" if len(self.names) < 3 else ""
             raise ValueError(
                 f"{self.sheet.name} has {'more than one' if places else 'no'} column {name!r}; "
-                f"its columns are {checks.examples(self.named, 40)}{hint}"
+                f"its columns are {checks.examples(self.sample.columns, 40)}{hint}"
             )
         return places[0]
 
-    def count(self, names: Sequence[str]) -> tuple[pd.DataFrame, pd.Series, list[str]]:
-        """The distinct values of some columns, sorted; how many records have each; any remarks."""
-        raw = self.sheet.raw
-        chosen = [raw[self.place(name)] for name in names]
-        repeats = " AND ".join(f"{c} IS NOT DISTINCT FROM ?" for c in raw)
-        tidied = (f"nullif(nfc_normalize(trim({c})), '')" for c in chosen)
-        query = f"""
-            SELECT {", ".join(tidied)}, kind, size FROM (
-                SELECT {", ".join(set(chosen))}, {self._kind()} AS kind, count(*) AS size
-                FROM cells WHERE NOT ({" OR ".join(["false", *[repeats] * len(self.above)])})
-                GROUP BY ALL
-            ) ORDER BY ALL"""
-        frame = self.sheet.database.execute(query, [x for row in self.above for x in row]).df()
-        cells = frame.iloc[:, :-2].set_axis(list(names), axis=1)
-        kept, notes = self._sift(frame["kind"], frame["size"], cells)
-        if not kept.any():
+    def own_name(self, name: str) -> str:
+        """A column's name as the file spells it."""
+        return self.names[self.place(name)]
+
+    def column(self, name: str) -> str:
+        """SQL for a column of ``table``."""
+        return f"c{self.place(name)}"
+
+    def load(self, names: Sequence[str]) -> None:
+        """Read some columns into the database's ``table``, in the order of the file."""
+        self._load(names, grouped=False)
+
+    def count(self, names: Sequence[str]) -> Array:
+        """Read only the distinct combinations of some columns. How many records has each?"""
+        self._load(names, grouped=True)
+        return self.fetch("size").astype(float)
+
+    def keep(self, kept: Array) -> None:
+        """Forget the loaded rows for which ``kept`` is False."""
+        if not kept.all():
+            gone = self.workspace.register(pd.DataFrame({"id": self.fetch("rowid")[~kept]}))
+            self.query(f"DELETE FROM {self.table} WHERE rowid IN (SELECT id FROM {gone})")
+
+    def unload(self) -> None:
+        """Free the memory of the loaded columns."""
+        self.query(f"DROP TABLE {self.table}")
+
+    def positions(self, rowids: Array) -> Array:
+        """Where the rows that the database knows by these numbers are, among the loaded ones."""
+        known = self.fetch("rowid")
+        position = np.zeros(known[-1] + 1, dtype=np.int64)
+        position[known] = np.arange(len(known))
+        return np.asarray(position[rowids])
+
+    def __len__(self) -> int:
+        return int(self.query(f"SELECT count(*) FROM {self.table}")[0][0])
+
+    def labels(self, name: str, treatment: Treatment) -> pd.Series:
+        """A loaded column as checked categories."""
+        value_labels = self.sheet.value_labels.get(self.place(name))
+        return categories(self.cells(name), self.workspace.reading, treatment, value_labels)
+
+    def cells(self, name: str) -> pd.Series:
+        """A loaded column as it was typed: a categorical, so that each text is held once."""
+        column, kind = self.column(name), new_name()
+        distinct = self.query(
+            f"SELECT DISTINCT {column} FROM {self.table} LIMIT {limits.CELLS + 1}"
+        )
+        if len(distinct) > limits.CELLS:
+            raise ValueError(
+                f"column {name!r} is past the limit of {limits.CELLS:,} categories; is it an "
+                "identifier, or a measurement that needs classes?"
+            )
+        self.query(f"CREATE TYPE {kind} AS ENUM (SELECT DISTINCT {column} FROM {self.table})")
+        frame = self.workspace.database.execute(f"SELECT {column}::{kind} FROM {self.table}").df()
+        return frame.iloc[:, 0].cat.as_unordered().rename(name)
+
+    def text(self, name: str, blank: str | None = "") -> Array:
+        """A loaded column as text without the spaces around it. Empty cells become ``blank``."""
+        texts = self.fetch(f"trim({self.column(name)})")
+        return texts if blank == "" else np.where(texts == "", np.array(blank), texts)
+
+    def counts(self, name: str) -> Array:
+        """A loaded column of counts. A message names the first row that has none."""
+        cells = self.cells(name)
+        values = np.empty(len(cells.cat.categories))
+        for code, text in enumerate(cells.cat.categories):
+            try:
+                values[code] = read_count(tidy(text), f"column {name!r}")
+            except ValueError as error:
+                [row] = self.query(
+                    f"SELECT * EXCLUDE kind FROM {self.table} "
+                    f"WHERE {self.column(name)} = {literal(text)} LIMIT 1"
+                )
+                raise ValueError(f"in the row {shown(row)} of {self.sheet.name}, {error}") from None
+        return checks.counts(f"column {name!r}", values[cells.cat.codes.to_numpy()])
+
+    def numbers(self, name: str) -> Array:
+        """A loaded column of numbers, with NaN where it is empty or NA."""
+        column, where = self.column(name), f"a value of column {name!r} of {self.sheet.name}"
+        self._refuse_thousands(column, where)
+        number = f"try_cast(replace({column}, ',', '.') AS DOUBLE)"
+        values = self.fetch(f"coalesce({number}, 'nan')")
+        if len(
+            others := np.flatnonzero(np.isnan(values))
+        ):  # percentages, missing values and mistakes
+            texts = pd.Series(self.text(name)[others], dtype=object)
+            absent = ("", "NA", *self.workspace.reading.missing_labels)
+            read = {x: np.nan if x in absent else read_number(x, where) for x in texts.unique()}
+            values[others] = texts.map(read).to_numpy(float)
+        return values
+
+    def _refuse_thousands(self, column: str, where: str) -> None:
+        """Commas are decimal marks, unless every one of them could as well mark thousands."""
+        [(example, all_unclear)] = self.query(f"""
+            SELECT min({column}), bool_and(regexp_full_match({column}, '{FRACTION_OR_THOUSANDS}'))
+            FROM {self.table} WHERE contains({column}, ',')""")
+        if all_unclear and self.sheet.separator != ";":
+            read_count(example, where)
+
+    def query(self, sql: str) -> list[tuple[str, ...]]:
+        """The rows that a query gives."""
+        return self.workspace.query(sql, self.sheet.name)
+
+    def fetch(self, expression: str) -> Array:
+        """The value of an expression in SQL for each loaded record."""
+        query = f"SELECT {expression} AS value FROM {self.table}"
+        return np.asarray(self.workspace.database.execute(query).fetchnumpy()["value"])
+
+    def _load(self, names: Sequence[str], *, grouped: bool) -> None:
+        places = sorted({self.place(name) for name in names})
+        self._refuse_text_set_apart(places)
+        cells = ", ".join(f"coalesce(c{i}::VARCHAR, '') AS c{i}" for i in places)
+        rows = f"SELECT {cells}, {self._kind()} AS kind FROM {self.sheet.source(places)}"
+        if grouped:
+            rows = f"SELECT *, count(*) AS size FROM ({rows}) GROUP BY ALL ORDER BY ALL"
+        self.query(f"CREATE OR REPLACE TABLE {self.table} AS {rows}")
+
+        size = "size" if grouped else "1"
+        [(empty,)] = self.query(f"SELECT sum({size}) FROM {self.table} WHERE kind = {_EMPTY}")
+        self.query(f"DELETE FROM {self.table} WHERE kind != {_RECORD}")
+        if not len(self):
             raise ValueError(f"{self.sheet.name} has no records below its header")
-        return cells[kept], frame["size"][kept], notes
+        self._note_skipped(int(empty or 0))
 
     def _kind(self) -> str:
-        """SQL that marks a row that starts like a total or a note, is too long, or has one cell."""
-        raw, named = self.sheet.raw, [i for i, name in enumerate(self.names) if name]
-        first = raw[named[0]]
-        others = [c for c in reversed(raw) if c != first]
-        # Testing the first letter spares most rows the regular expression.
+        """SQL for what a row is. One that does not fit the header stops the query."""
+        if self.sheet.names is not None:
+            return f"{_RECORD}::TINYINT"
+        columns = [f"c{i}" for i in range(self.sheet.width)]
+        skipped = [*self.layout.above, *self.layout.notes]
+        firsts = {literal(row[0].strip(" ") if row else "") for row in [(), *skipped]}
+        wholes = {literal("".join(row).replace(" ", "")) for row in skipped}
+        whole = f"replace(concat({', '.join(columns)}), ' ', '')"
+        beyond = ", ".join(["''", *columns[len(self.names) :]])
+        typed = f"left(concat_ws({literal(self.sheet.separator or ',')}, {', '.join(columns)}), 80)"
+        is_lone = "c1 IS NULL" if len(self.names) > 1 else "false"
+        is_long = " OR ".join(f"{c} != ''" for c in columns[len(self.names) :]) or "false"
+        # Looking at the first cell spares nearly every row the comparison of all its cells.
+        may_be_skipped = f"trim(c0) IN ({', '.join(firsts)})"
         return f"""CASE
-            WHEN (ascii({first}) | 32) IN ({", ".join(str(ord(x)) for x in "gnst")})
-                AND regexp_full_match({first}, '(?i){TOTAL} *|(source|note)s?:.*')
-                THEN 'remark:' || {first}
-            WHEN NOT ({_blank(raw[named[-1] + 1 :])})
-                THEN 'long:' || concat_ws(' ', {", ".join(raw)})
-            WHEN {_blank(others)} THEN 'lone:' || coalesce({first}, '')
-            END"""
+            WHEN {may_be_skipped} AND {whole} = '' THEN if({is_lone}, {_SKIPPED}, {_EMPTY})
+            WHEN {may_be_skipped} AND {whole} IN ({", ".join(wholes)}) THEN {_SKIPPED}
+            WHEN ({is_long}) AND trim(concat({beyond})) != '' THEN error(
+                'the row ' || {typed} || ' has more values than its header has names. '
+                'Put quotes around a value that holds the separator')
+            WHEN {is_lone} THEN error(
+                'the row ' || {typed} || ' has no separator. Delete it if it is no record')
+            ELSE {_RECORD} END::TINYINT"""
 
-    def _sift(
-        self, kind: pd.Series, size: pd.Series, cells: pd.DataFrame
-    ) -> tuple[pd.Series, list[str]]:
-        """Which groups of rows are records, and remarks on those that are not."""
-        odd = kind.dropna().astype(str).str.strip()
-        if len(long := odd[odd.str.startswith("long:")]):
-            raise ValueError(
-                f"{self.sheet.name} has a row with more values than its header has names: "
-                f"{long.min()[5:][:80]!r}. Put quotes around a value that holds the separator"
-            )
-        text = odd.str.partition(":").get(2, odd)
-        # A total or a footnote stands once. A label that recurs is a category.
-        once = size[odd.index].groupby(text).transform("sum") == 1
-        once &= ~text.isin(cells.drop(odd.index).to_numpy().ravel() if once.any() else ())
-        wordy = text.str.contains(rf"^{TOTAL}$|^[#*`]|\S[ :]+\S", case=False)
-        remarks = once & (odd.str.startswith("remark:") | (wordy & (len(self.named) > 1)))
-        kept = pd.Series(True, kind.index)
-        kept[odd.index[remarks | (text == "")]] = False
-        if not remarks.any():
-            return kept, []
-        skipped = checks.examples(sorted(text[remarks]), 5)
-        return kept, [f"Skipped as totals or footnotes in {self.sheet.name}: {skipped}."]
+    def _refuse_text_set_apart(self, places: Sequence[int]) -> None:
+        """A sentence below the last empty row may be a note that a separator split in two."""
+        for row in self.layout.apart:
+            sentences = [i for i in places if i < len(row) and len(row[i].split()) > 2]
+            if not all(recurs(self.sheet, row, i) for i in sentences):
+                raise ValueError(
+                    f"the row {shown(row)} stands apart at the foot of {self.sheet.name}. "
+                    "Delete it if it is a note, or the empty row above it if it is a record"
+                )
 
-    def frame(self, names: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
-        """Some columns, with a row for each record in sorted order, and any remarks."""
-        cells, size, notes = self.count(list(dict.fromkeys(names)))
-        return cells.loc[cells.index.repeat(size)].reset_index(drop=True), notes
+    def _note_skipped(self, empty: int) -> None:
+        titles = self.layout.above[:-1]
+        skipped = [shown(row) for row in [*titles, *self.layout.notes] if filled(row)]
+        self.empty_rows = empty - sum(len(row) > 1 and not filled(row) for row in titles)
+        if self.empty_rows > 0:
+            skipped.append(f"{self.empty_rows:,} rows in which every cell is empty")
+        note = f"Skipped in {self.sheet.name}: {'; '.join(skipped)}."
+        if skipped and note not in self.notes:
+            self.notes.append(note)
 
 
-def _blank(columns: Sequence[str]) -> str:
-    """SQL for: these columns hold nothing but spaces."""
-    tests = [f"({c} IS NULL OR ({c} < '!' AND trim({c}) = ''))" for c in columns]
-    return " AND ".join(tests) or "true"
-
-
-def _key(name: str | None) -> str:
-    return " ".join(tidy(name).replace("_", " ").casefold().split())
+def is_unnamed(name: str) -> bool:
+    """Whether the header leaves a column without a name."""
+    return name.startswith("Unnamed: ")

@@ -151,6 +151,8 @@ def find_ids(
             return in_a[0], in_b[0]
 
     first, second = free[:2]
+    if frame.columns[frame.columns.isin(free[:3])].has_duplicates:
+        raise ValueError(f"the pairs have two columns of one name: {checks.examples(free)}")
     if _is_marked(first, only_b | {"b"}) or _is_marked(second, only_a | {"a"}):
         return second, first
     if len(free) > 2 and _may_number_the_rows(*(frame[name] for name in free[:3])):

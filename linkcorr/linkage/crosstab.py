@@ -84,6 +84,11 @@ class Variable:
         level_codes = np.indices(sizes).reshape(len(sizes), -1)
         return cls(codes, pd.MultiIndex(levels, level_codes, names=[x.name for x in levels]))
 
+    def in_use(self) -> Self:
+        """Without the categories that no record has. No record may be left out."""
+        used, codes = np.unique(self.codes, return_inverse=True)
+        return type(self)(codes, self.labels[used])
+
     def take(self, records: Array) -> Self:
         """The variable for the given records."""
         return type(self)(self.codes[records], self.labels)

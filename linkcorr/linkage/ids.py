@@ -51,6 +51,8 @@ def locate_ids(name: str, ids: pd.Series, file: pd.DataFrame, other: pd.DataFram
         places = file.index.get_indexer(pd.Index(ids, copy=False))
     if (unknown := places < 0).any():
         hint = f"Its ids look like {checks.examples(file.index)}"
+        if ids.name is not None and unknown.mean() > 0.5:
+            hint += "; if other columns hold the ids, name them with ids="
         if ids.isin(other.index).all():
             hint = "They are all in the other file: are the two the wrong way round?"
         raise ValueError(

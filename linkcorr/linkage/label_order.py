@@ -38,7 +38,7 @@ def label_order(labels: Sequence[Hashable], name: Hashable, *, strict: bool = Fa
             raise ValueError(
                 f"the order of {name!r} is not clear from its labels "
                 f"({checks.examples([labels[i] for i in order], 5)}); list them in order, as "
-                "pandas categories or with --row-order and --col-order"
+                "pandas categories"
             )
     return order
 

@@ -81,7 +81,7 @@ def correct_links(
     settings = Settings(method, ordered, rake)
     y = Variable.of_columns(links, rows, "links", missing, ordered)
     z = Variable.of_columns(links, cols, "links", missing, ordered)
-    block = None if blocks is None else _blocks_in_use(Variable.of_columns(links, blocks, "links"))
+    block = None if blocks is None else Variable.of_columns(links, blocks, "links").in_use()
     counts, left_out = crosstab(y, z, block)
 
     names = weights, strata, clusters
@@ -99,9 +99,3 @@ def correct_links(
     if block is not None:
         result = replace(result, blocks=Blocks(block.labels, result.blocks.total))
     return replace(result, left_out=left_out).noting(left_out_note(left_out))
-
-
-def _blocks_in_use(block: Variable) -> Variable:
-    """Without the combinations that no link has, which need no q."""
-    in_use, codes = np.unique(block.codes, return_inverse=True)
-    return Variable(codes, block.labels[in_use])

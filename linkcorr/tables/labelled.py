@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,15 @@ class Stack:
         if ordered is None:
             ordered = _is_ordered(self.rows) and _is_ordered(self.cols)
         return (_ranks(self.rows), _ranks(self.cols)) if checks.flag("ordered", ordered) else None
+
+
+class Doubt(NamedTuple):
+    """A line that may hold totals: its kind ("row"), its label, how sure that is, and why."""
+
+    line: str
+    label: Hashable
+    belief: Belief
+    reason: str
 
 
 def check_size(rows: int, cols: int, blocks: int = 1) -> None:
@@ -89,11 +98,11 @@ def stack(table: Any, *, drop: Labels = (), keep: Labels = ()) -> Stack:
     return replace(rest, notes=(*rest.notes, *notes))
 
 
-def suspects(table: Stack, keep: Collection[Hashable]) -> list[tuple[str, Hashable, Belief, str]]:
-    """The lines that may hold totals: their kind and label, how sure that is, and why."""
+def suspects(table: Stack, keep: Collection[Hashable] = ()) -> list[Doubt]:
+    """The lines that may hold totals, other than those that ``keep`` names."""
     axes = _axes(table)
     return [
-        (_LINES[found.axis], axes[found.axis][found.position], found.belief, found.reason)
+        Doubt(_LINES[found.axis], axes[found.axis][found.position], found.belief, found.reason)
         for found in find_totals(table.counts, axes)
         if not is_named(axes[found.axis][found.position], keep)
         and not isinstance((None, table.rows, table.cols)[found.axis], pd.RangeIndex)
@@ -219,4 +228,5 @@ def _is_ordered(labels: pd.Index) -> bool:
 def _ranks(labels: pd.Index) -> Array:
     ranks = labels.codes if _is_ordered(labels) else np.arange(len(labels))
     flat = labels.to_flat_index()
-    return np.where(flat.isna() | flat.isin([MISSING]), np.nan, ranks)
+    is_missing = flat.isna() | np.array([str(label).startswith(MISSING) for label in flat])
+    return np.where(is_missing, np.nan, ranks)

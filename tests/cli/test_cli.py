@@ -50,7 +50,8 @@ def assert_wrote(expected, file="out.csv"):
 )
 def test_links_give_what_the_library_gives(command, options, expected):
     status, out, _ = command(f"{LINKS} {ORDER} {options} --out out.csv")
-    assert (status, out) == (0, f"{expected().summary()}\n")
+    said = expected().noting(["Counts: each row of links.csv is one link."]).summary()
+    assert (status, out) == (0, f"{said}\n")
     assert_wrote(expected().to_frame())
 
 
@@ -71,7 +72,9 @@ def test_splinks_predictions_are_oriented_and_thresholded(command):
     frame.loc[len(frame)] = [1, 2, 0.01, "register", "survey"]
     frame.to_parquet("splink.parquet")
     line = f"errors splink.parquet {BOTH} --a-name survey"
-    assert command(f"{line} --threshold 0.5") == command(f"errors pairs.csv {BOTH}")
+    assert "Left out: 1 pairs" in command(f"{line} --threshold 0.5 --out splink.csv")[1]
+    command(f"errors pairs.csv {BOTH} --out plain.csv")
+    assert Path("splink.csv").read_text() == Path("plain.csv").read_text()
 
 
 def test_counted_rows_and_dropped_missing_values(command):

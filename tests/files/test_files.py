@@ -5,12 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import linkcorr as lc
-from linkcorr.files import sheet
-from linkcorr.files.reader import Reader
 
 TABLE = pd.DataFrame(
     [[30, 4, 2], [5, 21, 6], [3, 8, 40]],
@@ -24,20 +20,20 @@ LINKS = (
     .rename_axis("id")
     .reset_index()
 )
-A, B = (x.astype(str) for x in lc.example_files())
+A, B = (x[:200].astype(str) for x in lc.example_files())
 PAIRS = A.reset_index().merge(B.reset_index(), on="birth_date")[["id_a", "id_b"]].assign(score=0.5)
 
 KINDS = {
     "links": (LINKS, "correct {} --rows state --cols band --q 0.9"),
     "table": (TABLE.reset_index(), "correct {} --q 0.9"),
-    "pairs": (PAIRS, "correct {} --a a.csv --b b.csv --rows education --cols income"),
+    "pairs": (PAIRS, "correct {} --a a.csv --b b.csv --rows education --cols income --q 0.9"),
     "file a": (
         A.reset_index(),
-        "correct pairs.csv --a {} --b b.csv --rows education --cols income",
+        "correct pairs.csv --a {} --b b.csv --rows education --cols income --q 0.9",
     ),
     "histogram": (
         pd.DataFrame({"neighbours": range(4), "records": [475, 3968, 532, 25]}),
-        "errors {}",
+        "errors {} --G 1",
     ),
 }
 
@@ -74,11 +70,16 @@ VARIANTS = {
     "empty rows": text(lambda x: x.replace("\n", "\n\n,\n  \n", 2) + "\n\n"),
     "trailing separator": text(lineterminator=",\n"),
     "footnote": text(lambda x: x + "\nSource: the register\n"),
+    "gzip": saved("x.csv.gz", lambda x, name: x.to_csv(name, index=False)),
+    "R's row names": text(index=True, index_label=False),
     "odd name": text(name="x[1]*'.csv"),
     "parquet": saved("x.parquet", lambda x, name: x.to_parquet(name)),
     "stata": saved("x.dta", lambda x, name: x.to_stata(name, write_index=False, version=118)),
     "xlsx": saved("x.xlsx", workbook),
 }
+
+
+CLEAN = {}
 
 
 @pytest.fixture
@@ -98,8 +99,11 @@ def result(command):
 @pytest.mark.parametrize("kind", KINDS)
 def test_ordinary_variants_give_the_clean_result(result, kind, variant):
     frame, line = KINDS[kind]
-    clean = result(line.format(text(name="clean.csv")(frame)))
-    assert result(line.format(VARIANTS[variant](frame))) == clean
+    if (kind, variant) == ("table", "R's row names"):
+        frame = TABLE
+    if kind not in CLEAN:
+        CLEAN[kind] = result(line.format(text(name="clean.csv")(KINDS[kind][0])))
+    assert result(line.format(VARIANTS[variant](frame))) == CLEAN[kind]
 
 
 @pytest.mark.parametrize(
@@ -129,48 +133,16 @@ def test_a_title_with_a_comma_is_not_taken_for_the_header_of_a_small_table(comma
     assert "2 x 2 table of 100 links" in command("correct x.csv --q 0.9")[1]
 
 
-def test_statas_value_labels_and_missing_values(command):
-    y = pd.Categorical(["low", "high", None, "low"])
-    pd.DataFrame({"y": y, "z": [1.0, 2.0, 1.0, None]}).to_stata("x.dta")
-    command("correct x.dta --rows y --cols z --q 1 --out out.csv")
-    cells = pd.read_csv("out.csv").query("observed > 0")
-    assert (cells.row + " " + cells.col).tolist() == [
-        "high 2",
-        "low 1",
-        "low (missing)",
-        "(missing) 1",
-    ]
-
-
 def test_a_named_sheet_is_never_replaced_by_another(command):
     workbook(TABLE.reset_index(), "x.xlsx")
     assert command("correct x.xlsx --q 0.9 --sheet data")[0] == 0
     assert "choose one of 'notes', 'data'" in command("correct x.xlsx --q 0.9 --sheet 2021")[2]
 
 
-def test_a_large_file_is_read_alike(result, monkeypatch):
-    line = KINDS["links"][1].format(text(lambda x: "A title\n" + x)(LINKS))
-    small = result(line)
-    monkeypatch.setattr(sheet, "_LARGE", 0)
-    assert result(line) == small
-
-
 def test_another_encoding_is_an_option_that_the_message_names(command, result):
     line = KINDS["links"][1].format(text(encoding="cp1252")(LINKS))
     assert "--encoding cp1252" in command(line)[2]
     assert "Zürich" in result(f"{line} --encoding cp1252")
-
-
-labels = st.text("aZ0 ,;'\"=$<#é\n", min_size=1, max_size=5).filter(lambda x: x == x.strip())
-
-
-@given(st.lists(st.tuples(labels, labels), min_size=1, max_size=12))
-def test_any_labels_are_counted_as_typed(tmp_path_factory, rows):
-    path, frame = tmp_path_factory.mktemp("links") / "x.csv", pd.DataFrame(rows, columns=["y", "z"])
-    frame.to_csv(path, index=False)
-    table, _ = Reader(sheet.Reading(separator=",")).links(path, "y", "z")
-    counts = table.frame(table.counts[0]).stack()
-    assert counts[counts > 0].to_dict() == frame.value_counts().to_dict()
 
 
 @pytest.mark.parametrize(
@@ -185,7 +157,22 @@ def test_any_labels_are_counted_as_typed(tmp_path_factory, rows):
         ("y,z\nNorth,x\nnorth,x\n", "--rows y --cols z", "--exact-labels"),
         ("y,z,n\na,x,5\nb,x,9\n", "--rows y --cols z", "pass --count n"),
         ("y,z\nlow,x\nmid,x\nhigh,x\n", "--rows y --cols z --ordered", "--row-order"),
-        ("y,z,n\na,x,5\nb,x,9\nAll,x,14\n", "--rows y --cols z --count n", "'All' hold totals"),
+        ("y,z\n1,x\n1.0,x\n", "--rows y --cols z", "'1' and '1.0'"),
+        ("y,z\nNA,x\na,x\n", "--rows y --cols z --missing drop", "--na NA"),
+        ("y,z\n#N/A,x\na,x\n", "--rows y --cols z", "no value: '#N/A'"),
+        ('y,z\na,x\n"b,x\nb,x\n', "--rows y --cols z", "line 3 of x.csv has a quote"),
+        ("y,z\na,x\nNorth\nb,x\n", "--rows y --cols z", "North has no separator"),
+        ("y,z\na,x\nb,x\n\nNB,counts were rounded\n", "--rows y --cols z", "stands apart"),
+        ("y,z\na,x\nNorth total,x\nb,x\n", "--rows y --cols z", "--drop 'North total'"),
+        ("y,z,aantal\na,x,5\nb,x,9\na,w,5\nb,w,2\n", "--rows y --cols z", "--count aantal"),
+        ("y,z,n\na,x,5\nb,x,\n", "--rows y --cols z --count n", "row 'b, x' of x.csv"),
+        ("y,z,weight\na,x,5\nb,x,9\n", "--rows y --cols z --count weight", "--weights"),
+        ('y,z,w\na,x,"1,500"\nb,x,900\n', "--rows y --cols z --weights w", "thousands"),
+        ("a,638,280,11\nb,292,980,279\n", "", "--wide"),
+        (",y,z\n0,1,1\n1,2,1\n2,1,2\n3,2,2\n4,1,1\n", "", "may be a list"),
+        ("x,y\na,0,1\nb,5,3\n", "", "could be the header"),
+        (",x,y\na,3,1\nb,1,2\nc,..,..\n", "", "row 'c', column 'x' is '..'"),
+        (",x,y\na,3,1\nb,1,2\n", "--drop c", "--drop names 'c'"),
         ("y,z\n", "--rows y --cols z", "no records"),
         ("", "", "is empty"),
         ("y,z\na,x\nb,x\n", "", "--rows and --cols"),
@@ -205,9 +192,57 @@ def test_what_is_ambiguous_or_wrong_names_its_cause(command, content, options, m
     assert message in err
 
 
-@pytest.mark.parametrize("name", ["x.xlsx", "x.dta", "x.parquet", "x.xls"])
+@pytest.mark.parametrize(
+    "name", ["x.xlsx", "x.dta", "x.sav", "x.sas7bdat", "x.csv.gz", "x.parquet", "x.xls"]
+)
 def test_a_damaged_file_gets_a_message(command, name):
     Path(name).write_text("not what its name says")
     status, _, err = command(f"correct {name} --q 0.9")
     assert status == 1
     assert name in err
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "said"),
+    [
+        ("y,z\nNA,x\na,x\nb,x\n", "--rows y --cols z --missing drop --na NA", "2 x 1 table of 2"),
+        ("y,z\n1,x\n1.0,x\n", "--rows y --cols z --exact-labels", "2 x 1 table of 2"),
+        ("y,z,n\na,x,5\nb,x,9\n", "--rows y --cols z --no-count", "2 x 1 table of 2"),
+        ("y,z\na,x\n,\nb,x\n", "--rows y --cols z", "1 rows in which every cell is empty"),
+        ("y,z\nb,x\nb,x\nNew York,\n", "--rows y --cols z", "2 x 2 table of 3"),
+        (
+            "Births\ny,z\na,x\nb,x\nBy the office\n",
+            "--rows y --cols z",
+            "'Births'; 'By the office'",
+        ),
+        ("age,10,20\n5,30,10\n15,15,45\n", "--wide", "2 x 2 table of 100"),
+        ("edu,lo,hi,\nbasic,50,20,7\nuni,25,40,9\n", "", "columns 'lo', 'hi', '(missing)'"),
+        ("z,0,1\ny,,\na,30,10\nb,15,45\n", "", "2 x 2 table of 100"),
+        ("Year,2020,\n,x,y\na,30,10\nb,15,45\n", "", "2 x 2 table of 100"),
+        (",x,y\na,3,1\nb,1,2\nRazem,4,3\n", "--drop Razem", "as asked: row 'Razem'"),
+        (",x,y\na,3,1\nb,1,2\nRazem,4,3\n", "--keep Razem", "3 x 2 table of 14"),
+        (",x,y\na,3,1\nb,1,2\nTotal,4,3\n", "--no-totals", "3 x 2 table of 14"),
+        ("y,z,n\na,x,5\nb,x,9\nAll,x,14\n", "--rows y --cols z --count n", "as totals: y 'All'"),
+    ],
+)
+def test_the_summary_says_what_was_read(command, content, options, said):
+    Path("x.csv").write_text(content)
+    assert said in command(f"correct x.csv --q 1 {options}")[1]
+
+
+def test_totals_in_a_column_that_is_summed_over_do_not_double_the_counts(command):
+    cells = TABLE.stack().rename("n").reset_index()
+    parts = {"north": cells, "south": cells.assign(n=cells.n[::-1].to_numpy())}
+    parts["Total"] = cells.assign(n=parts["north"].n + parts["south"].n)
+    pd.concat(parts, names=["region"]).droplevel(1).to_csv("x.csv")
+    out = command("correct x.csv --rows state --cols band --count n --q 0.9")[1]
+    assert "table of 238 links" in out
+    assert "Left out as totals: region 'Total'" in out
+
+
+def test_a_long_file_has_its_notes_found_and_its_quoted_lines_kept(command):
+    rows = 'a,x,"two\nlines"\nb,w,one\n' * 20_000
+    Path("x.csv").write_text(f"A title\ny,z,remark\n{rows}\nSource: the register, 2020\n")
+    out = command("correct x.csv --rows y --cols z --q 0.9")[1]
+    assert "2 x 2 table of 40,000 links" in out
+    assert "'A title'; 'Source: the register, 2020'" in out

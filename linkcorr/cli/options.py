@@ -1,0 +1,74 @@
+"""The options that several commands share."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+FORMATS = "CSV, TSV, xlsx, Parquet, Stata, SPSS or SAS"
+
+FOR_PAIRS = (
+    *("a_id", "b_id", "pair_ids", "row_numbers", "score", "lower_is_better", "threshold"),
+    *("flag", "no_flag", "a_name", "source_column"),
+)
+
+
+def add_pairs(command: ArgumentParser) -> None:
+    """What a linker's output holds, and the two files that it links."""
+    group = command.add_argument_group("when FILE lists a linker's pairs or clusters")
+    add = group.add_argument
+    for side in "ab":
+        add(f"--{side}", type=Path, metavar="FILE", help=f"file {side}, with all its records")
+        add(
+            f"--{side}-id",
+            metavar="COLUMN",
+            help=f"the ids of file {side} (default: named as in FILE, or id, or the first column)",
+        )
+    add(
+        "--pair-ids",
+        nargs=2,
+        metavar="COLUMN",
+        help="the ids in FILE, of a and then of b (default: by their names, or the first two)",
+    )
+    add(
+        "--row-numbers",
+        action=BooleanOptionalAction,
+        help="whether those are row numbers from 1 (default: only from reclin2 and fastLink)",
+    )
+    add("--score", metavar="COLUMN", help="the scores (default: score, or a known linker's)")
+    add("--lower-is-better", action="store_true", help="the score is a distance or a rank")
+    add(
+        "--threshold",
+        type=float,
+        metavar="SCORE",
+        help="leave out the pairs with a worse score; for Splink, a match probability",
+    )
+    flags = group.add_mutually_exclusive_group()
+    flags.add_argument(
+        "--flag",
+        metavar="COLUMN",
+        help="says which pairs the linker accepted (default: by its name)",
+    )
+    flags.add_argument("--no-flag", action="store_true", help="no column says so")
+    add("--a-name", metavar="NAME", help="what Splink's predictions, or clusters, call file a")
+    add("--source-column", metavar="COLUMN", help="the column with that name, less _l and _r")
+
+
+def add_reading(command: ArgumentParser) -> None:
+    """How the files were saved."""
+    add = command.add_argument_group("reading").add_argument
+    add("--encoding", default="utf-8", help="of text files (default: utf-8)")
+    add("--separator", metavar="CHAR", help="of text files (default: tab, ;, | or a comma)")
+    add("--sheet", metavar="NAME", help="of a workbook that has several")
+    add("--na", nargs="+", metavar="LABEL", help="labels that mean a missing value, such as NA")
+    add(
+        "--exact-labels",
+        action="store_true",
+        help="every label is a category as typed, even north beside North, or 1 beside 1.0",
+    )
+
+
+def refuse(args: Namespace, options: Sequence[str], reason: str) -> None:
+    """An option that would be ignored is an error."""
+    for option in options:
+        if (value := getattr(args, option, None)) is not None and value is not False:
+            raise ValueError(f"--{option.replace('_', '-')} {reason}")

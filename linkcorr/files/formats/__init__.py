@@ -1,0 +1,36 @@
+"""The formats of input files. A new one is a function that gives a `Sheet`, and a line here."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from linkcorr.files.formats.delimited import open_delimited
+from linkcorr.files.formats.parquet import open_parquet
+from linkcorr.files.formats.statistical import open_sas, open_spss, open_stata
+from linkcorr.files.formats.workbook import open_workbook
+from linkcorr.files.sheet import Sheet, Workspace
+
+FORMATS: dict[str, Callable[[Path, Workspace], Sheet]] = {
+    ".parquet": open_parquet,
+    ".pq": open_parquet,
+    ".xlsx": open_workbook,
+    ".xlsm": open_workbook,
+    ".dta": open_stata,
+    ".sav": open_spss,
+    ".zsav": open_spss,
+    ".sas7bdat": open_sas,
+}
+"""A file with any other ending is delimited text, and a folder holds Parquet files."""
+
+_NOT_TEXT = (".xls", ".ods", ".rds", ".rdata", ".json", ".zip", ".feather")
+
+
+def open_sheet(path: Path, workspace: Workspace) -> Sheet:
+    """Open a file by its ending."""
+    ending = path.suffix.lower()
+    if path.is_dir():
+        return open_parquet(path, workspace)
+    if not path.exists():
+        raise ValueError(f"there is no file {path}")
+    if ending in _NOT_TEXT and ending not in FORMATS:
+        raise ValueError(f"{ending} files cannot be read; save {path} as CSV, Parquet or xlsx")
+    return FORMATS.get(ending, open_delimited)(path, workspace)

@@ -1,0 +1,104 @@
+"""The files of Stata, SPSS and SAS, with their value labels."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.files.sheet import HEAD, Sheet, ValueLabels, Workspace, as_text, tidy
+
+
+def open_stata(path: Path, workspace: Workspace) -> Sheet:
+    """The columns of a .dta file."""
+    return _open(path, workspace, "read_dta")
+
+
+def open_spss(path: Path, workspace: Workspace) -> Sheet:
+    """The columns of a .sav file."""
+    return _open(path, workspace, "read_sav")
+
+
+def open_sas(path: Path, workspace: Workspace) -> Sheet:
+    """The columns of a .sas7bdat file. Its formats are in another file, and are not read."""
+    return _open(path, workspace, "read_sas7bdat")
+
+
+def _open(path: Path, workspace: Workspace, function: str) -> Sheet:
+    """Only the columns that are asked for are read, so that no other can get in the way."""
+    import pyreadstat
+
+    encoding = workspace.reading.encoding
+
+    def read(**options: object) -> tuple[pd.DataFrame, Any]:
+        stated = None if encoding == "utf-8" else encoding  # these files name their own
+        try:
+            frame, about = getattr(pyreadstat, function)(
+                str(path), user_missing=True, encoding=stated, **options
+            )
+        except Exception as error:  # a damaged file raises many kinds
+            raise ValueError(f"cannot read {path}: {error}") from None
+        return frame, about
+
+    _, about = read(metadataonly=True)
+    names = tuple(about.column_names)
+    labellers = [_Labeller(name, about) for name in names]
+
+    def source(columns: Sequence[int]) -> str:
+        frame, _ = read(usecols=[names[i] for i in columns])
+        cells = {f"c{i}": labellers[i].column(frame[names[i]]) for i in columns}
+        return workspace.register(pd.DataFrame(cells))
+
+    length, head = about.number_rows or 0, _head(read, names, labellers)
+    value_labels = {i: labeller.value_labels() for i, labeller in enumerate(labellers)}
+    return Sheet(
+        str(path), len(names), length, source, head, names=names, value_labels=value_labels
+    )
+
+
+class _Labeller:
+    """Turns the codes of one column into text: a code's label if it has one, or else the code."""
+
+    def __init__(self, name: str, about: Any) -> None:
+        self.labels: Mapping[Any, str] = about.variable_value_labels.get(name, {})
+        self.missing_ranges = about.missing_ranges.get(name, [])  # SPSS declares these
+        self.numeric = about.readstat_variable_types[name] != "string"
+
+    def is_missing(self, code: object) -> bool:
+        """Stata's .a to .z and SAS's .A to .Z arrive as letters among the numbers."""
+        if self.numeric and isinstance(code, str):
+            return True
+        return any(limits["lo"] <= code <= limits["hi"] for limits in self.missing_ranges)
+
+    def text(self, code: object) -> str:
+        if code in self.labels:
+            return self.labels[code]
+        return "" if pd.isna(code) or self.is_missing(code) else as_text(code)
+
+    def column(self, codes: pd.Series) -> pd.Series:
+        places, distinct = pd.factorize(codes, use_na_sentinel=False)
+        texts = np.array([self.text(code) for code in distinct], dtype=object)
+        return pd.Series(texts[places], dtype=object)
+
+    def value_labels(self) -> ValueLabels:
+        missing = [code for code in self.labels if self.is_missing(code)]
+        present = sorted(self.labels.keys() - missing)
+        return ValueLabels(
+            order=[tidy(self.labels[code]) for code in [*present, *missing]],
+            missing=[tidy(self.labels[code]) for code in missing],
+        )
+
+
+def _head(
+    read: Callable[..., tuple[pd.DataFrame, Any]], names: Sequence[str], labellers: list[_Labeller]
+) -> list[tuple[str, ...]]:
+    """The first rows. They only help to tell the columns apart, so dates stay numbers."""
+    try:
+        frame, _ = read(row_limit=HEAD, disable_datetime_conversion=True)
+    except ValueError:  # if the fault is in a column that is used, reading that one reports it
+        return []
+    columns = [
+        labeller.column(frame[name]) for name, labeller in zip(names, labellers, strict=True)
+    ]
+    return list(zip(*columns, strict=True))

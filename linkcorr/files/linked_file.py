@@ -1,0 +1,162 @@
+"""One of the two files that were linked, and the ids by which the pairs refer to its records.
+
+Ids are compared in the database, or as integers. A million of them as Python strings, once for the
+file and once for the pairs, would take most of a command's time and memory.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.files.labels import Treatment
+from linkcorr.files.layout import name_key
+from linkcorr.files.numbers import count_up
+from linkcorr.files.records import Records, is_unnamed
+
+
+@dataclass
+class LinkedFile:
+    """A file, its column of ids if that is known, and the other columns that are wanted of it."""
+
+    path: Path
+    records: Records
+    id_column: str | None = None
+    labels: dict[str, Treatment] = field(default_factory=dict)
+    numbers: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+
+    def could_be_ids(self, name: str) -> bool:
+        """Whether the file has a column so named, and its first values are all different."""
+        sample = self.records.sample
+        is_there = list(sample.columns).count(name) == 1 and not is_unnamed(name)
+        return is_there and not sample[name].duplicated().any()
+
+    def load(self, named_in_pairs: str, *, row_numbers: bool) -> None:
+        """Settle which column holds the ids, and read it with the others.
+
+        If the pairs hold row numbers, the file may do without ids.
+        """
+        key = self.id_column or self._named_id(named_in_pairs)
+        if key is None and not row_numbers:
+            key = self._first_id()
+        self.id_column = key and self.records.own_name(key)
+        wanted = [*filter(None, [key]), *self.labels, *self.numbers, *self.texts]
+        self.records.load(wanted or self.records.names[:1])
+        if row_numbers and self.records.empty_rows > 0:
+            raise ValueError(
+                f"{self.path} has empty rows, so its row numbers are unclear. Delete them if the "
+                "linker did not count them, or else put something in them"
+            )
+
+    def has_whole_ids(self) -> bool:
+        """Whether the loaded ids are all integers."""
+        return self.id_column is None or _are_whole(self.records, self.id_column)
+
+    def frame(self, *, whole_ids: bool) -> pd.DataFrame:
+        """The loaded columns, indexed by the ids, as integers or as text."""
+        records = self.records
+        index = self._index(whole_ids=whole_ids)
+        if index.has_duplicates:
+            raise ValueError(
+                f"column {self.id_column!r} of {self.path} repeats some ids, such as "
+                f"{checks.examples(index[index.duplicated()].unique())}. If it does not hold the "
+                "ids, name the column that does with --a-id or --b-id"
+            )
+        columns: dict[str, object] = {name: records.text(name, blank=None) for name in self.texts}
+        columns |= {name: records.numbers(name) for name in self.numbers}
+        columns |= {name: records.labels(name, how).array for name, how in self.labels.items()}
+        return pd.DataFrame(columns, index, copy=False)
+
+    def _index(self, *, whole_ids: bool) -> pd.Index:
+        records, key = self.records, self.id_column
+        if key is None:
+            return pd.RangeIndex(1, len(records) + 1, name="row")
+        if whole_ids:
+            return pd.Index(records.fetch(f"{records.column(key)}::BIGINT"), name=key)
+        ids = records.text(key)
+        if blank := np.count_nonzero(ids == ""):
+            raise ValueError(f"{self.path} has {blank:,} records with no id in column {key!r}")
+        return pd.Index(ids, dtype=object, name=key)
+
+    def _named_id(self, named_in_pairs: str) -> str | None:
+        """The column named as in the pairs, with or without a side such as _a, or else id."""
+        words = name_key(named_in_pairs).split()
+        as_in_pairs = [" ".join(part) for part in (words, words[:-1], words[1:])]
+        for name in as_in_pairs:
+            if self.records.has(name) and self.could_be_ids(self.records.own_name(name)):
+                return name
+        return next(filter(self.records.has, ["id", "unique_id"]), None)
+
+    def _first_id(self) -> str:
+        """The first column, unless it may only number the rows."""
+        sample = self.records.sample
+        first, *others = map(str, sample.columns)
+        values = list(sample.iloc[:, 0])
+        if is_unnamed(first) and others and all(value.isdecimal() for value in values):
+            return others[0]
+        numbers_rows = count_up(values) and values[0] in ("0", "1") and "id" not in first.casefold()
+        if (
+            numbers_rows
+            and others
+            and others[0] not in self.labels
+            and self.could_be_ids(others[0])
+        ):
+            raise ValueError(
+                f"column {first!r} of {self.path} may only number the rows, with the ids in "
+                f"{others[0]!r}; name the column of ids with --a-id or --b-id"
+            )
+        return first
+
+
+def whole_ids(pairs: Records, name: str) -> pd.Series:
+    """A loaded column of the pairs as integers. Anything else stays as it is, to be reported."""
+    column = pairs.column(name)
+    if _are_whole(pairs, name):
+        return pd.Series(pairs.fetch(f"{column}::BIGINT"))
+    number = _whole_number(column)
+    ids = pairs.fetch(f"coalesce({number}, 0)").astype(object)
+    others = pairs.fetch(f"{number} IS NULL")
+    ids[others] = _blanks_as_none(pairs.text(name)[others], ("", "NA"))
+    return pd.Series(ids, dtype=object)
+
+
+def text_ids(pairs: Records, name: str, files: Sequence[tuple[LinkedFile, pd.Index]]) -> pd.Series:
+    """A loaded column of the pairs as codes into the ids of a file that has them all, or text."""
+    for file, ids in files:
+        records = file.records
+        found = pairs.workspace.database.execute(f"""
+            SELECT pair.rowid AS pair, record.rowid AS record
+            FROM {pairs.table} pair JOIN {records.table} record
+            ON trim(pair.{pairs.column(name)}) = trim(record.{records.column(str(ids.name))})
+            """).fetchnumpy()
+        if len(found["pair"]) == len(pairs):
+            codes = np.empty(len(pairs), dtype=np.int64)
+            codes[pairs.positions(found["pair"])] = records.positions(found["record"])
+            return pd.Series(pd.Categorical.from_codes(codes, ids))
+    na_is_an_id = any("NA" in ids for _, ids in files)
+    blanks = ("",) if na_is_an_id else ("", "NA")
+    return pd.Series(_blanks_as_none(pairs.text(name), blanks), dtype=object)
+
+
+def _blanks_as_none(ids: Array, blanks: Sequence[str]) -> Array:
+    """An outer join leaves an id empty, which R writes as NA."""
+    ids[np.isin(ids, blanks)] = None
+    return ids
+
+
+def _whole_number(column: str) -> str:
+    """SQL for a cell as an integer, if it is written as one. pandas adds .0 beside missing ids."""
+    number = f"try_cast({column} AS BIGINT)"
+    is_exact = f"{column} = {number}::VARCHAR"  # the usual case, which is quick to test
+    is_close = f"trim({column}) IN ({number}::VARCHAR, {number} || '.0')"
+    return f"if({is_exact} OR {is_close}, {number}, NULL)"
+
+
+def _are_whole(records: Records, name: str) -> bool:
+    number = _whole_number(records.column(name))
+    return not records.query(f"SELECT 1 FROM {records.table} WHERE {number} IS NULL LIMIT 1")

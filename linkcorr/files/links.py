@@ -1,0 +1,172 @@
+"""A list with a row for each link, or for each cell with its count."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.files.labels import Treatment
+from linkcorr.files.layout import name_key
+from linkcorr.files.numbers import count_up
+from linkcorr.files.reader import Reader
+from linkcorr.files.records import Records, is_unnamed
+from linkcorr.files.totals import Totals, rows_without_totals
+from linkcorr.linkage.crosstab import Missing, Variable
+
+COUNT_NAMES = ("n", "count", "counts", "freq", "frequency", "records", "links")
+_WEIGHT = re.compile(r"(.* )?(p?w|wt|wgt|\w*weights?|\w*gewicht|poids|peso)\d*( .*)?")
+
+
+@dataclass(frozen=True)
+class Variables:
+    """The columns that make a table, and how to treat their categories."""
+
+    rows: Sequence[str]
+    cols: Sequence[str]
+    blocks: Sequence[str] = ()
+    missing: Missing = "category"
+    ordered: bool | None = None
+    row_order: Sequence[str] | None = None
+    col_order: Sequence[str] | None = None
+
+    def treatments(self, axis: Literal["rows", "cols", "blocks"]) -> dict[str, Treatment]:
+        """The columns of one axis, and how to treat each."""
+        if axis == "blocks":
+            return dict.fromkeys(self.blocks, Treatment())
+        names, order = (
+            (self.rows, self.row_order) if axis == "rows" else (self.cols, self.col_order)
+        )
+        return dict.fromkeys(names, Treatment(self.missing, self.ordered, order))
+
+
+@dataclass(frozen=True)
+class LinkList:
+    """The distinct rows of a list, and how many links each stands for."""
+
+    frame: pd.DataFrame
+    sizes: Array
+
+    def variables(self, names: Variables) -> tuple[Variable, Variable, Variable | None]:
+        """The rows, the columns and the blocks."""
+        rows, cols = (
+            Variable.of_columns(self.frame, list(side), "the file", names.missing)
+            for side in (names.rows, names.cols)
+        )
+        if not names.blocks:
+            return rows, cols, None
+        return rows, cols, Variable.of_columns(self.frame, list(names.blocks), "the file").in_use()
+
+
+def read_links(
+    reader: Reader,
+    path: Path,
+    variables: Variables,
+    totals: Totals,
+    *,
+    count: str | None = None,
+    no_count: bool = False,
+    numbers: Sequence[str] = (),
+    texts: Sequence[str] = (),
+    each_link: bool = False,
+) -> LinkList:
+    """The variables of a list, with further columns of ``numbers`` and of ``texts``.
+
+    ``count`` names the column of counts, and ``no_count`` says that no column is one. Equal links
+    share a row, unless ``each_link`` is to keep its own.
+    """
+    treatments = variables.treatments("blocks") | variables.treatments("rows")
+    treatments |= variables.treatments("cols")
+    wanted = [*treatments, *numbers, *texts, *filter(None, [count])]
+    records = reader.records(path, wanted)
+    others = _other_classifications(records, wanted) if count else []
+    if count:
+        records.load([*wanted, *others])
+        sizes = _counts(records, count)
+        reader.notes.append(
+            f"Counts: column {count!r} of {records.sheet.name} has each row's links."
+        )
+    elif each_link:
+        records.load(wanted)
+        sizes = np.ones(len(records))
+    else:
+        sizes = records.count(wanted)
+        if not no_count:
+            _refuse_unnamed_counts(records, wanted, sizes)
+        reader.notes.append(f"Counts: each row of {records.sheet.name} is one link.")
+
+    kept = rows_without_totals(records, list(treatments), others, sizes if count else None, totals)
+    records.keep(kept)
+    columns: dict[str, object] = {name: records.text(name, blank=None) for name in texts}
+    columns |= {name: records.numbers(name) for name in numbers}
+    columns |= {name: records.labels(name, how) for name, how in treatments.items()}
+    return LinkList(pd.DataFrame(columns), sizes[kept])
+
+
+def q_by_block(frame: pd.DataFrame, blocks: Sequence[str], name: str) -> dict[Hashable, float]:
+    """Each block's q, from a column that must hold one value within a block."""
+    if frame[name].hasnans:
+        raise ValueError(f"a value of column {name!r} is empty, where a number is needed")
+    block = Variable.of_columns(frame, list(blocks), "the file").in_use()
+    found = frame[name].groupby(block.codes).agg(["min", "max"]).set_axis(block.labels)
+    if len(varying := found.index[found["min"] != found["max"]]):
+        raise ValueError(
+            f"column {name!r} must hold one q for each block, but varies within "
+            f"{checks.examples(varying)}"
+        )
+    return dict(found["min"].items())
+
+
+def _counts(records: Records, name: str) -> Array:
+    if _WEIGHT.fullmatch(name_key(name)):
+        raise ValueError(
+            f"column {name!r} is named like survey weights, which are not counts: a link with a "
+            "weight of 20 is still one observation. Give weights with --weights, or rename the "
+            "column if it does hold numbers of links"
+        )
+    return records.counts(name)
+
+
+def _unused(records: Records, used: Sequence[str]) -> pd.DataFrame:
+    """The sample of the columns that have a name of their own and are not used."""
+    sample = records.sample
+    taken = {records.own_name(name) for name in used}
+    free = [not is_unnamed(name) and name not in taken for name in sample.columns]
+    return sample.loc[:, np.array(free, dtype=bool) & ~sample.columns.duplicated(keep=False)]
+
+
+def _other_classifications(records: Records, used: Sequence[str]) -> list[str]:
+    """The columns that the table sums over. Totals among their labels would double the counts."""
+    sample = _unused(records, used)
+    return [name for name, cells in sample.items() if 2 <= cells.nunique() <= len(cells) / 2]
+
+
+def _is_count(text: str) -> bool:
+    return bool(re.fullmatch(r"(\d+([., ']\d{3})*(\.0)?)?", text))
+
+
+def _refuse_unnamed_counts(records: Records, used: Sequence[str], sizes: Array) -> None:
+    """Refuse a list of cells: a column could hold counts, and the categories never repeat.
+
+    A column could if it is named so, or if every cell of the table has as many rows as the others.
+    """
+    is_grid = len(sizes) >= 4 and sizes.min() == sizes.max()
+    unused = _unused(records, used)
+    classifying = [name for name, cells in unused.items() if cells.duplicated().any()]
+    classifying += [records.own_name(name) for name in used]
+    for name, cells in unused.items():
+        key = name_key(name)
+        is_named = key in COUNT_NAMES or (is_grid and not key.endswith("id"))
+        holds_numbers = all(map(_is_count, cells)) and any(cells) and not count_up(list(cells))
+        categories = records.sample[[other for other in classifying if other != name]]
+        if is_named and holds_numbers and not categories.duplicated().any():
+            raise ValueError(
+                f"each combination of categories occurs once in {records.sheet.name}. If column "
+                f"{name!r} holds the counts, pass --count {name}; if each row is one link, pass "
+                "--no-count"
+            )

@@ -1,0 +1,170 @@
+"""A linker's output with its two files, as `Pairs`.
+
+The library decides from the first rows which columns matter, and only those are then read.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from linkcorr.common import limits
+from linkcorr.files.labels import Treatment
+from linkcorr.files.linked_file import LinkedFile, text_ids, whole_ids
+from linkcorr.files.reader import Reader
+from linkcorr.files.records import Records
+from linkcorr.linkage import linkers
+from linkcorr.linkage.columns import ROW_NUMBERS, Columns, find_columns, find_ids
+from linkcorr.linkage.pairs import Pairs
+
+
+@dataclass(frozen=True)
+class Stated:
+    """What the user said about the linker's output, under the names that `Pairs` has for it."""
+
+    ids: Sequence[str] | None = None
+    score: str | None = None
+    lower_is_better: bool = False
+    threshold: float | None = None
+    flag: str | Literal[False] | None = None
+    row_numbers: bool | None = None
+    a_name: str | None = None
+    source_column: str | None = None
+
+    def refuse(self, options: Sequence[str], layout: str) -> None:
+        """An option that would be ignored is an error."""
+        for option in options:
+            if (value := getattr(self, option)) is not None and value is not False:
+                raise ValueError(f"{option}= does not apply, since the file is read as {layout}")
+
+
+def read_pairs(reader: Reader, path: Path, a: LinkedFile, b: LinkedFile, stated: Stated) -> Pairs:
+    """The pairs in a list of them, in Splink's predictions, or in clusters."""
+    named = [stated.score, stated.flag, *(stated.ids or ())]
+    records = reader.records(path, [name for name in named if name])
+    limits.check_pairs(records.sheet.length - len(records.layout.above))
+    ids = [records.own_name(name) for name in stated.ids or ()]
+
+    if not ids or ids[0].endswith("_l"):
+        stem = ids[0].removesuffix("_l") if ids else None
+        if stems := linkers.splink_stems(records.sample, stem, stated.source_column):
+            return _from_splink(records, a, b, stated, *stems)
+    if not ids and linkers.cluster_column_of(records.sample) is not None:
+        return _from_clusters(records, a, b, stated)
+    return _from_list(records, a, b, stated, ids)
+
+
+def _from_list(
+    records: Records, a: LinkedFile, b: LinkedFile, stated: Stated, ids: Sequence[str]
+) -> Pairs:
+    stated.refuse(["a_name", "source_column"], "a plain list of pairs")
+    columns = _columns(records, stated)
+    ids = ids or _id_columns(records, a, b, columns)
+    numbered = stated.row_numbers
+    if numbered is None:
+        numbered = tuple(ids) in ROW_NUMBERS.values()
+    a.load(ids[0], row_numbers=numbered)
+    b.load(ids[1], row_numbers=numbered)
+    return Pairs(
+        *_frames(records, a, b, ids, columns, row_numbers=numbered),
+        ids=ids,
+        score=stated.score and columns.score,
+        lower_is_better=stated.lower_is_better,
+        threshold=stated.threshold,
+        flag=columns.flag or False,
+        row_numbers=stated.row_numbers,
+    )
+
+
+def _from_splink(
+    records: Records, a: LinkedFile, b: LinkedFile, stated: Stated, own_id: str, source: str
+) -> Pairs:
+    stated.refuse(["row_numbers", "lower_is_better"], "Splink's predictions")
+    columns = _columns(records, stated)
+    a.load(own_id, row_numbers=False)
+    b.load(own_id, row_numbers=False)
+    ids, sources = ([f"{stem}_l", f"{stem}_r"] for stem in (own_id, source))
+    return Pairs.from_splink(
+        *_frames(records, a, b, ids, columns, labels=sources),
+        a_name=stated.a_name,
+        threshold=stated.threshold,
+        id_column=own_id,
+        source_column=source,
+        score=stated.score and columns.score,
+        flag=columns.flag or False,
+    )
+
+
+def _from_clusters(records: Records, a: LinkedFile, b: LinkedFile, stated: Stated) -> Pairs:
+    stated.refuse(["row_numbers", "lower_is_better", "score", "threshold", "flag"], "clusters")
+    source = stated.source_column and records.own_name(stated.source_column)
+    try:
+        found = linkers.cluster_columns(
+            records.sample, None, None, source, (a.id_column, b.id_column)
+        )
+    except ValueError as error:
+        raise ValueError(f"{error}. If it lists pairs, name their ids with --pair-ids") from None
+    cluster, own_id, source = map(str, found)
+    a.load(own_id, row_numbers=False)
+    b.load(own_id, row_numbers=False)
+    unscored = Columns(score=None, probability=None, flag=None)
+    return Pairs.from_clusters(
+        *_frames(records, a, b, [own_id], unscored, labels=[source], groups=[cluster]),
+        a_name=stated.a_name,
+        cluster_column=cluster,
+        id_column=own_id,
+        source_column=source,
+    )
+
+
+def _columns(records: Records, stated: Stated) -> Columns:
+    score = stated.score and records.own_name(stated.score)
+    flag = stated.flag and records.own_name(stated.flag)
+    return find_columns(records.sample, score, flag)
+
+
+def _id_columns(records: Records, a: LinkedFile, b: LinkedFile, columns: Columns) -> list[str]:
+    """The columns with the ids in a and in b. A file is known by its name and that of its ids."""
+    known_as: list[list[Hashable]] = []
+    for file in (a, b):
+        shared = filter(file.could_be_ids, records.sample.columns[:3])
+        known_as.append([file.path.name.partition(".")[0], file.id_column, *shared])
+    return [str(name) for name in find_ids(records.sample, known_as, columns.names)]
+
+
+def _frames(
+    records: Records,
+    a: LinkedFile,
+    b: LinkedFile,
+    ids: Sequence[str],
+    columns: Columns,
+    *,
+    labels: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    row_numbers: bool = False,
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The columns of the linker's output that matter, and the two loaded files, as frames."""
+    numbers = [str(name) for name in (columns.score, columns.probability) if name is not None]
+    if columns.flag is not None:
+        labels = [*labels, str(columns.flag)]
+    records.load([*ids, *numbers, *labels, *groups])
+
+    whole = a.has_whole_ids() and b.has_whole_ids()
+    frame_a, frame_b = a.frame(whole_ids=whole), b.frame(whole_ids=whole)
+    files = [(a, frame_a.index), (b, frame_b.index)]
+    if all(name.isdecimal() or name in frame_a.index or name in frame_b.index for name in ids):
+        raise ValueError(f"{records.sheet.name} needs a header that names its columns of ids")
+    read: dict[str, object] = {}
+    if whole or row_numbers:
+        read |= {name: whole_ids(records, name) for name in ids}
+    else:
+        read[ids[0]] = text_ids(records, ids[0], files)
+        read |= {name: text_ids(records, name, files[::-1]) for name in ids[1:]}
+    read |= {name: records.numbers(name) for name in dict.fromkeys(numbers)}
+    read |= {name: records.labels(name, Treatment()) for name in labels}
+    read |= {name: whole_ids(records, name) for name in groups}
+    for loaded in (records, a.records, b.records):
+        loaded.unload()
+    return pd.DataFrame(read, copy=False), frame_a, frame_b
