@@ -114,10 +114,7 @@ def _run_missing(results: _Results) -> None:
         return
     bar = tqdm(total=len(grid.points), initial=len(results.rows), bar_format=_BAR, ascii=" #")
     with bar, _workers(len(missing)) as pool:
-        running = {
-            pool.submit(_run_design, grid.name, number, grid.parameters(number)): number
-            for number in missing
-        }
+        running = _submit(pool, grid, missing)
         patience = _SECONDS_BETWEEN_SAVES
         while running:
             try:
@@ -128,6 +125,15 @@ def _run_missing(results: _Results) -> None:
                 bar.update(len(results.rows) - bar.n)
             # However long the file grows, saving takes a tenth of the time at most.
             patience = max(_SECONDS_BETWEEN_SAVES, 10 * (time.perf_counter() - start))
+
+
+def _submit(pool: Executor, grid: Grid, numbers: list[int]) -> dict[Future[str], int]:
+    """Hand out the designs. The workers start now, and inherit that Ctrl-C is ignored."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        return {pool.submit(_run_design, grid.name, i, grid.parameters(i)): i for i in numbers}
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _keep_finished(running: dict[Future[str], int], results: _Results) -> None:
@@ -179,4 +185,5 @@ def _start_worker() -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a stopped worker would leak
     threading.Thread(target=end_with_parent, daemon=True).start()

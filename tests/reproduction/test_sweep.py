@@ -124,7 +124,7 @@ def test_a_stopped_sweep_keeps_its_designs_and_leaves_no_worker(tmp_path, stop):
     if stop == signal.SIGTERM:
         assert process.returncode == 130
         assert "1 of 2 designs are kept" in message
-        assert "Traceback" not in message
+        assert message.endswith("linkcorr: interrupted\n")
 
 
 @pytest.mark.usefixtures("in_this_process")
