@@ -1,146 +1,95 @@
-"""The adaptive estimator: an average over models of the whole table. docs/methods.md derives it.
+"""The adaptive estimator: an average over models of the whole table.
 
-A model says that the true table is a smooth table P plus noise of effect size w. Within a model a
-cell has prior variance v, and its observed count has mean E + a (P - E) and variance
-V = a^2 v + Var(t*), so that its posterior mean is
-
-    P + a v / V (T* - E - a (P - E)).
-
-The models are weighted by their prior probability and by their likelihood for T*.
+`table_models` lists the models and `averaging` weighs them. docs/methods/tables.md derives both.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from linkcorr.common.checks import Array, Numbers
+from linkcorr.common.checks import Array
+from linkcorr.tables import table_models
+from linkcorr.tables.averaging import CELLS_AT_ONCE, average, excess_variance, posterior
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.latent_normal import latent_normal_tables
-from linkcorr.tables.model import attenuation, margins, ratio, rescale, variance
+from linkcorr.tables.merging import Margin, fit_to, into_bands, onto_variables
+from linkcorr.tables.model import margins, variance
 from linkcorr.tables.raking import rake, without_negatives
+from linkcorr.tables.table_models import STRENGTHS, TREND, Model
 
-MEAN_EFFECT = 0.3
-"""Cohen's w of a real association has an exponential prior with this mean: his "medium" effect."""
-
-MEAN_RESIDUAL_EFFECT = 0.1
-"""The same for what is left beside a trend: his "small" effect."""
-
-NO_NOISE = 0.1
-"""The prior probability that w = 0."""
-
-PROPORTIONAL = 0.25
-"""The prior probability that the noise is proportional to E, and not to its root."""
-
-FAINT = 0.5
-"""If it is not, the prior probability that the association is no stronger than sampling noise."""
-
-TREND = 0.75
-"""The prior probability of a trend, where the categories are ordered."""
-
-LEASH = 3
+MOST_SHRINKAGE = 3
 """Standard errors by which a cell may stray from its unbiased estimate."""
 
-_EFFECTS = np.append(0, 2.0 ** np.arange(-12, 5.5, 0.5))
-_STRENGTHS = np.linspace(0.1, 2, 20)  # Fisher's z of the latent correlation
-_CACHE_ENTRIES = 2**17
+_LARGE_TABLE = 10_000
+"""A table with more cells than this is tried with its likeliest trends alone."""
+
+_BANDS, _LIKELIEST_TRENDS = 40, 3
+"""Those trends are found with each variable merged into this many bands; and this many are kept."""
 
 
-def adaptive(c: Cells) -> Array:
-    """The estimate of each table of a stack, non-negative and with the observed margins."""
-    tables = c.observed.reshape(-1, *c.observed.shape[-2:])
-    q = np.broadcast_to(c.q, c.n.shape).reshape(-1, 1, 1)
-    _, r, s = margins(tables)
-    if (r == r[0]).all() and (s == s[0]).all() and (q == q[0]).all():
-        average = _average(tables[None], q[:1], c.ranks)  # replicates share their models
-    else:
-        size = max(_CACHE_ENTRIES // (tables[0].size * len(_EFFECTS)), 1)
-        parts = [slice(start, start + size) for start in range(0, len(tables), size)]
-        average = np.concatenate([_average(tables[p, None], q[p], c.ranks) for p in parts])
+def adaptive(cells: Cells) -> Array:
+    """The estimate of each table of a stack, non-negative and with the observed margins.
+
+    A multi-way table is estimated from the outside in: first its two-way margins, then its
+    three-way margins given those, and then the cells given all of them. A margin rests on many more
+    links than a sparse cell does, and would otherwise be shrunk as hard as the cells are.
+    """
+    known: list[Margin] = []
+    for merge in onto_variables(cells.levels) if cells.levels else ():
+        merged = Cells.of_tables(merge.of(cells.observed), cells.q)
+        inside = [margin.within(merge) for margin in known if margin.merge.is_coarser_than(merge)]
+        known.append(Margin(merge, _estimate(merged, inside)))
+    return np.where(cells.q == 1, cells.observed, _estimate(cells, known))
+
+
+def _estimate(cells: Cells, known: list[Margin]) -> Array:
+    """The average over the models, made into a table that has these margins as well as r and s."""
+    smooth = fit_to(cells.expected, known, cells.r, cells.s) if known else cells.expected
+    means = [average(batch, _models(batch, centre)) for batch, centre in _batches(cells, smooth)]
+    mean = np.concatenate(means).reshape(cells.observed.shape)
 
     # Limited translation (Efron and Morris 1972) protects a cell that is unlike the others.
-    average = average.reshape(c.observed.shape)
-    noise = variance(c.n, c.q, c.feasible(average), c.r, c.s)
-    leash = (LEASH * np.sqrt(noise) + 1) / c.a
-    average = np.clip(average, c.unbiased - leash, c.unbiased + leash)
-    fit = rake(without_negatives(average, noise), c.r, c.s)
-    return np.where(c.q == 1, c.observed, fit)
+    noise = variance(cells.n, cells.q, cells.feasible(mean), cells.r, cells.s)
+    allowance = (MOST_SHRINKAGE * np.sqrt(noise) + 1) / cells.a
+    limited = np.clip(mean, cells.unbiased - allowance, cells.unbiased + allowance)
+
+    table = rake(without_negatives(limited, noise), cells.r, cells.s)
+    return fit_to(table, known, cells.r, cells.s) if known else table
 
 
-def _average(tables: Array, q: Array, ranks: tuple[Array, Array] | None) -> Array:
-    """The posterior mean of tables indexed [group, table, row, column]; a group shares margins."""
-    (groups, size, *shape), cells = tables.shape, tables[0, 0].size
-    n, r, s = margins(tables[:, :1])
-    q, expected = q[:, None], r * s / n
-    a, live = attenuation(n, q), (r > 0) & (r < n) & (s > 0) & (s < n)
+def _batches(cells: Cells, smooth: Array) -> Iterator[tuple[Cells, Array]]:
+    """The stack in the batches that `average` takes, each with its smooth tables."""
+    shape = cells.observed.shape[-2:]
+    tables, smooth = cells.observed.reshape(-1, *shape), smooth.reshape(-1, *shape)
+    q = np.broadcast_to(cells.q, np.shape(cells.n)).reshape(-1, 1, 1)
+    n, r, s = margins(tables)
 
-    # Each cell counts for its share of the (rows - 1)(columns - 1) degrees of freedom.
-    share = live * (1 - r / n) * (1 - s / n)
-    free = np.maximum(share.sum(axis=(-2, -1), keepdims=True), 1)
-    excess = n * _EFFECTS**2 / free  # the noise's variance, in units of sampling variance
-    smooth, prior = _models(r, s, ranks, excess)
-    relative_size = ratio(free * expected, (share * expected).sum(axis=(-2, -1), keepdims=True))
-
-    def flat(x: Array) -> Array:
-        """[group, model, 1, cell]"""
-        return x.reshape(groups, -1, 1, cells)
-
-    observed = tables.reshape(groups, 1, size, cells)
-    peak = np.full((groups, 1, size, 1), -np.inf)
-    evidence, total = np.zeros_like(peak), np.zeros(observed.shape)
-    step = max(_CACHE_ENTRIES // (groups * max(size, cells) * len(_EFFECTS)), 1)
-    for start in range(0, smooth.shape[1], step):
-        p = smooth[:, start : start + step]
-        proportional = (start + np.arange(p.shape[1]) == 0)[:, None, None]
-        spread = flat(np.where(proportional, relative_size, 1))
-        v = flat(_sampling_variance(n, r, s, p) * live) * (1 + excess.mT * spread)
-        big_v = np.maximum(a * a * v + flat(variance(n, q, p, r, s)), 1e-12)
-        residual = (observed - flat(rescale(p, expected, a))) * flat(live)
-        deviance = residual**2 @ (flat(share) / big_v).mT + flat(share) @ np.log(big_v).mT
-        log_weight = np.log(prior[:, start : start + step]) - deviance / 2
-
-        # A running weighted mean, with the weights relative to the greatest so far.
-        new_peak = np.maximum(peak, log_weight.max(axis=(1, 3), keepdims=True))
-        fade, peak = np.exp(peak - new_peak), new_peak
-        weight = np.exp(np.maximum(log_weight - peak, -100))
-        mass = weight.sum(axis=-1, keepdims=True)
-        means = mass * flat(p) + weight @ (a * v / big_v) * residual
-        evidence = fade * evidence + mass.sum(axis=1, keepdims=True)
-        total = fade * total + means.sum(axis=1, keepdims=True)
-    return (total / evidence).reshape(groups, size, *shape)
+    are_replicates = all((x == x[0]).all() for x in (q, r, s, smooth))
+    if are_replicates and tables[0].size <= _LARGE_TABLE:
+        first = np.s_[None, :1]
+        yield (
+            Cells(n[first], q[first], tables[None], r[first], s[first], cells.ranks),
+            smooth[first],
+        )
+        return
+    size = max(2 * CELLS_AT_ONCE // tables[0].size, 1)
+    for start in range(0, len(tables), size):
+        apart = np.s_[start : start + size, None]  # each table is a group of its own
+        yield Cells.of_tables(tables[apart], q[apart], cells.ranks), smooth[apart]
 
 
-def _models(
-    r: Array, s: Array, ranks: tuple[Array, Array] | None, excess: Array
-) -> tuple[Array, Array]:
-    """The smooth tables [group, model, row, column], and the prior [group, model, 1, effect].
-
-    The first model is the one with proportional noise.
-    """
-    expected = r * s / r.sum(axis=-2, keepdims=True)
-    # A faint association is one of the order of sampling noise. The share of a cell's variance
-    # that it explains is uniform (Strawderman 1971).
-    faint, real = _with_no_noise(excess / (1 + excess) ** 2), _exponential(MEAN_EFFECT)
-    tables = [expected, expected]
-    priors = [PROPORTIONAL * real, (1 - PROPORTIONAL) * (FAINT * faint + (1 - FAINT) * real)]
-    if ranks is not None:
-        z = np.append(_STRENGTHS, _STRENGTHS)
-        weight = np.exp(-np.sinh(z) / MEAN_EFFECT) * np.cosh(z)  # such a trend has w = sinh z
-        trend = (weight / weight.sum())[:, None, None] * _exponential(MEAN_RESIDUAL_EFFECT)
-        tables.append(latent_normal_tables(r, s, ranks, _STRENGTHS))
-        priors = [*((1 - TREND) * prior for prior in priors), TREND * trend]
-    priors = [prior * np.ones_like(excess) for prior in priors]
-    return np.concatenate(tables, axis=1), np.concatenate(priors, axis=1)
+def _models(batch: Cells, smooth: Array) -> list[Model]:
+    tau = excess_variance(batch)
+    if batch.ranks is None:
+        return table_models.without_trend(smooth, tau, probability=1)
+    strengths = STRENGTHS if smooth[0].size <= _LARGE_TABLE else _likeliest(batch, batch.ranks)
+    trends = table_models.trends(batch.r, batch.s, batch.ranks, strengths)
+    return table_models.without_trend(smooth, tau, probability=1 - TREND) + trends
 
 
-def _exponential(mean: float) -> Array:
-    return _with_no_noise(_EFFECTS * np.exp(-_EFFECTS / mean))
-
-
-def _with_no_noise(weight: Array) -> Array:
-    """A prior over the effect sizes, from weights on their geometric grid and `NO_NOISE`."""
-    return np.where(
-        _EFFECTS == 0, NO_NOISE, (1 - NO_NOISE) * weight / weight.sum(-1, keepdims=True)
-    )
-
-
-def _sampling_variance(n: Array, r: Array, s: Array, p: Array) -> Numbers:
-    """The variance of a cell with mean p among samples with these margins (Cornfield 1956)."""
-    return 1 / sum(1 / np.maximum(x, 1e-12) for x in (p, r - p, s - p, n - r - s + p))
+def _likeliest(table: Cells, ranks: tuple[Array, Array]) -> Array:
+    """The strengths that fit one large table best. Merging neighbours loses little of a trend."""
+    merge, band_ranks = into_bands(table.r.ravel(), table.s.ravel(), ranks, _BANDS)
+    bands = Cells.of_tables(merge.of(table.observed), table.q)
+    trends = table_models.trends(bands.r, bands.s, band_ranks, STRENGTHS)
+    evidence = [posterior(bands, model).log_evidence.item() for model in trends]
+    return STRENGTHS[np.argsort(evidence)[-_LIKELIEST_TRENDS:]]

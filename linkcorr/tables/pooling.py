@@ -7,6 +7,11 @@ from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import ratio, variance
 from linkcorr.tables.raking import rake
 
+_CHANCE_PER_CELL = 2
+"""Noise alone gives each cell a squared standardised gap of 1. Up to twice that is let pass."""
+
+_SWEEPS = 60
+
 
 def pool(blocks: Cells, estimates: Array) -> Array:
     """Remove the bias that the estimates of many small blocks share.
@@ -17,19 +22,27 @@ def pool(blocks: Cells, estimates: Array) -> Array:
     """
     if len(estimates) < 2:
         return estimates
-    c, total = blocks, estimates.sum(axis=0)
-    gap = c.unbiased.sum(axis=0) - total
-    noise = (variance(c.n, c.q, estimates, c.r, c.s) / c.a**2).sum(axis=0)
-    chi2, allowance = ratio(gap**2, noise).sum(), 2 * np.count_nonzero(noise)
-    if chi2 <= allowance:
+    total = estimates.sum(axis=0)
+    gap = blocks.unbiased.sum(axis=0) - total
+    noise = variance(blocks.n, blocks.q, estimates, blocks.r, blocks.s) / blocks.a**2
+    total_noise = noise.sum(axis=0)
+    chi2 = ratio(gap**2, total_noise).sum()
+    chance = _CHANCE_PER_CELL * np.count_nonzero(total_noise)
+    if chi2 <= chance:
         return estimates
-    target = rake(total + (1 - allowance / chi2) * gap, c.r.sum(axis=0), c.s.sum(axis=0))
-    uncertain = (c.q < 1).ravel()
-    target = np.maximum(target - estimates[~uncertain].sum(axis=0), 0)
-    fit, r, s = estimates[uncertain], c.r[uncertain], c.s[uncertain]
-    for _ in range(60):
-        for axis, wanted in ((0, target), (2, r), (1, s)):
-            fit = fit * ratio(wanted, fit.sum(axis=axis, keepdims=True))
+    target = rake(total + (1 - chance / chi2) * gap, blocks.r.sum(axis=0), blocks.s.sum(axis=0))
+
+    movable = np.ravel(blocks.q < 1)  # a block with no wrong links stays as it is
+    rest = np.maximum(target - estimates[~movable].sum(axis=0), 0)
     pooled = estimates.copy()
-    pooled[uncertain] = rake(fit, r, s)
+    pooled[movable] = _scaled_to(rest, estimates[movable], blocks.r[movable], blocks.s[movable])
     return pooled
+
+
+def _scaled_to(total: Array, blocks: Array, r: Array, s: Array) -> Array:
+    """Blocks with margins r and s exactly, whose sum comes close to ``total``."""
+    for _ in range(_SWEEPS):
+        blocks = blocks * ratio(total, blocks.sum(axis=0))
+        blocks = blocks * ratio(r, blocks.sum(axis=-1, keepdims=True))
+        blocks = blocks * ratio(s, blocks.sum(axis=-2, keepdims=True))
+    return rake(blocks, r, s)

@@ -6,33 +6,77 @@ from linkcorr.common.checks import Array
 from linkcorr.tables.model import ratio
 
 _FLOOR = 1e-9
+"""No cell starts below this share of E, so that a solution always exists."""
+
 _TOLERANCE = 1e-12
-_STEPS = 200
-_SWEEPS = 12
+_NEWTON_STEPS = 200
+
+_LONGEST_STEP = 2
+"""One Newton step multiplies a column by at most e to this power."""
+
+_COLUMNS_PER_SWEEP = 5
+"""Newton's steps grow dear with the number of columns, so wide tables get cheap sweeps first."""
+
+_SWEEPS_AGAINST_NEGATIVES = 12
 
 
 def rake(tables: Array, r: Array, s: Array) -> Array:
     """The tables with row totals r and column totals s that keep the odds ratios of ``tables``.
 
     Proportional fitting crawls on nearly diagonal tables, so this solves the same equations by
-    Newton's method. Cells below a billionth of E start there, which guarantees a solution.
+    Newton's method. It raises a ValueError if the totals cannot be reached.
     """
-    if tables.shape[-1] > tables.shape[-2]:
+    if tables.shape[-1] > tables.shape[-2]:  # a step solves one equation for each column
         return rake(tables.mT, s.mT, r.mT).mT
-    n = r.sum(axis=-2, keepdims=True)
-    fit = np.maximum(tables, _FLOOR * ratio(r * s, n)) * (r * s > 0)
-    ridge = np.eye(s.shape[-1]) * (s * _TOLERANCE / 10 + (s == 0))
-    for _ in range(_STEPS):
-        shares = ratio(fit, fit.sum(axis=-1, keepdims=True))
-        fit = shares * r
-        totals = fit.sum(axis=-2, keepdims=True)
-        if (np.abs(totals - s) <= _TOLERANCE * s).all():
+    _require_a_solution(tables, r, s)
+    expected = ratio(r * s, r.sum(axis=-2, keepdims=True))
+    fit = np.where(expected > 0, np.maximum(tables, _FLOOR * expected), 0)
+    fit = _after_sweeps(fit, r, s, sweeps=tables.shape[-1] // _COLUMNS_PER_SWEEP)
+    for _ in range(_NEWTON_STEPS):
+        row_shares = fit * ratio(1, fit.sum(axis=-1, keepdims=True))
+        fit = row_shares * r
+        gap = s - fit.sum(axis=-2, keepdims=True)
+        if (np.abs(gap) <= _TOLERANCE * s).all():
             return fit
-        curvature = np.eye(s.shape[-1]) * totals - fit.mT @ shares + ridge
-        step = np.linalg.solve(curvature, (s - totals).mT).mT
-        step -= ratio((step * s).sum(axis=-1, keepdims=True), n)
-        fit = fit * np.exp(step / np.maximum(np.abs(step).max(axis=-1, keepdims=True) / 2, 1))
-    raise ArithmeticError("raking did not converge")
+        fit = fit * np.exp(_newton_step(fit, row_shares, s))
+    raise ValueError(
+        f"the table could not be raked to its margins: after {_NEWTON_STEPS} steps a total is "
+        f"still off by {np.abs(gap).max():.3g}. Merge its rarest categories, or use a method of "
+        'the thesis, such as "Qinv", without raking'
+    )
+
+
+def _require_a_solution(tables: Array, r: Array, s: Array) -> None:
+    if not np.isfinite(tables).all():
+        raise ValueError("the table cannot be raked to its margins: a cell is missing or infinite")
+    by_rows, by_columns = r.sum(axis=(-2, -1)), s.sum(axis=(-2, -1))
+    if not (np.abs(by_rows - by_columns) <= _TOLERANCE * by_rows).all():
+        raise ValueError(
+            "the table cannot be raked to its margins: the row totals add up to "
+            f"{by_rows.sum():,.12g}, and the column totals to {by_columns.sum():,.12g}"
+        )
+
+
+def _after_sweeps(fit: Array, r: Array, s: Array, sweeps: int) -> Array:
+    """Proportional fitting: scale the rows to their totals, then the columns, and so on."""
+    row_factors, column_factors = np.ones_like(r), np.ones_like(s)
+    for _ in range(sweeps):
+        row_factors = ratio(r, fit @ column_factors.mT)
+        column_factors = ratio(s, row_factors.mT @ fit)
+    return row_factors * fit * column_factors
+
+
+def _newton_step(fit: Array, row_shares: Array, s: Array) -> Array:
+    """The logs of the column factors that would give totals s, once the rows are scaled back."""
+    totals = fit.sum(axis=-2, keepdims=True)
+    # Scaling all columns alike changes nothing, and nor does scaling an empty one. A ridge keeps
+    # the equations solvable all the same.
+    ridge = np.where(s > 0, s * _TOLERANCE / 10, 1)
+    slopes = np.eye(s.shape[-1]) * (totals + ridge) - fit.mT @ row_shares
+    step = np.linalg.solve(slopes, (s - totals).mT).mT
+    step -= ratio((step * s).sum(axis=-1, keepdims=True), s.sum(axis=-1, keepdims=True))
+    longest = np.abs(step).max(axis=-1, keepdims=True)
+    return step / np.maximum(longest / _LONGEST_STEP, 1)
 
 
 def without_negatives(tables: Array, variances: Array) -> Array:
@@ -43,13 +87,11 @@ def without_negatives(tables: Array, variances: Array) -> Array:
     """
     if (tables >= 0).all():
         return tables
-    totals = {axis: tables.sum(axis=axis, keepdims=True) for axis in (-2, -1)}
-    for _ in range(_SWEEPS):
+    r, s = tables.sum(axis=-1, keepdims=True), tables.sum(axis=-2, keepdims=True)
+    for _ in range(_SWEEPS_AGAINST_NEGATIVES):
         tables = np.maximum(tables, 0)
-        able = variances * (tables > 0)
-        steps = (
-            ratio(tables.sum(axis, keepdims=True) - total, able.sum(axis, keepdims=True))
-            for axis, total in totals.items()
-        )
-        tables = tables - able * sum(steps) / 2
+        weights = np.where(tables > 0, variances, 0)
+        by_row = ratio(tables.sum(-1, keepdims=True) - r, weights.sum(-1, keepdims=True))
+        by_column = ratio(tables.sum(-2, keepdims=True) - s, weights.sum(-2, keepdims=True))
+        tables = tables - weights * (by_row + by_column) / 2
     return np.maximum(tables, 0)
