@@ -71,7 +71,7 @@ def estimate_errors(
 
     fit, bic = best_fit(data, G, common_p)
     profile = Profile(data, fit.mixture, rho=data.size / other_size)
-    _require_true_links(data, profile)
+    _require_true_links(profile)
     if G is None and common_p and profile.rejects(fit.mixture.mean_p):
         # BIC can stop at too few classes, which pass off the spread of lambda as a lower p.
         fit, bic = best_fit(data, G, common_p, rejects=profile.rejects)
@@ -121,17 +121,17 @@ def _require_information(data: Histogram) -> None:
         )
 
 
-def _require_true_links(data: Histogram, profile: Profile) -> None:
+def _require_true_links(profile: Profile) -> None:
     """Refuse counts that false links alone could have given."""
     if profile.rejects(0):
         return
-    linked = float(data.mean(data.k > 0))
-    if linked < 0.5:
+    _, most = profile.limits(0.95)
+    if most < 0.5:
         cause = (
-            f"Only {100 * linked:.3g}% of the records have a neighbour. Where few records have a "
-            "match, as when the files overlap little or an outcome is rare, the true links look "
-            "like chance links on common names. Count from the file in which most records have a "
-            "match"
+            f"At most about {100 * most:.2g}% of the records are linked to their match. Where that "
+            "share is small, as when the files overlap little or an outcome is rare, true links "
+            "look like chance links on common names. Count from the file in which most records "
+            "have a match"
         )
     else:
         cause = "There are too few records, or false links swamp the true ones. Link more strictly"

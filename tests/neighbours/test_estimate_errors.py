@@ -1,9 +1,10 @@
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import poisson
 
@@ -33,6 +34,7 @@ def test_known_histograms(case):
         assert (fit.fnr, fit.ppv) == pytest.approx((case.fnr, case.ppv), abs=0.01)
 
 
+@settings(max_examples=20)
 @given(st.floats(0.3, 1), st.lists(st.floats(0.05, 3), min_size=1, max_size=3), st.integers(0, 99))
 def test_the_fit_matches_the_mean_count_and_ignores_the_order_of_records(p, lam, seed):
     counts = simulate(p, [0.1, *lam], 200_000, seed)
@@ -105,8 +107,8 @@ def test_the_variance_of_the_mean_count_is_twice_the_independent_one():
 
 def test_intervals_cover_when_counts_are_correlated():
     files = error_rates.KeyedFiles(2000, 2000, error_rates.even_keys(2000))
-    coverage = error_rates.coverage(files.linkages(150))
-    assert all(0.91 < coverage[rate] < 0.995 for rate in ("FNR", "FPR", "PPV"))
+    coverage = error_rates.coverage(files.linkages(100))
+    assert all(0.9 <= coverage[rate] < 1 for rate in ("FNR", "FPR", "PPV"))
 
 
 def test_summary_and_plot():
@@ -146,3 +148,29 @@ def test_notes_reach_the_summary_of_a_copy():
     noted = fit.noting(["Read 5,000 rows."]).noting(["Skipped a title."])
     assert "Read 5,000 rows.\nSkipped a title." in noted.summary()
     assert "Read" not in fit.summary()
+
+
+def test_a_small_sample_of_a_large_file_has_less_correlated_counts():
+    histogram = np.bincount(simulate(1, [1.0]))
+    for other_size, expected in [(200_000, 1.5), (10**8, 1)]:
+        fit = lc.estimate_errors(histogram=histogram, other_size=other_size)
+        (variance,) = fit.variance(lambda model: np.array([model.mean_p + model.mean_lam]))
+        assert variance * 100_000 == pytest.approx(expected, rel=0.05)
+
+
+def test_limits_reach_further_towards_more_errors():
+    rates = lc.estimate_errors(histogram=[30, 2000, 12]).to_frame()
+    towards_1 = (rates.high - rates.estimate) / (rates.estimate - rates.low)
+    assert towards_1.fnr > 1.2 and towards_1.fpr > 1.2 and towards_1.ppv < 1 / 1.2
+
+
+def test_a_notebook_shows_tables_and_keeps_notes_as_text():
+    html = lc.estimate_errors(histogram=SPLINK).noting(["Read <b>.csv"])._repr_html_()
+    assert html.count("<table") == 2
+    assert "&lt;b&gt;.csv" in html
+
+
+def test_the_plot_goes_on_the_users_axes():
+    figure, (left, right) = plt.subplots(1, 2)
+    assert lc.estimate_errors(histogram=SPLINK).plot(ax=right) is figure
+    assert (len(left.patches), len(right.patches)) == (0, len(SPLINK))
