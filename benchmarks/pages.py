@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from linkcorr.reproduction.report import markdown
+
 DOCS = Path(__file__).parents[1] / "docs"
 
 
@@ -23,22 +25,3 @@ def write_table(page: Path, name: str, table: pd.DataFrame, form: str = "{:.2f}"
     shown = markdown(table, form)
     page.write_text(f"{before}{start}\n\n{shown}\n\n{end}{after}", encoding="utf-8")
     print(f"{name}\n\n{shown}\n", flush=True)
-
-
-def markdown(table: pd.DataFrame, form: str = "{:.2f}") -> str:
-    """A Markdown table that starts with the index. Floats take ``form``, and NaN is left blank."""
-
-    def entry(value: object) -> str:
-        if pd.isna(value):
-            return ""
-        return form.format(value) if isinstance(value, float) else str(value)
-
-    labels = table.index.to_frame().astype(str).to_numpy()
-    rows = [
-        [*(name or "" for name in table.index.names), *table.columns],
-        ["---"] * table.index.nlevels + ["--:"] * table.shape[1],
-    ]
-    for label, values in zip(labels, table.itertuples(index=False), strict=True):
-        rows.append([*label, *map(entry, values)])
-    lines = (" | ".join(str(cell).replace("|", "\\|") for cell in row) for row in rows)
-    return "\n".join(f"| {line} |" for line in lines)

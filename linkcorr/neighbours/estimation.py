@@ -13,6 +13,12 @@ from linkcorr.neighbours.newton import has_converged
 from linkcorr.neighbours.profile import Profile
 from linkcorr.neighbours.search import best_fit
 
+_BEYOND_CHANCE = 67
+"""Chance gives the profile's 21 bars a deviance above this less than once in a million times."""
+
+_SMALL_EFFECT = 0.1
+"""Cohen's w. A misfit below this is let pass, since a large file shows up every flaw."""
+
 
 def estimate_errors(
     counts: ArrayLike | None = None,
@@ -71,6 +77,7 @@ def estimate_errors(
 
     fit, bic = best_fit(data, G, common_p)
     profile = Profile(data, fit.mixture, rho=data.size / other_size)
+    _require_the_model_to_fit(data, profile)
     _require_true_links(profile)
     if G is None and common_p and profile.rejects(fit.mixture.mean_p):
         # BIC can stop at too few classes, which pass off the spread of lambda as a lower p.
@@ -118,6 +125,17 @@ def _require_information(data: Histogram) -> None:
         raise ValueError(
             "over 99% of the records have more than 10 neighbours, among which one true match "
             "cannot be detected; link more strictly, and check that these are counts and not ids"
+        )
+
+
+def _require_the_model_to_fit(data: Histogram, profile: Profile) -> None:
+    """Refuse counts that no p and no law of lambda come near."""
+    if profile.least_deviance > max(_BEYOND_CHANCE, _SMALL_EFFECT**2 * data.size):
+        raise ValueError(
+            "the counts do not follow the neighbour model, with any number of classes. That "
+            "happens when a linker keeps only the best few candidates of a record, or when the "
+            "other file has many duplicates. Remove duplicates, and count every candidate above a "
+            "threshold"
         )
 
 

@@ -63,7 +63,12 @@ class Profile:
 
     def distance(self, p: float) -> float:
         """How far p is from the best, in standard errors: the root of the deviance between them."""
-        return float(np.sqrt(max(self._deviance(p) - self._deviance(self.best), 0)))
+        return float(np.sqrt(max(self._deviance(p) - self.least_deviance, 0)))
+
+    @property
+    def least_deviance(self) -> float:
+        """How far the histogram is from the nearest one that the model can give."""
+        return self._deviance(self.best)
 
     def rejects(self, p: float) -> bool:
         """Whether the counts speak against this p."""

@@ -17,8 +17,7 @@ from linkcorr.tables.posterior import PRIORS, Prior
 class Cells:
     """Observed counts t*, with n, q and the totals r and s that broadcast against them.
 
-    ``ranks`` gives the order of the rows and of the columns, if they have one. ``levels`` gives
-    the variables of a multi-way table, as `merging.levels_of` does.
+    ``ranks`` gives the order of the rows and of the columns, if they have one.
     """
 
     n: Numbers
@@ -27,7 +26,6 @@ class Cells:
     r: Array
     s: Array
     ranks: tuple[Array, Array] | None = None
-    levels: tuple[Array, Array] | None = None
     _means: dict[tuple[Prior, int | None], Array] = field(
         default_factory=dict, init=False, repr=False
     )

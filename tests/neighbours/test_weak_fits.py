@@ -140,3 +140,15 @@ def test_a_search_that_runs_out_of_classes_says_so(monkeypatch):
     monkeypatch.setattr(limits, "CLASSES", 2)
     histogram = exact_histogram(100_000, 0.9, [0.1, 2, 10], [20, 2, 1])
     assert "the most classes that are tried" in lc.estimate_errors(histogram=histogram).summary()
+
+
+def test_counts_that_a_linker_cut_off_are_refused():
+    whole = exact_histogram(20_000, 0.8, [2])
+    with pytest.raises(ValueError, match="only the best few candidates"):
+        lc.estimate_errors(histogram=[*whole[:3], whole[3:].sum()])
+
+
+def test_a_slight_misfit_is_let_pass_however_large_the_file():
+    whole = exact_histogram(10**7, 0.8, [1])
+    fit = lc.estimate_errors(histogram=[*whole[:5], whole[5:].sum()])
+    assert fit.fnr == pytest.approx(0.2, abs=0.01)

@@ -14,27 +14,29 @@ from scipy.stats import hypergeom, multivariate_normal, norm
 import linkcorr as lc
 from benchmarks.bare_tables import jobs_table, linked
 from linkcorr.tables import adaptive as module
-from linkcorr.tables import averaging
+from linkcorr.tables import averaging, table_models
 from linkcorr.tables.adaptive import adaptive
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.latent_normal import latent_normal_tables
 from linkcorr.tables.model import margins, variance
 from linkcorr.tables.pooling import pool
-from linkcorr.tables.table_models import EFFECTS, STRENGTHS
+from linkcorr.tables.table_models import STRENGTHS
 
+EFFECTS = table_models.EFFECTS.ravel()
 TABLE = np.array([[30.0, 14, 6, 2], [21, 25, 19, 9], [5, 12, 20, 37]])
 RANKS = np.arange(3.0), np.arange(4.0)
 BATCH = Cells.of_tables(TABLE[None, None], 0.7, RANKS)
 
 
 def all_models():
-    return module._models(BATCH, BATCH.expected)
+    families = module._models(BATCH, BATCH.expected)
+    return [model for family in families for model in family.in_sets_of(1)]
 
 
 def by_the_book(model):
     """The log-weight and the posterior mean at each effect size, as the methods page gives them."""
     n, r, s = margins(TABLE)
-    P, E, a, df = model.smooth[0, 0], r * s / n, (n * 0.7 - 1) / (n - 1), 2 * 3
+    P, E, a, df = model.smooth[0, 0, 0], r * s / n, (n * 0.7 - 1) / (n - 1), 2 * 3
     h = 1 / (1 / P + 1 / (r - P) + 1 / (s - P) + 1 / (n - r - s + P))
     c = (1 - r / n) * (1 - s / n)
     relative = P / np.average(P, weights=c) if model.proportional else 1
@@ -51,7 +53,9 @@ def test_the_average_is_that_of_the_methods_page(monkeypatch, cells_at_once):
     models = all_models()
     log_weights, means = zip(*(x for model in models for x in by_the_book(model)), strict=True)
     expected = np.average(means, axis=0, weights=softmax(log_weights))
-    np.testing.assert_allclose(averaging.average(BATCH, models)[0, 0], expected, rtol=1e-10)
+    np.testing.assert_allclose(
+        averaging.average(BATCH, module._models(BATCH, BATCH.expected))[0, 0], expected, rtol=1e-10
+    )
     evidence = averaging.posterior(BATCH, models[0]).log_evidence
     assert evidence.item() == pytest.approx(logsumexp(log_weights[: len(EFFECTS)]))
 
