@@ -127,6 +127,23 @@ def test_the_best_usable_method_is_no_oracle_and_none_beats_it():
     assert errors["adaptive, ordered"] < errors["adaptive, unordered"]
 
 
+def test_the_best_usable_method_may_have_either_formulas(monkeypatch):
+    monkeypatch.setattr("linkcorr.studies.adaptive_study.USABLE_METHODS", ["W_MSE3"])
+    options = {"n_sim": 20, "n_tab": 2, "q": 0.9}
+    study = lc.run_study(methods=["W_MSE3"], **options)
+    published, corrected = (x.relative_mse[0, 1] for x in (study, study.with_formulas("corrected")))
+    best = compare_methods(**options).set_index("method").squared_error[BEST]
+    np.testing.assert_allclose(best, np.minimum(published, corrected))
+    assert (corrected < published).any()
+
+
+def test_an_empty_cell_counts_in_the_percentage_of_a_table():
+    study = lc.run_study(tables={"t": [[20, 0], [5, 30]]}, q=0.7, methods=["Q"], n_sim=20)
+    assert study.by_method().percent_naive_better[0] == pytest.approx(
+        study.naive_better[0, 1].mean()
+    )
+
+
 def test_a_result_depends_on_no_other_method_or_table():
     def vandal(table, q):
         table[:] = 0

@@ -69,3 +69,9 @@ def test_raking_keeps_the_odds_ratio():
         np.array([[8.0, 2], [1, 3]]), np.array([[50.0], [70]]), np.array([[20.0, 100]])
     )
     assert a * d / (b * c) == pytest.approx(12)
+
+
+def test_one_cell_can_hold_every_record():
+    zeros = np.zeros((1, 1, 8), dtype=int)
+    found = swaps.tabulate(np.arange(8)[None], zeros[0], zeros, (3, 2))
+    np.testing.assert_array_equal(found[0, 0, 0], [[8, 0], [0, 0], [0, 0]])

@@ -65,3 +65,19 @@ def test_at_census_size_e1_is_unbiased_and_e3_lies_on_the_way_there():
     )
     assert e1 == pytest.approx(unbiased, abs=1)
     assert (e3 - naive) / (unbiased - naive) == pytest.approx(108.2 / 133.4, abs=0.005)
+
+
+def test_the_reversed_chain_gives_bayes_rule_also_within_a_window():
+    chain = Chains.of(300, model.swap_rate(300, 0.5), 120, 135, 90, window=5)
+    expected = posterior.exact_posteriors(chain, ["hypergeometric"], chain.high)[0]
+    weights = chain.stationary_posterior()
+    np.testing.assert_allclose(weights / weights.sum(), expected, rtol=1e-9)
+
+
+def test_a_few_nodes_give_the_mean_of_a_posterior_that_a_bound_cuts_off():
+    n, q, r, s = 40_000, 0.3, 12_000, 16_000
+    at_zero = round(model.rescale(0, r * s / n, model.attenuation(n, q)))
+    chain = Chains.of(n, model.swap_rate(n, q), r, s, at_zero - 60)
+    every_term = posterior.posteriors(chain)[0, :, 0] @ chain.states[:, 0]
+    found = expected_values.approximate_means(chain, "uniform")[0]
+    assert found == pytest.approx(every_term, abs=0.01)
