@@ -50,7 +50,7 @@ class Layout:
 
 def filled(row: Row) -> list[str]:
     """The cells of a row that hold something."""
-    return [tidy(cell) for cell in row if tidy(cell)]
+    return [text for text in map(tidy, row) if text]
 
 
 def shown(row: Row) -> str:

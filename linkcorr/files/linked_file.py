@@ -53,35 +53,35 @@ class LinkedFile:
                 "linker did not count them, or else put something in them"
             )
 
-    def has_whole_ids(self) -> bool:
-        """Whether the loaded ids are all integers."""
-        return self.id_column is None or _are_whole(self.records, self.id_column)
+    def whole_ids(self) -> pd.Index | None:
+        """The loaded ids if they are all integers, or row numbers if there are no ids."""
+        if self.id_column is None:
+            return pd.RangeIndex(1, len(self.records) + 1, name="row")
+        numbers = _all_whole(self.records, self.id_column)
+        return None if numbers is None else pd.Index(numbers, name=self.id_column, copy=False)
 
-    def frame(self, *, whole_ids: bool) -> pd.DataFrame:
-        """The loaded columns, indexed by the ids, as integers or as text."""
-        records = self.records
-        index = self._index(whole_ids=whole_ids)
-        if index.has_duplicates:
+    def text_ids(self) -> pd.Index:
+        """The loaded ids as text."""
+        if self.id_column is None:
+            return pd.RangeIndex(1, len(self.records) + 1, name="row")
+        ids = self.records.text(self.id_column)
+        if blank := np.count_nonzero(ids == ""):
+            raise ValueError(f"{self.path} has {blank:,} records with no id in {self.id_column!r}")
+        return pd.Index(ids, dtype=object, name=self.id_column, copy=False)
+
+    def frame(self, ids: pd.Index) -> pd.DataFrame:
+        """The loaded columns, indexed by the ids."""
+        if ids.has_duplicates:
             raise ValueError(
                 f"column {self.id_column!r} of {self.path} repeats some ids, such as "
-                f"{checks.examples(index[index.duplicated()].unique())}. If it does not hold the "
-                "ids, name the column that does with --a-id or --b-id"
+                f"{checks.examples(ids[ids.duplicated()].unique())}. If it does not hold the ids, "
+                "name the column that does with --a-id or --b-id"
             )
+        records = self.records
         columns: dict[str, object] = {name: records.text(name, blank=None) for name in self.texts}
         columns |= {name: records.numbers(name) for name in self.numbers}
         columns |= {name: records.labels(name, how).array for name, how in self.labels.items()}
-        return pd.DataFrame(columns, index, copy=False)
-
-    def _index(self, *, whole_ids: bool) -> pd.Index:
-        records, key = self.records, self.id_column
-        if key is None:
-            return pd.RangeIndex(1, len(records) + 1, name="row")
-        if whole_ids:
-            return pd.Index(records.fetch(f"{records.column(key)}::BIGINT"), name=key)
-        ids = records.text(key)
-        if blank := np.count_nonzero(ids == ""):
-            raise ValueError(f"{self.path} has {blank:,} records with no id in column {key!r}")
-        return pd.Index(ids, dtype=object, name=key)
+        return pd.DataFrame(columns, ids, copy=False)
 
     def _named_id(self, named_in_pairs: str) -> str | None:
         """The column named as in the pairs, with or without a side such as _a, or else id."""
@@ -113,19 +113,18 @@ class LinkedFile:
         return first
 
 
-def whole_ids(pairs: Records, name: str) -> pd.Series:
+def as_integers(pairs: Records, name: str) -> pd.Series:
     """A loaded column of the pairs as integers. Anything else stays as it is, to be reported."""
-    column = pairs.column(name)
-    if _are_whole(pairs, name):
-        return pd.Series(pairs.fetch(f"{column}::BIGINT"))
-    number = _whole_number(column)
+    if (numbers := _all_whole(pairs, name)) is not None:
+        return pd.Series(numbers, copy=False)
+    number = _whole_number(pairs.column(name))
     ids = pairs.fetch(f"coalesce({number}, 0)").astype(object)
     others = pairs.fetch(f"{number} IS NULL")
     ids[others] = _blanks_as_none(pairs.text(name)[others], ("", "NA"))
     return pd.Series(ids, dtype=object)
 
 
-def text_ids(pairs: Records, name: str, files: Sequence[tuple[LinkedFile, pd.Index]]) -> pd.Series:
+def as_codes(pairs: Records, name: str, files: Sequence[tuple[LinkedFile, pd.Index]]) -> pd.Series:
     """A loaded column of the pairs as codes into the ids of a file that has them all, or text."""
     for file, ids in files:
         records = file.records
@@ -152,11 +151,14 @@ def _blanks_as_none(ids: Array, blanks: Sequence[str]) -> Array:
 def _whole_number(column: str) -> str:
     """SQL for a cell as an integer, if it is written as one. pandas adds .0 beside missing ids."""
     number = f"try_cast({column} AS BIGINT)"
-    is_exact = f"{column} = {number}::VARCHAR"  # the usual case, which is quick to test
-    is_close = f"trim({column}) IN ({number}::VARCHAR, {number} || '.0')"
-    return f"if({is_exact} OR {is_close}, {number}, NULL)"
+    return f"""CASE WHEN {column} = {number}::VARCHAR THEN {number}
+        WHEN trim({column}) IN ({number}::VARCHAR, {number} || '.0') THEN {number} END"""
 
 
-def _are_whole(records: Records, name: str) -> bool:
-    number = _whole_number(records.column(name))
-    return not records.query(f"SELECT 1 FROM {records.table} WHERE {number} IS NULL LIMIT 1")
+def _all_whole(records: Records, name: str) -> Array | None:
+    """A loaded column as integers, or None if it holds anything else."""
+    query = f"SELECT {_whole_number(records.column(name))} AS number FROM {records.table}"
+    if records.query(f"{query} LIMIT 1") == [(None,)]:
+        return None
+    numbers = records.workspace.database.execute(query).fetchnumpy()["number"]
+    return None if np.ma.is_masked(numbers) else np.asarray(numbers)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from linkcorr.common import limits
 from linkcorr.files.labels import Treatment
-from linkcorr.files.linked_file import LinkedFile, text_ids, whole_ids
+from linkcorr.files.linked_file import LinkedFile, as_codes, as_integers
 from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 from linkcorr.linkage import linkers
@@ -149,22 +149,27 @@ def _frames(
     numbers = [str(name) for name in (columns.score, columns.probability) if name is not None]
     if columns.flag is not None:
         labels = [*labels, str(columns.flag)]
-    records.load([*ids, *numbers, *labels, *groups])
 
-    whole = a.has_whole_ids() and b.has_whole_ids()
-    frame_a, frame_b = a.frame(whole_ids=whole), b.frame(whole_ids=whole)
-    files = [(a, frame_a.index), (b, frame_b.index)]
-    if all(name.isdecimal() or name in frame_a.index or name in frame_b.index for name in ids):
+    ids_a, ids_b = a.whole_ids(), b.whole_ids()
+    by_integers = row_numbers or (ids_a is not None and ids_b is not None)
+    if ids_a is None or ids_b is None:
+        ids_a, ids_b = a.text_ids(), b.text_ids()
+    frame_a, frame_b = a.frame(ids_a), b.frame(ids_b)
+    if all(name.isdecimal() or name in ids_a or name in ids_b for name in ids):
         raise ValueError(f"{records.sheet.name} needs a header that names its columns of ids")
+    if by_integers:
+        a.records.unload()
+        b.records.unload()
+
+    records.load([*ids, *numbers, *labels, *groups])
     read: dict[str, object] = {}
-    if whole or row_numbers:
-        read |= {name: whole_ids(records, name) for name in ids}
-    else:
-        read[ids[0]] = text_ids(records, ids[0], files)
-        read |= {name: text_ids(records, name, files[::-1]) for name in ids[1:]}
+    files = [(a, ids_a), (b, ids_b)]
+    for name in ids:
+        read[name] = as_integers(records, name) if by_integers else as_codes(records, name, files)
+        files.reverse()  # the second column most likely holds the ids of file b
     read |= {name: records.numbers(name) for name in dict.fromkeys(numbers)}
     read |= {name: records.labels(name, Treatment()) for name in labels}
-    read |= {name: whole_ids(records, name) for name in groups}
+    read |= {name: as_integers(records, name) for name in groups}
     for loaded in (records, a.records, b.records):
         loaded.unload()
     return pd.DataFrame(read, copy=False), frame_a, frame_b

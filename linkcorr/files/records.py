@@ -85,7 +85,7 @@ class Records:
 
     def unload(self) -> None:
         """Free the memory of the loaded columns."""
-        self.query(f"DROP TABLE {self.table}")
+        self.query(f"DROP TABLE IF EXISTS {self.table}")
 
     def positions(self, rowids: Array) -> Array:
         """Where the rows that the database knows by these numbers are, among the loaded ones."""

@@ -13,6 +13,7 @@ from pathlib import Path
 from linkcorr.files.sheet import FOOT, HEAD, Row, Sheet, Workspace, literal, new_name
 
 _SEPARATORS = "\t;|,"  # in a tie the comma loses, since labels and decimals hold commas too
+_TELLING_LINES = 200
 _CHUNK = 2**20
 _SPARE_COLUMNS = 2  # for rows that end in a needless separator
 
@@ -85,7 +86,7 @@ def _separator(path: Path, stated: str | None, lines: list[str]) -> str:
         return "\t"
 
     def longest_run(separator: str) -> int:
-        widths = [len(row) for row in _rows(lines, separator) if row]
+        widths = [len(row) for row in _rows(lines[:_TELLING_LINES], separator) if row]
         return max((len(list(run)) for width, run in groupby(widths) if width > 1), default=0)
 
     return max(_SEPARATORS, key=longest_run)
