@@ -6,19 +6,17 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
 from linkcorr.common.frames import as_pandas
 from linkcorr.linkage import linkers
 from linkcorr.linkage.columns import (
-    LOG2_ODDS,
     ROW_NUMBERS,
+    SCORES,
     Columns,
     find_columns,
     find_ids,
-    flagged,
     row_number_columns,
 )
 from linkcorr.linkage.ids import (
@@ -28,6 +26,7 @@ from linkcorr.linkage.ids import (
     locate_rows,
     refuse_two_readings,
 )
+from linkcorr.linkage.verdicts import Verdicts
 
 Side = Literal["a", "b"]
 Flag = Hashable | Literal[False] | None
@@ -98,15 +97,13 @@ class Candidates:
         frame = _as_frame(pairs)
         limits.check_pairs(len(frame))
         columns = find_columns(frame, score, flag)
-        on_index = ids is None and frame.index.nlevels == 2
-        if on_index:
-            ids_a, ids_b = _ids_on_index(frame.index, a, b)
-        else:
-            ids_a, ids_b = _ids_in_columns(frame, ids, a, b, columns)
+        ids_a, ids_b = _id_columns(frame, ids, a, b, columns)
 
         left_out = []
-        if (unlinked := ids_a.isna().to_numpy() | ids_b.isna().to_numpy()).any():
-            frame, ids_a, ids_b = (x[~unlinked] for x in (frame[columns.names], ids_a, ids_b))
+        unlinked = ids_a.isna().to_numpy() | ids_b.isna().to_numpy()
+        if unlinked.any():
+            frame = frame.loc[~unlinked, frame.columns.isin(columns.names)]
+            ids_a, ids_b = ids_a[~unlinked], ids_b[~unlinked]
             left_out.append(f"Left out: {unlinked.sum():,} rows with no id in one of the files.")
         if not len(frame):
             raise ValueError("there are no pairs")
@@ -118,42 +115,25 @@ class Candidates:
         if row_numbers:
             in_a, in_b = locate_rows("a", ids_a, a), locate_rows("b", ids_b, b)
         else:
-            if not on_index:
+            if not _has_ids_on_index(frame, ids):
                 a, b = indexed_by_id("a", a, ids_a), indexed_by_id("b", b, ids_b)
             in_a, in_b = locate_ids("a", ids_a, a, b), locate_ids("b", ids_b, b, a)
-        order = _sorting(in_a, in_b, a, b)
 
-        scores = _scores(frame, columns.score, lower_is_better=lower_is_better)
-        probability = _probabilities(frame, columns.probability)
-        if threshold is not None:
-            if score is None and columns.score == LOG2_ODDS and probability is not None:
-                name, passes = "probability", probability >= _least_probability(threshold)
-            else:
-                name, passes = "score", _passing(scores, threshold, lower_is_better)
-            order = order[passes[order]]
-            if not len(order):
-                raise ValueError(f"there are no pairs with a {name} as good as {threshold:g}")
-            left_out.append(
-                f"Left out: {len(frame) - len(order):,} pairs with a {name} worse than "
-                f"{threshold:g}."
-            )
-        accepted, rejected = _decisions(frame, columns, probability, threshold, order)
+        linker = Verdicts.of(frame, columns, threshold, lower_is_better=lower_is_better)
+        order = _sorting(in_a, in_b, a, b)
+        order = order[linker.kept[order]]
 
         self.a, self.b = a.copy(deep=False), b.copy(deep=False)
         self.in_a: Array = in_a[order]
         self.in_b: Array = in_b[order]
-        self.scores: Array | None = None if scores is None else scores[order]
+        self.scores: Array | None = None if linker.scores is None else linker.scores[order]
         self.score_name: Hashable | None = columns.score
-        self.linker_probability: Array | None = None
-        if scores is not None and probability is not None:
-            self.linker_probability = probability[order]
-        self.accepted: Array = accepted
-        self.notes: tuple[str, ...] = (
-            _ids_note(ids_a.name, ids_b.name, a, b, row_numbers=bool(row_numbers)),
-            _score_note(columns.score, lower_is_better=lower_is_better),
-            *left_out,
-            *rejected,
+        self.linker_probability: Array | None = (
+            None if linker.probability is None else linker.probability[order]
         )
+        self.accepted: Array = linker.accepted[order]
+        ids_note = _ids_note(ids_a.name, ids_b.name, a, b, row_numbers=bool(row_numbers))
+        self.notes: tuple[str, ...] = (ids_note, *left_out, *linker.notes)
         smaller: Side = "b" if len(b) < _MUCH_SMALLER * len(a) else "a"
         self.side = checks.choice("side", side or smaller, ("a", "b"))
 
@@ -320,18 +300,32 @@ def _as_frame(pairs: object) -> pd.DataFrame:
     if isinstance(pairs, pd.Series):
         if pd.api.types.is_bool_dtype(pairs):
             raise ValueError("pairs is a Series of True and False; pass pairs.index[pairs]")
-        return pairs.to_frame(pairs.name if pairs.name in _LINKERS_SERIES else "score")
+        return pairs.to_frame(pairs.name if pairs.name in SCORES else "score")
     if isinstance(pairs, list | tuple | np.ndarray):
         raise ValueError("pairs must be a two-level MultiIndex, or a frame with two columns of ids")
     return as_pandas("pairs", pairs)
 
 
-_LINKERS_SERIES = (LOG2_ODDS, "match_probability")
-
-
 def _by_column(name: str, file: object, id_column: Hashable) -> pd.DataFrame:
     frame = as_pandas(name, file)
     return frame.set_index(id_column) if id_column in frame.columns else frame
+
+
+def _has_ids_on_index(frame: pd.DataFrame, ids: Sequence[Hashable] | None) -> bool:
+    return ids is None and frame.index.nlevels == 2
+
+
+def _id_columns(
+    frame: pd.DataFrame,
+    ids: Sequence[Hashable] | None,
+    a: pd.DataFrame,
+    b: pd.DataFrame,
+    columns: Columns,
+) -> list[pd.Series]:
+    """Each pair's id in a, and in b."""
+    if _has_ids_on_index(frame, ids):
+        return _ids_on_index(frame.index, a, b)
+    return _ids_in_columns(frame, ids, a, b, columns)
 
 
 def _ids_on_index(index: pd.MultiIndex, a: pd.DataFrame, b: pd.DataFrame) -> list[pd.Series]:
@@ -384,65 +378,6 @@ def _sorting(in_a: Array, in_b: Array, a: pd.DataFrame, b: pd.DataFrame) -> Arra
     return order
 
 
-def _numbers(frame: pd.DataFrame, name: Hashable) -> Array:
-    values = checks.floats(f"the score {name!r}", checks.column(frame, name, "pairs"))
-    if missing := np.isnan(values).sum():
-        raise ValueError(f"the score {name!r} is missing for {missing:,} of the pairs")
-    return values
-
-
-def _scores(frame: pd.DataFrame, name: Hashable | None, *, lower_is_better: bool) -> Array | None:
-    checks.flag("lower_is_better", lower_is_better)
-    if name is None:
-        if lower_is_better:
-            raise ValueError("lower_is_better= needs a score; name its column with score=")
-        return None
-    return -_numbers(frame, name) if lower_is_better else _numbers(frame, name)
-
-
-def _probabilities(frame: pd.DataFrame, name: Hashable | None) -> Array | None:
-    if name is None:
-        return None
-    values = _numbers(frame, name)
-    if str(name).casefold() == LOG2_ODDS:
-        return np.asarray(expit(values * np.log(2)))
-    return checks.amounts(f"the probability {name!r}", values, high=1)
-
-
-def _least_probability(threshold: float) -> float:
-    return checks.number("threshold, the least match probability,", threshold, 0, 1)
-
-
-def _passing(scores: Array | None, threshold: float, lower_is_better: bool) -> Array:
-    if scores is None:
-        raise ValueError("threshold= needs a score; name its column with score=")
-    threshold = checks.number("threshold", threshold)
-    return scores >= (-threshold if lower_is_better else threshold)
-
-
-def _decisions(
-    frame: pd.DataFrame,
-    columns: Columns,
-    probability: Array | None,
-    threshold: float | None,
-    order: Array,
-) -> tuple[Array, list[str]]:
-    """Whether the linker accepts each of the pairs in ``order``, and a note on the others."""
-    if columns.flag is not None:
-        accepted = flagged(checks.column(frame, columns.flag, "pairs"))[order]
-        reason = f"that column {columns.flag!r} rejects"
-    elif probability is not None and threshold is None:
-        accepted = probability[order] >= 0.5
-        reason = f"with a probability under 1/2 by {columns.probability!r}"
-    else:
-        return np.ones(len(order), dtype=bool), []
-    if accepted.all():
-        return accepted, []
-    return accepted, [
-        f"Candidates, but not the linker's links: {(~accepted).sum():,} pairs {reason}."
-    ]
-
-
 def _ids_note(
     in_a: Hashable, in_b: Hashable, a: pd.DataFrame, b: pd.DataFrame, *, row_numbers: bool
 ) -> str:
@@ -452,9 +387,3 @@ def _ids_note(
     first = "the first level" if in_a is None else repr(in_a)
     second = "the second level" if in_b is None else repr(in_b)
     return f"Ids: {first} is {own_a} of file a, and {second} is {own_b} of file b."
-
-
-def _score_note(name: Hashable | None, *, lower_is_better: bool) -> str:
-    if name is None:
-        return "Score: none."
-    return f"Score: {name!r}, in which {'lower' if lower_is_better else 'higher'} is better."

@@ -24,11 +24,13 @@ SCORES = ("score", LOG2_ODDS, "match_probability", "mpost", "posterior")
 PROBABILITIES = ("match_probability", "mpost", "posterior", "probability", "match_prob", "prob")
 
 FLAGS = (
-    *("selected", "select", "accepted", "accept", "keep", "decision", "status", "class"),
-    *("match", "matched", "is_match", "link", "linked", "is_link", "rejected", "reject"),
+    *("selected", "select", "accepted", "accept", "keep", "decision", "rejected", "reject"),
+    *("match", "matched", "is_match", "link", "linked", "is_link"),
 )
 """Columns that hold the linker's decision, if their values are answers."""
 
+_VAGUE_FLAGS = ("status", "class")  # these may also say whether the records agree on a field
+_DECISION = re.compile(r"match|link|accept|reject|select", re.IGNORECASE)
 _YES = r"true|t|1(\.0)?|yes|y|accept(ed)?|selected|match(ed)?|link(ed)?"
 _NO = r"false|f|0(\.0)?|no|n|reject(ed)?|(non?|not|un)[-_ ]?(match|link|select)(ed)?"
 _SIDES = (("a", "b"), ("x", "y"), ("l", "r"), ("left", "right"), ("1", "2"))
@@ -42,6 +44,8 @@ class Columns:
     score: Hashable | None
     probability: Hashable | None
     flag: Hashable | None
+    threshold_is_probability: bool = False
+    """Splink's weight is the better score, but its users know a threshold as a probability."""
 
     @property
     def names(self) -> list[Hashable]:
@@ -54,13 +58,17 @@ def find_columns(
 ) -> Columns:
     """The columns that the user names, or else those that known linkers write."""
     from_reclin2 = row_number_columns(frame) == ROW_NUMBERS["reclin2"]
-    if score is None:
-        # Only from reclin2 is "weights" known not to hold the weights of a survey.
-        score = first_named(frame, ("weights", *SCORES) if from_reclin2 else SCORES)
+    is_named = score is not None
+    if not is_named:
+        # Only from reclin2 are these two known not to hold the weights of a survey.
+        score = first_named(frame, ("weights", "weight", *SCORES) if from_reclin2 else SCORES)
     if flag is None:
         flag = _find_flag(frame, score, from_reclin2=from_reclin2)
     probability = first_named(frame, (*PROBABILITIES, LOG2_ODDS))
-    return Columns(score, probability, None if flag is False else flag)
+    if {"prob", "probability", "posterior"} & set(_words(score)):
+        probability = score
+    by_probability = not is_named and _plain(score) == LOG2_ODDS
+    return Columns(score, probability, None if flag is False else flag, by_probability)
 
 
 def first_named(frame: pd.DataFrame, known: Iterable[str]) -> Hashable | None:
@@ -76,20 +84,26 @@ def _plain(name: Hashable) -> str:
 def _find_flag(
     frame: pd.DataFrame, score: Hashable | None, *, from_reclin2: bool
 ) -> Hashable | None:
-    possible = [name for name in frame.columns if _plain(name) in FLAGS and name != score]
-    if from_reclin2 and not possible and score in frame.columns:
+    flags, unsure = [], []
+    for name, values in frame.items():
+        if name == score or _plain(name) not in (*FLAGS, *_VAGUE_FLAGS):
+            continue
+        distinct = values.drop_duplicates()
+        _, is_answer = answers(distinct)
+        is_named_so = _plain(name) in FLAGS and is_answer.any()
+        if is_named_so or any(_DECISION.search(str(value)) for value in distinct):
+            flags.append(name)
+        elif is_answer.all():
+            unsure.append(name)
+    if from_reclin2 and score in frame.columns:
         # reclin2's user names the flag. It follows the score, and the comparisons come before.
         later = frame.columns[frame.columns.get_loc(score) + 1 :]
         unsure = [name for name in later if _is_logical(frame[name])]
-        if unsure:
-            raise ValueError(
-                f"{checks.examples(unsure, 5)} may say which pairs were selected. Name the column "
-                "that does with flag=, or pass flag=False if every pair is a link"
-            )
-    flags = [name for name in possible if any(answers(frame[name].drop_duplicates())[1])]
-    if len(flags) > 1:
+
+    if len(flags) > 1 or (unsure and not flags):
         raise ValueError(
-            f"{checks.examples(flags, 5)} could each say which pairs are links; name one with flag="
+            f"{checks.examples(flags or unsure, 5)} may say which pairs the linker accepted. Name "
+            "the column that does with flag=, or pass flag=False if none does"
         )
     return flags[0] if flags else None
 
