@@ -5,10 +5,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 R_REPO ?= $(LINKCORR_R_REPO)
 export LINKCORR_R_REPO := $(R_REPO)
 
-.PHONY: reproduce test lint wheel lab validate record benchmark accuracy r
+.PHONY: reproduce tutorial test lint wheel lab validate record benchmark accuracy r
 
 reproduce: .venv/has-core
 	$(BIN)/linkcorr reproduce
+
+tutorial: .venv/has-tutorial
+	$(BIN)/linkcorr reproduce tutorial --out reports/tutorial
 
 test: lint r
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -32,11 +35,11 @@ validate: .venv/has-core r
 record: .venv/has-core r
 	$(BIN)/python -m r_compat.record tests/data/functions_r.npz
 
-benchmark: .venv/has-core $(if $(R_REPO),r)
+benchmark: .venv/has-dev $(if $(R_REPO),r)
 	$(BIN)/python -m benchmarks.speed
 
-accuracy: .venv/has-core
-	$(BIN)/python -m benchmarks.accuracy
+accuracy: .venv/has-dev
+	$(BIN)/python -m benchmarks.accuracy $(LINKAGES)
 
 # rpy2 is built against R, so R comes first. Outside CI, the tests go on without it.
 r: .venv/has-core
@@ -47,6 +50,13 @@ $(BIN)/python:
 
 .venv/has-core: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
+	@touch $@
+
+# From 3.6 on, rpy2 can call R_getVar, which came with R 4.5.
+RPY2_FOR_THIS_R = $(shell Rscript -e 'cat(if (getRversion() < "4.5") "rpy2<3.6" else "rpy2")')
+
+.venv/has-r: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[r]" "$(RPY2_FOR_THIS_R)"
 	@touch $@
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/python

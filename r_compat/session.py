@@ -22,7 +22,7 @@ _GET_GTOOLS = (
     "`apt-get install r-cran-gtools`."
 )
 _GET_RPY2 = 'With R installed, run `pip install ".[r]"` in the linkcorr checkout, to get rpy2.'
-_OLDER_RPY2 = 'R 4.2 needs an older one: `pip install "rpy2<3.6"`.'
+_OLDER_RPY2 = 'Before R 4.5, take an older one: `pip install "rpy2<3.6"`.'
 
 
 class RUnavailable(ValueError):

@@ -17,6 +17,7 @@ from linkcorr.common.output import write_all
 
 _WORD = re.compile(r"[a-z]{2}")
 _PIXELS_PER_INCH_SHOWN = 100
+_QUICK_PNG = {"compress_level": 3}
 
 
 def markdown(table: pd.DataFrame, form: str = "{:.2f}") -> str:
@@ -100,7 +101,7 @@ class Report:
     def figure(self, name: str, figure: Figure, caption: str, *, number: str = "") -> None:
         """Show a figure, and save it as figures/name.png."""
         image, file = BytesIO(), f"figures/{name}.png"
-        figure.savefig(image, format="png", metadata={"Software": None})
+        figure.savefig(image, format="png", metadata={"Software": None}, pil_kwargs=_QUICK_PNG)
         plt.close(figure)
         self._save(file, image.getvalue())
 

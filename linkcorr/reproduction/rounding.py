@@ -6,8 +6,8 @@ leaves them slightly off, so that some ties become losses. Here those replicates
 in that way: the matrices as the thesis prints them, and each sum taken from left to right.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,85 +44,93 @@ def replay_ties(study: Study) -> Ties:
     design, files = study.design, study.design.draw_files()
     estimators = thesis_estimators(window=design.window_at(design.n), published=True)
     _, r, s = np.broadcast_arrays(*margins(files.tables))
-    whole = [tuple(cell) for cell in np.argwhere(r * s % design.n == 0)]  # only there can t* be E
-    members = [(files.y[table] == i, files.z[kind, table] == j) for kind, table, i, j in whole]
+    whole = np.nonzero(r * s % design.n == 0)  # the cells in which t* can be E
+    truth, expected = files.tables[whole], r[whole] * s[whole] / design.n
 
     shape = (len(design.q), len(study.methods), *files.tables.shape[:2])
     at_expected, lost = np.zeros(shape), np.zeros(shape)
     for step, (q, seed) in enumerate(design.runs):
-        partners = np.vstack(list(_permutations(design, q, seed)))
-        for cell, (y, z) in zip(whole, members, strict=True):
-            truth, expected = files.tables[cell], r[cell] * s[cell] / design.n
-            linked = _linked_with_count(y, z, partners, expected)
-            tie = Cells(design.n, q, np.array([expected]), r[cell], s[cell])
-            guesses = {"true": truth, "obs": expected}
-            guesses |= {name: estimators[name](tie).values[0] for name in ("E1", "E2", "E3")}
-            rounded = _by_matrices(q_as_run(q), y, linked, guesses, s[cell])
+        cells = Cells(design.n, q, expected, r[whole], s[whole])
+        estimates = {name: method(cells, truth).values for name, method in estimators.items()}
+        guesses = {"true": truth, "obs": expected} | {x: estimates[x] for x in ("E1", "E2", "E3")}
+        nus = {name: nu_optimal(design.n, q, t, cells.r, cells.s) for name, t in guesses.items()}
+        partners = _permutations(design, q, seed)
+
+        for cell, (kind, table, row, col) in enumerate(zip(*whole, strict=True)):
+            y, z = files.y[table] == row, files.z[kind, table] == col
+            linked = partners[:, z]  # where z* = C z has its ones
+            linked = np.sort(linked[y[linked].sum(axis=1) == expected[cell]])
+            rounded = _by_matrices(q_as_run(q), y, linked, {x: nus[x][cell] for x in nus})
+            naive_error = abs(expected[cell] - truth[cell])
 
             for number, method in enumerate(study.methods):
-                place = step, number, *cell[:2]
-                if abs(estimators[method](tie, truth).values[0] - expected) <= TIE:
-                    at_expected[place] += len(linked)
-                    if method in rounded:
-                        lost[place] += np.sum(abs(rounded[method] - truth) > abs(expected - truth))
+                if abs(estimates[method][cell] - expected[cell]) > TIE:
+                    continue
+                at_expected[step, number, kind, table] += len(linked)
+                if method in rounded:
+                    worse = np.abs(rounded[method] - truth[cell]) > naive_error
+                    lost[step, number, kind, table] += worse.sum()
+
     percent = 100 / (design.n_sim * design.n_cat1 * design.n_cat2)
     return Ties(percent * at_expected, percent * lost)
 
 
-def _permutations(design: Design, q: float, seed: int) -> Iterator[Array]:
-    return swaps.permutations(design.n, float(swap_rate(design.n, q)), design.n_sim, RStream(seed))
+def _permutations(design: Design, q: float, seed: int) -> Array:
+    rate = float(swap_rate(design.n, q))
+    return np.vstack(list(swaps.permutations(design.n, rate, design.n_sim, RStream(seed))))
 
 
-def _linked_with_count(y: Array, z: Array, partners: Array, count: float) -> Array:
-    """z* = C z, as the rows of an array, for the replicates in which y' z* is ``count``."""
-    positions = partners[:, z]
-    positions = positions[y[positions].sum(axis=1) == count]
-    linked = np.zeros((len(positions), len(z)), dtype=bool)
-    np.put_along_axis(linked, positions, True, axis=1)
-    return linked
+def _by_matrices(q: float, y: Array, linked: Array, nus: dict[str, float]) -> dict[str, Array]:
+    """Each linear estimate of one cell, for each z*. A row of ``linked`` lists the ones of a z*."""
+    n = len(y)
+
+    def regularised(nu: float) -> Array:
+        """(15), in the closed form that follows it in the thesis."""
+        lam = ((n - 1) ** 2 - (n * q - 1) ** 2) / (n * (n - 1) * (1 - q))
+        below = n - 1 - n * nu * lam * (1 - q)
+        elsewhere = (1 - q) / below * (1 - nu * lam)
+        return _Matrix((n * q - 1) / below + elsewhere, elsewhere).left_first(y, linked)
+
+    error_matrix = _Matrix(q, (1 - q) / (n - 1))  # (4)
+    inverse = _Matrix(1 / (n * q - 1) * (n - 1 - (1 - q)), 1 / (n * q - 1) * -(1 - q))  # (7)
+    return {
+        "Q": error_matrix.left_first(y, linked),
+        "Qinv": inverse.right_first(y, linked),
+        "Reg_prag": regularised((n * q - 1) ** 2 / ((n - 1) ** 2 + (n * q - 1) ** 2)),  # (17)
+        **{f"Reg_opt_{name}": regularised(nu) for name, nu in nus.items()},
+    }
+
+
+class _Matrix(NamedTuple):
+    """An n x n matrix M with one value on its diagonal and another elsewhere."""
+
+    diagonal: float
+    elsewhere: float
+
+    def left_first(self, y: Array, linked: Array) -> Array:
+        """(y' M) z*."""
+        return _sum_in_order(self._times(np.flatnonzero(y)[None], len(y))[0][linked])
+
+    def right_first(self, y: Array, linked: Array) -> Array:
+        """y' (M z*)."""
+        return _sum_in_order(self._times(linked, len(y))[:, y])
+
+    def _times(self, ones: Array, n: int) -> Array:
+        """M x for each vector x of zeros and ones. A row of ``ones`` lists the ones of an x.
+
+        Entry i has a term for each one of x, and its rounding depends only on which term is the
+        diagonal value: the k-th if i is the k-th one of x, and otherwise none.
+        """
+        vectors, terms = ones.shape
+        sums = _sum_in_order(np.where(np.eye(terms + 1, terms), self.diagonal, self.elsewhere))
+        products = np.full((vectors, n), sums[-1])
+        np.put_along_axis(products, ones, sums[:-1], axis=1)
+        return products
 
 
 def _sum_in_order(terms: Array) -> Array:
-    """Along the last axis from left to right, as R's matrix product adds. NumPy's sum does not."""
-    return np.cumsum(terms, axis=-1)[..., -1]
-
-
-def _by_matrices(
-    q: float, y: Array, linked: Array, guesses: dict[str, float], s: float
-) -> dict[str, Array]:
-    """Each linear estimate of one cell, for each row z* of ``linked``."""
-    n, r = len(y), y.sum()
-    identity = np.eye(n)
-
-    def product(matrix: Array) -> Array:
-        """(y' M) z* for a symmetric M."""
-        return _sum_in_order(_sum_in_order(matrix[:, y]) * linked)
-
-    def regularised(nu: float) -> Array:
-        """The matrix of (15), in the closed form that follows it."""
-        lam = ((n - 1) ** 2 - (n * q - 1) ** 2) / (n * (n - 1) * (1 - q))
-        below = n - 1 - n * nu * lam * (1 - q)
-        return (n * q - 1) / below * identity + (1 - q) / below * (1 - nu * lam)
-
-    error_matrix = np.where(identity == 1, q, (1 - q) / (n - 1))  # (4)
-    inverse = 1 / (n * q - 1) * ((n - 1) * identity - (1 - q))  # (7)
-    pragmatic = (n * q - 1) ** 2 / ((n - 1) ** 2 + (n * q - 1) ** 2)  # (17)
-    estimates = {
-        "Q": product(error_matrix),
-        "Qinv": _product_from_the_right(y, inverse, linked, int(s)),
-        "Reg_prag": product(regularised(pragmatic)),
-    }
-    for name, guess in guesses.items():
-        estimates[f"Reg_opt_{name}"] = product(regularised(float(nu_optimal(n, q, guess, r, s))))
-    return estimates
-
-
-def _product_from_the_right(y: Array, matrix: Array, linked: Array, ones: int) -> Array:
-    """y' (M z*), where M has one value on its diagonal and another elsewhere.
-
-    Entry i of M z* has a term for each of the ``ones`` of z*, and its rounding depends only on
-    which of them is the diagonal value: the k-th if i is the k-th one of z*, and otherwise none.
-    """
-    terms = np.where(np.eye(ones + 1, ones) == 1, matrix[0, 0], matrix[0, 1])
-    k = np.where(linked, linked.cumsum(axis=1) - 1, ones)
-    return _sum_in_order(_sum_in_order(terms)[k[:, y]])
+    """Each row from left to right, as R's matrix product adds. NumPy's sum takes another order."""
+    total = np.zeros(len(terms))
+    for term in terms.T:
+        total += term
+    return total

@@ -104,6 +104,10 @@ def plot_study(study: Study, table: str, limits: tuple[float, float] | None = No
     ticks = all_means.index[:: ceil(len(all_means) / _MOST_TICKS)]
 
     with style.canvas(8, 6.4, 2, 2, sharex=True, sharey=True) as (figure, panels):
+        figure.set_layout_engine(None)  # fitting these margins would double the time
+        figure.subplots_adjust(
+            left=0.085, right=0.99, bottom=0.08, top=0.96, wspace=0.04, hspace=0.12
+        )
         for axes, family in zip(panels.flat, _FAMILIES, strict=True):
             axes.axhline(neutral, color=style.BLACK, linewidth=0.7)
             axes.plot(
@@ -112,8 +116,8 @@ def plot_study(study: Study, table: str, limits: tuple[float, float] | None = No
             _draw_family(axes, family, frame[frame.family == family])
         low, high = axes.get_ylim()
         axes.set(xticks=ticks, ylim=limits or (low, high + _ROOM_FOR_LEGEND * (high - low)))
-        figure.supxlabel("probability q of a correct link", fontsize=10)
-        figure.supylabel(f"{label}, {attributes} attributes", fontsize=10)
+        figure.supxlabel("probability q of a correct link", y=0.01, fontsize=10)
+        figure.supylabel(f"{label}, {attributes} attributes", x=0.01, fontsize=10)
     return figure
 
 

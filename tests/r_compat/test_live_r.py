@@ -96,8 +96,11 @@ def validate(folder, before="", **environment):
     run = subprocess.run(
         arguments, cwd=folder, env=kept | environment, capture_output=True, text=True
     )
-    assert (run.returncode, run.stderr.count("\n")) == (1, 1)
-    return run.stderr
+    *before, message = run.stderr.splitlines()
+    assert run.returncode == 1
+    assert message.startswith("linkcorr: error: ")
+    assert all(re.search("A[PB]I mode", line) for line in before)  # rpy2 3.6 says how it loads
+    return message
 
 
 def test_whatever_is_missing_gives_one_message_that_says_how_to_get_it(r, tmp_path):
