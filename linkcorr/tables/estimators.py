@@ -279,8 +279,3 @@ ESTIMATORS: dict[str, Estimator] = {
 THESIS_METHODS = tuple(thesis_estimators())
 
 USABLE_METHODS = tuple(name for name, entry in ESTIMATORS.items() if not entry.oracle)
-
-
-def estimate(method: str, cells: Cells) -> Array:
-    """The named estimator's estimate of every cell."""
-    return ESTIMATORS[method](cells).values
