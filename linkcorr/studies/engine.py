@@ -1,7 +1,8 @@
 """One q of a study: link the files many times, and score every estimator on the same draws."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from linkcorr.tables import swaps
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import Estimator
 from linkcorr.tables.model import swap_rate
+
+_FEW_RECORDS = 1_000_000
+"""Records in all the permutations at one q, up to which they are kept for the next study."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +103,24 @@ class Experiment:
         # Each size starts from the seed, so that no table's draws depend on the other tables.
         n_sim = self.design.n_sim
         for n in sorted({files.n for files in self.files}):
-            for partner in swaps.permutations(n, float(swap_rate(n, q)), n_sim, RStream(seed)):
+            for partner in _permutations(n, q, n_sim, seed):
                 for tally in tallies:
                     if tally.files.n == n:
                         tally.add(partner, lambda done: advance(done / n_sim / len(tallies)))
         return [tally.scores(n_sim) for tally in tallies]
+
+
+def _permutations(n: int, q: float, n_sim: int, seed: int) -> Iterable[Array]:
+    """Batches of linkage errors. They do not depend on the tables, so a sweep can reuse them."""
+    if n * n_sim <= _FEW_RECORDS:
+        return _kept(n, q, n_sim, seed)
+    return _drawn(n, q, n_sim, seed)
+
+
+def _drawn(n: int, q: float, n_sim: int, seed: int) -> Iterable[Array]:
+    return swaps.permutations(n, float(swap_rate(n, q)), n_sim, RStream(seed))
+
+
+@lru_cache(maxsize=20)
+def _kept(n: int, q: float, n_sim: int, seed: int) -> tuple[Array, ...]:
+    return tuple(_drawn(n, q, n_sim, seed))

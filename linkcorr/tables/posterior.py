@@ -23,10 +23,10 @@ _LOG_FACTORIALS = gammaln(np.arange(10_000) + 1)
 
 
 def log_factorial(k: Numbers) -> Numbers:
-    """log k!. A study asks for the same small k millions of times, so those are looked up."""
-    whole = np.asarray(k).astype(np.intp)
-    if whole.max() < len(_LOG_FACTORIALS) and (whole == k).all():
-        return _LOG_FACTORIALS.take(whole)
+    """log k!. A study asks for the same small integers millions of times: those are looked up."""
+    k = np.asarray(k)
+    if k.dtype.kind == "i" and k.max() < len(_LOG_FACTORIALS):
+        return _LOG_FACTORIALS.take(k)
     return gammaln(k + 1)
 
 
@@ -76,15 +76,17 @@ def exact_posteriors(chains: Chains, priors: Sequence[Prior], upper: Array) -> A
         raise ValueError("range is far too narrow for counts this large; lift it with range=None")
     with np.errstate(divide="ignore"):
         log_likelihood = np.log(likelihood)
+    whole = (chains.n, chains.r, chains.s, chains.count, upper, chains.states)
+    n, r, s, observed, upper, t = (x.astype(np.int64) for x in whole)
     laws = []
     for prior in priors:
         if prior == "uniform":
             laws.append(likelihood / likelihood.sum(axis=0))
-        elif prior == "hypergeometric" and len(chains.states) > NARROW:
+        elif prior == "hypergeometric" and len(t) > NARROW:
             weights = chains.stationary_posterior()
             laws.append(weights / weights.sum(axis=0))
         else:
-            laws.append(bayes(chains, prior, log_likelihood, chains.states, upper))
+            laws.append(normalise(log_likelihood + log_prior(prior, n, r, s, observed, upper, t)))
     return np.stack(laws)
 
 

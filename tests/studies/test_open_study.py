@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import linkcorr as lc
+from linkcorr.studies import engine
 from linkcorr.studies.adaptive_study import BEST, compare_methods
 from linkcorr.studies.design import Design
 from linkcorr.tables import swaps
@@ -115,8 +116,10 @@ def test_nothing_is_drawn_twice(monkeypatch):
         return permutations(n, rate, size, rng)
 
     monkeypatch.setattr(swaps, "permutations", counted)
+    engine._kept.cache_clear()
     compare_methods(7, n_tab=1, q=[0.9, 0.5])
     lc.run_study(tables={"a": TABLE, "b": TABLE.T}, q=0.8, methods=["E3", my_q], n_sim=9)
+    lc.run_study(tables={"c": TABLE[::-1]}, q=0.8, n_sim=9)
     assert drawn == [7, 7, 9]
 
 
