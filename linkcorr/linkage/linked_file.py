@@ -81,6 +81,11 @@ def correct_links(
     settings = Settings(method, ordered, rake)
     y = Variable.of_columns(links, rows, "links", missing, ordered)
     z = Variable.of_columns(links, cols, "links", missing, ordered)
+    if shared := [name for name in y.labels.names if name in z.labels.names]:
+        raise ValueError(
+            f"{checks.examples(shared)} is in both rows and cols, which must come from the two "
+            "different files"
+        )
     block = None if blocks is None else Variable.of_columns(links, blocks, "links").in_use()
     counts, left_out = crosstab(y, z, block)
 

@@ -23,7 +23,7 @@ _EXACT_UP_TO = 600
 """Up to this number of cells, M is worked out in full."""
 
 _PROBES = 100
-"""Beyond it, the traces come from this many random vectors (Hutchinson 1989). That adds about one
+"""Beyond it, the traces come from this many random vectors z, as means of z'Mz. That adds about one
 part in as many to the variance of the statistic."""
 
 _PROBES_AT_ONCE = 10

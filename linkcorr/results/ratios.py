@@ -11,6 +11,7 @@ from scipy import sparse
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.results.grouping import Grouping
 from linkcorr.results.levels import Level, check_names, label_text, levels_of, position
 from linkcorr.results.mantel_haenszel import Fourfold, Measure
 from linkcorr.results.population import PopulationEstimate, quotient
@@ -18,10 +19,11 @@ from linkcorr.results.population import PopulationEstimate, quotient
 if TYPE_CHECKING:
     from linkcorr.results.correction import Correction
 
-Categories: TypeAlias = Hashable | list[Hashable] | Mapping[Hashable, Hashable | list[Hashable]]
+Labels: TypeAlias = Hashable | Sequence[Hashable]
+Categories: TypeAlias = Labels | Mapping[str, Labels]
 """A label or a list of them; or ``{level: label}``, where several levels have such a label."""
 
-Names: TypeAlias = Hashable | Sequence[Hashable] | None
+Names: TypeAlias = Labels | None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -76,14 +78,16 @@ def ratios(
 
     tables = layout.fourfold(source.unshrunk)
     estimate = measure.ratio(tables)
-    slopes = measure.log_slopes(tables)
     ratio = np.where(np.isfinite(estimate), estimate, 0)
-    jacobian = sparse.diags_array(ratio) @ layout.gradients(slopes)
-    sampling = source.sampling_covariance.through(jacobian)
+    jacobian = sparse.diags_array(ratio) @ layout.gradients(measure.log_slopes(tables))
+    of_cells = source.sampling_covariance.summed(layout.grouping)
+    sampling = of_cells.through(jacobian)
     if source.sampling is None:
         # For counts the usual formula, which also holds in sparse strata, sets the variances.
         rescaling = quotient(ratio**2 * measure.log_variance(tables), sampling.variances())
-        sampling = sampling.through(sparse.diags_array(np.sqrt(np.nan_to_num(rescaling))))
+        sampling = of_cells.through(
+            sparse.diags_array(np.sqrt(np.nan_to_num(rescaling))) @ jacobian
+        )
 
     summed = [x for x in free if x not in (exposure, outcome) and len(x.labels) > 1]
     return Ratios(
@@ -91,7 +95,7 @@ def ratios(
         values=estimate,
         unshrunk=estimate,
         naive=measure.ratio(layout.fourfold(source.naive)),
-        linkage=source.linkage.through(jacobian),
+        linkage=source.linkage.summed(layout.grouping).through(jacobian),
         sampling=sampling,
         title=f"{measure.name} against {_is(exposure, is_reference)}",
         remarks=[
@@ -107,9 +111,11 @@ def ratios(
 class _Layout:
     """Where each cell falls in a stack of tables [group, stratum, event or not].
 
-    Group 0 is the reference. ``adder`` [cell, place in the flattened stack] does the adding up.
+    Group 0 is the reference. ``grouping`` merges the lines that the ratios do not tell apart, and
+    ``adder`` [merged cell, place in the flattened stack] does the rest of the adding up.
     """
 
+    grouping: Grouping
     adder: sparse.csr_array
     shape: tuple[int, int, int]
 
@@ -130,18 +136,21 @@ class _Layout:
             stratum = np.unique(combined, return_inverse=True)[1].reshape(cells)
         shape = int(group.max()) + 1, int(stratum.max()) + 1, 2
         no_event = np.where(is_event, 0, 1)[outcome.codes]
-        place = np.ravel_multi_index((group, stratum, no_event), shape).ravel()
-        entries = np.ones(place.size), (np.arange(place.size), place)
-        return cls(sparse.csr_array(entries, shape=(place.size, np.prod(shape))), shape)
+        place = np.ravel_multi_index((group, stratum, no_event), shape)
+        place, row_groups = np.unique(place, axis=0, return_inverse=True)
+        place, col_groups = np.unique(place, axis=1, return_inverse=True)
+        entries = np.ones(place.size), (np.arange(place.size), place.ravel())
+        adder = sparse.csr_array(entries, shape=(place.size, np.prod(shape)))
+        return cls(Grouping(row_groups.ravel(), col_groups.ravel()), adder, shape)
 
     def fourfold(self, table: Array) -> Fourfold:
         """The 2 x 2 tables of each group against the reference."""
-        stack = (table.ravel() @ self.adder).reshape(self.shape)
+        stack = (self.grouping.add_up(table).ravel() @ self.adder).reshape(self.shape)
         others, reference = stack[1:], np.broadcast_to(stack[0], stack[1:].shape)
         return Fourfold(others[..., 0], others[..., 1], reference[..., 0], reference[..., 1])
 
     def gradients(self, slopes: Fourfold) -> sparse.csr_array:
-        """From slopes in the 2 x 2 tables to slopes in the cells: a matrix [ratio, cell]."""
+        """From slopes in the 2 x 2 tables to slopes in the merged cells: [ratio, cell]."""
         compared = self.shape[0] - 1
         of_reference = np.stack([slopes.c, slopes.d], axis=-1).reshape(compared, -1)
         of_group = np.stack([slopes.a, slopes.b], axis=-1).reshape(compared, 1, -1)

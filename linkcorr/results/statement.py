@@ -1,6 +1,6 @@
 """The statement of linkage quality.
 
-Item 12.3 of the RECORD checklist (Benchimol and others 2015) asks for the methods of a linkage and
+Item 12.3 of the RECORD checklist asks for the methods of a linkage and
 of its evaluation, and item 13.1 for the selection that it caused.
 """
 

@@ -83,27 +83,21 @@ class Design:
         return len(self.stratum) - (int(self.stratum.max()) + 1)
 
     def covariance(self, contributions: sparse.sparray) -> Covariance:
-        """The covariance of the column sums of a matrix [record, cell], with the weights in it.
-
-        With z the total of a cluster, and Z that of its stratum of m clusters, it is the sum over
-        the strata of m / (m - 1) (sum of z z' - Z Z' / m).
-        """
-        of_clusters, of_strata = self._scaled_totals(contributions)
+        """The covariance of the column sums of a matrix [record, cell], with the weights in it."""
+        of_clusters, of_strata = self.factors(contributions)
         return Covariance.of(of_clusters) - Covariance.of(of_strata)
 
-    def cross(self, first: sparse.sparray, second: sparse.sparray) -> Array:
-        """The covariances between the column sums of two such matrices, in full."""
-        first_clusters, first_strata = self._scaled_totals(first)
-        second_clusters, second_strata = self._scaled_totals(second)
-        return (first_clusters.T @ second_clusters - first_strata.T @ second_strata).toarray()
+    def factors(self, contributions: sparse.sparray) -> tuple[sparse.sparray, sparse.sparray]:
+        """F and G such that the `covariance` is F'F - G'G.
 
-    def _scaled_totals(self, contributions: sparse.sparray) -> tuple[sparse.sparray, ...]:
-        """z sqrt(m / (m - 1)) for each cluster, and Z / sqrt(m - 1) for each stratum."""
+        With z the total of a cluster, and Z that of its stratum of m clusters, the covariance is
+        the sum over the strata of m / (m - 1) (sum of z z' - Z Z' / m).
+        """
         m = np.bincount(self.stratum)
         of_clusters = _adder(self.cluster) @ contributions
         of_strata = _adder(self.stratum) @ of_clusters
         return (
-            _scale_rows(of_clusters, np.sqrt(m / (m - 1))[self.stratum]),
+            _merge_lone_entries(_scale_rows(of_clusters, np.sqrt(m / (m - 1))[self.stratum])),
             _scale_rows(of_strata, np.sqrt(1 / (m - 1))),
         )
 
@@ -198,3 +192,11 @@ def _adder(group: Array) -> sparse.csr_array:
 
 def _scale_rows(matrix: sparse.sparray, factors: Array) -> sparse.sparray:
     return sparse.diags_array(factors) @ matrix
+
+
+def _merge_lone_entries(factor: sparse.sparray) -> sparse.sparray:
+    """A shorter F with the same F'F: the rows with one entry become one row for each column."""
+    factor = sparse.csr_array(factor)
+    entries = np.diff(factor.indptr)
+    squares = factor[entries == 1].power(2).sum(axis=0)
+    return sparse.vstack([factor[entries > 1], sparse.diags_array(np.sqrt(squares))], format="csr")

@@ -179,9 +179,10 @@ class _Sheet:
         return cell
 
     def _text(self, label: object, *, bold: bool = False) -> Cell | None:
-        if label is None:
+        text = "" if label is None else printable(label)
+        if not text:
             return None
-        cell = WriteOnlyCell(self._sheet, printable(label))
+        cell = WriteOnlyCell(self._sheet, text)
         cell.data_type = "s"  # openpyxl takes "=..." for a formula and "#N/A" for an error
         cell.quotePrefix = True  # and so would Excel, once the cell had been edited
         if bold:

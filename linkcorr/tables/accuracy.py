@@ -69,7 +69,7 @@ class Accuracy:
 
 
 OneQ: TypeAlias = float | Audit | Accuracy
-Q: TypeAlias = OneQ | Mapping[Hashable, OneQ] | pd.Series
+Q: TypeAlias = OneQ | Mapping[str, OneQ] | Mapping[int, OneQ] | Mapping[Hashable, OneQ] | pd.Series
 """What is known of q: for the whole table, or for each block by name."""
 
 

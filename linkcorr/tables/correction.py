@@ -13,10 +13,11 @@ from linkcorr.tables.labelled import Labels, Stack, stack
 from linkcorr.tables.result import correction_of
 
 Counts: TypeAlias = pd.DataFrame | ArrayLike
+ByBlock: TypeAlias = Mapping[str, Counts] | Mapping[int, Counts] | Mapping[Hashable, Counts]
 
 
 def correct(
-    table: Counts | Mapping[Hashable, Counts] | Stack,
+    table: Counts | ByBlock | Stack,
     q: Q,
     *,
     method: str = "adaptive",

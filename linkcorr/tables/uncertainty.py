@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import exprel
+from scipy.special import exprel, ndtri
 
 from linkcorr.common.checks import Array, Numbers
 from linkcorr.results.covariance import Covariance
@@ -127,10 +127,10 @@ class Evidence:
         ``unit`` [block, 1, 1] is the weight of a link in each block.
         """
         unit = np.broadcast_to(unit, self.q.shape)
-        at_low_q, at_high_q = self._q_moves(ONE_SIGMA, unit[self.usable])
-        # The larger move, since an audit that found few errors says little of how many there are.
-        is_larger = np.abs(at_low_q).sum(axis=(1, 2)) >= np.abs(at_high_q).sum(axis=(1, 2))
-        audits = self._independent(np.where(is_larger[:, None, None], at_low_q, at_high_q))
+        # The mean square of the moves to both 95% limits. The far one counts for more, as it
+        # should where an audit found few errors.
+        moves = self._q_moves(0.95, unit[self.usable]) / ndtri(0.975)
+        audits = self._independent(moves / np.sqrt(2))
         # The links of a block that passed through may as well be random.
         n, r, s = margins(self.observed[self._passed])
         return audits + FixedMargins(unit[self._passed] ** 2 * r * s / (n - 1), r / n, s / n)

@@ -41,11 +41,15 @@ class WeightedLinks:
     row: Array
     col: Array
 
+    @cached_property
+    def cell(self) -> Array:
+        """Each link's place in the flattened stack of tables."""
+        return np.ravel_multi_index((self.block, self.row, self.col), self.shape)
+
     def tabulate(self, power: int) -> Array:
         """The sum of that power of the weights, [block, row, column]."""
-        cell = np.ravel_multi_index((self.block, self.row, self.col), self.shape)
         weights = self.design.weights[self.record] ** power
-        return np.bincount(cell, weights, np.prod(self.shape)).reshape(self.shape)
+        return np.bincount(self.cell, weights, np.prod(self.shape)).reshape(self.shape)
 
     @cached_property
     def table(self) -> Array:
@@ -60,7 +64,7 @@ class WeightedLinks:
 
     @cached_property
     def unit(self) -> Array:
-        """The weight that makes one effective link of each block (Kish 1965)."""
+        """The weight that makes one effective link of each block: sum(w^2) / sum(w)."""
         squares, totals = margins(self.tabulate(2))[0], margins(self.table)[0]
         return ratio(squares, totals, 1.0)
 
@@ -83,9 +87,9 @@ def correct_weighted(links: WeightedLinks, labels: Stack, q: Q, settings: Settin
             f"{' or '.join(map(repr, _METHODS))}"
         )
     blocks, rows, cols = links.shape
-    if max(len(links.record), blocks * rows * cols) * cols > _MOST_NUMBERS:
+    if blocks * rows * cols**2 > _MOST_NUMBERS:
         raise ValueError(
-            f"a weighted table with {cols:,} columns is past the limit for this many links, rows "
+            f"a weighted table with {cols:,} columns is past the limit for this many rows "
             "and blocks; put the variable with more categories in the rows"
         )
     effective_counts = replace(labels, counts=links.table / links.unit)
@@ -144,24 +148,35 @@ def _total_covariance(links: WeightedLinks, a: Array) -> Covariance:
     where y and z are indicator vectors. The first term lies in the link's own row. The second comes
     from estimating sigma, and spreads over all the rows.
     """
-    design, (blocks, rows, cols) = links.design, links.shape
+    blocks, rows, cols = links.shape
     rho, sigma = links.shares
     b = 1 / a - 1
-    w = design.weights[links.record, None]
-    z = links.col[:, None] == np.arange(cols)
-    own_a, own_b, own_sigma = (x[links.block, 0] for x in (a, b, sigma))
+    filled, in_filled = np.unique(links.cell, return_inverse=True)
+    weights = links.design.weights
+    by_record = sparse.csr_array(
+        (weights[links.record], (links.record, in_filled)), shape=(len(weights), len(filled))
+    )
 
-    def by_record(values: Array, line: Array, lines: int) -> sparse.csr_array:
-        """The matrix [record, (line, column)] with each link's values in its own line."""
-        where = np.repeat(links.record, cols), (line[:, None] * cols + np.arange(cols)).ravel()
-        matrix = sparse.csr_array((values.ravel(), where), (len(design.weights), lines * cols))
-        matrix.eliminate_zeros()
-        return matrix
-
-    in_row = by_record(w * (z / own_a - own_b * own_sigma), links.row, rows)
-    if not b.any():
-        return design.covariance(in_row)
-    on_sigma = by_record(w * (z - own_sigma), links.block, blocks)
+    # What a unit of weight adds in each filled cell of each block.
+    block, row, col = np.unravel_index(filled, links.shape)
+    z = col[:, None] == np.arange(cols)
+    in_own_row = _in_lines(z / a[block, 0] - (b * sigma)[block, 0], row, rows)
+    on_sigma = _in_lines(z - sigma[block, 0], block, blocks)
     spread = np.kron((-b * rho).reshape(blocks, rows), np.eye(cols))  # [(block, column), cell]
-    cross = design.cross(on_sigma, in_row) + design.cross(on_sigma, on_sigma) @ spread / 2
-    return design.covariance(in_row) + Covariance.between(spread, cross)
+
+    def squares(factor: sparse.sparray) -> Covariance:
+        first, second = factor @ in_own_row, factor @ on_sigma
+        cross = (second.T @ first).toarray() + (second.T @ second) @ spread / 2
+        return Covariance.of(first) + Covariance.between(spread, cross)
+
+    of_clusters, of_strata = links.design.factors(by_record)
+    return squares(of_clusters) - squares(of_strata)
+
+
+def _in_lines(values: Array, line: Array, lines: int) -> sparse.csr_array:
+    """Each row of ``values`` as a flattened table that is 0 outside the given line."""
+    size, cols = values.shape
+    where = np.repeat(np.arange(size), cols), (line[:, None] * cols + np.arange(cols)).ravel()
+    matrix = sparse.csr_array((values.ravel(), where), shape=(size, lines * cols))
+    matrix.eliminate_zeros()
+    return matrix

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import linkcorr as lc
+from linkcorr.results import pearson
+from linkcorr.results.pearson import Pearson
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (4, 3), (30, 25)])
+@pytest.mark.parametrize("q", [0.9, 0.5])
+def test_exchangeable_errors_leave_the_test_of_the_observed_table_valid(shape, q):
+    table = np.random.default_rng(0).poisson(2000, shape)
+    test, expected = lc.correct(table, q).test(), stats.chi2_contingency(table, correction=False)
+    assert_allclose([test.statistic, test.df], [expected.statistic, expected.dof], rtol=0.005)
+    assert f"accounts for {1 - q**2:.0%} of the variance" in test.summary()
+
+
+def test_random_vectors_find_the_traces_of_a_design(monkeypatch):
+    rng, n = np.random.default_rng(0), 40_000
+    links = pd.DataFrame({"y": rng.integers(20, size=n), "z": rng.integers(15, size=n)})
+    links["w"] = 1 + 5 * (links["y"] < 5) + rng.exponential(size=n)
+    result = lc.correct_links(links, "y", "z", 0.8, weights="w", method="Qinv")
+    exact = result.test()
+    monkeypatch.setattr(pearson, "_EXACT_UP_TO", 0)
+    found = result.test()
+    assert found.df != exact.df
+    assert_allclose([found.statistic, found.df], [exact.statistic, exact.df], rtol=0.03)
+
+
+def test_a_strong_association_is_found_despite_empty_cells_and_a_small_audit():
+    assert lc.correct([[480, 20], [20, 480]], lc.Audit(45, 50)).test().pvalue < 1e-10
+
+
+def test_a_sparse_table_is_called_rough():
+    assert "p-value is rough" in lc.correct([[3, 2], [1, 4]], 0.9).test().summary()
+    assert "rough" not in lc.correct([[30, 20], [10, 40]], 0.9).test().summary()
+
+
+def test_the_slopes_of_phi_squared():
+    table = np.array([[9.0, 4, 7], [2, 8, 3]])
+    steps = 1e-6 * np.eye(6).reshape(6, 2, 3)
+    phi2 = [Pearson(x).statistic / x.sum() for x in (table, *(table + steps))]
+    slopes = (np.array(phi2[1:]) - phi2[0]) / 1e-6
+    assert_allclose(Pearson(table).phi_squared_slopes().ravel(), slopes, atol=1e-7)
+
+
+def test_cramers_v_is_that_of_perfect_links_and_its_limits_cover():
+    rng, q, n = np.random.default_rng(0), 0.6, 1500
+    shares = (np.ones((6, 6)) + np.eye(6)) / 42
+    observed = rng.multinomial(n, (q * shares + (1 - q) / 36).ravel(), 150).reshape(-1, 6, 6)
+    perfect = rng.multinomial(n, shares.ravel(), 150).reshape(-1, 6, 6)
+    found = [lc.correct(table, q, method="Qinv").cramers_v() for table in observed]
+    expected = np.mean([stats.contingency.association(table) for table in perfect])
+    assert np.mean([float(v) for v in found]) == pytest.approx(expected, rel=0.04)
+    truth = stats.contingency.association((42 * shares).round().astype(int))
+    low, high = np.array([v.conf_int(0.8) for v in found]).reshape(-1, 2).T
+    assert 0.72 < np.mean((low <= truth) & (truth <= high)) < 0.93
+    assert found[0].observed.iloc[0] == pytest.approx(stats.contingency.association(observed[0]))
+
+
+def test_cramers_v_of_an_exactly_independent_table_can_be_above_0():
+    low, high = lc.correct([[50, 50], [50, 50]], 0.9).cramers_v().conf_int()
+    assert low.iloc[0] == 0 < 0.15 < high.iloc[0] < 0.4
+
+
+@pytest.mark.parametrize("measure", [lc.Correction.test, lc.Correction.cramers_v])
+def test_one_filled_row_has_no_association(measure):
+    with pytest.raises(ValueError, match="two rows and two columns that are not empty"):
+        measure(lc.correct([[5, 9], [0, 0]], 0.9))
