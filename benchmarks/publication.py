@@ -199,8 +199,17 @@ def sizes_of_the_test(draws: int) -> pd.DataFrame:
     return frame.groupby("table", sort=False).mean()
 
 
+def draw_for_the_guide(path: Path) -> None:
+    """The figure of docs/guides/only-a-table.md."""
+    table = pd.DataFrame([[300, 100], [150, 450]], ["men", "women"], ["manual", "office"])
+    result = lc.correct(table.rename_axis("sex"), lc.Audit(186, 200))
+    ratio = result.risk_ratio(reference="women", event="manual")
+    ratio.sensitivity(threshold=3, rates=[0, 0.07, 0.15, 0.25]).plot().savefig(path, dpi=110)
+
+
 def measure(page: Path) -> None:
     """Write the tables into methods/results.md, in the folder of the accuracy page ``page``."""
+    draw_for_the_guide(page.parent / "guides" / "sensitivity.png")
     page = page.parent / "methods" / "results.md"
     write_table(page, "survey", survey_figures(1_000), "{:.3f}")
     write_table(page, "cohort", cohort_figures(2_000).drop(columns="least coverage"), "{:.3f}")

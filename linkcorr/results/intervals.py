@@ -57,7 +57,9 @@ def count_limits(count: Array, variance: Array, unit: float, level: float) -> tu
     """
     count = np.maximum(count, 0)
     overall = variance.sum() / max(count.sum(), unit)
-    slope = (variance + overall * unit) / (count + unit)
+    own = (variance + overall * unit) / (count + unit)
+    # In a cell near 0, most of a large variance is there whatever the count.
+    slope = np.minimum(own, max(overall, unit))
     down, up = score_reach(variance, slope, level)
     # The lean is for the upper limit. It must not cut the lower one short of a count's own noise.
     down = np.maximum(down, np.minimum(score_reach(variance, 0.0, level)[0], unit))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from linkcorr.results.correction import Correction
 
 Labels: TypeAlias = Hashable | Sequence[Hashable]
-Categories: TypeAlias = Labels | Mapping[str, Labels]
+Categories: TypeAlias = Labels | Mapping[str, Labels] | Mapping[Hashable, Labels]
 """A label or a list of them; or ``{level: label}``, where several levels have such a label."""
 
 Names: TypeAlias = Labels | None

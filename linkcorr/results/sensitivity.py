@@ -129,7 +129,7 @@ def sensitivity(
     if threshold is None:
         compared_with = "the value under independence"
     else:
-        compared_with = number_format.format(threshold)
+        compared_with = f"the threshold of {number_format.format(threshold)}"
     figure = name if name == result._subject() else f"{result._subject()}: {name}"
     return Sensitivity(
         title=f"Sensitivity to the share of wrong links. {figure}",

@@ -61,6 +61,25 @@ def test_cramers_v_is_that_of_perfect_links_and_its_limits_cover():
     assert found[0].observed.iloc[0] == pytest.approx(stats.contingency.association(observed[0]))
 
 
+def test_under_independence_the_limits_of_v_exclude_0_about_as_often_as_they_may():
+    tables = np.random.default_rng(0).poisson(50, (300, 6, 6))
+    found = [lc.correct(table, 1, method="naive").cramers_v() for table in tables]
+    assert 0.06 < np.mean([v.conf_int(0.8).low.iloc[0] > 0 for v in found]) < 0.14
+
+
+def test_cells_that_are_estimated_near_0_do_not_upset_the_test_of_a_survey():
+    def mean_of_null_law(strangers):
+        links = pd.DataFrame({"y": [0] * 200 + [1] * 200, "w": 5.0})
+        links["z"] = np.where(np.arange(400) % 200 < strangers, 1 - links["y"], links["y"])
+        links.loc[0, "w"] = 5.001
+        result = lc.correct_links(links, "y", "z", 0.8005, weights="w")
+        return pearson.null_law(result, Pearson(result.unshrunk)).mean
+
+    # With 20 strangers in each row, the corrected cells off the diagonal are all but 0.
+    assert mean_of_null_law(21) == pytest.approx(mean_of_null_law(20), rel=0.5)
+    assert mean_of_null_law(19) == pytest.approx(mean_of_null_law(20), rel=0.5)
+
+
 def test_cramers_v_of_an_exactly_independent_table_can_be_above_0():
     low, high = lc.correct([[50, 50], [50, 50]], 0.9).cramers_v().conf_int()
     assert low.iloc[0] == 0 < 0.15 < high.iloc[0] < 0.4

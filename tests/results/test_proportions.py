@@ -74,6 +74,11 @@ def test_the_limits_of_a_count_lean_upwards_and_an_empty_cell_is_not_certain():
     assert_allclose(count_limits(count, 0 * count, 1, 0.95), [count, count])
 
 
+def test_an_empty_cell_with_much_noise_has_about_the_normal_limit():
+    _, high = count_limits(np.array([0.0, 10**4]), np.array([400.0, 400.0]), 1, 0.95)
+    assert 1.96 * 20 < high[0] < 2.1 * 20
+
+
 def test_bad_options(result):
     with pytest.raises(ValueError, match="by must be one of 'row', 'col', 'all'"):
         result.proportions("column")
