@@ -7,7 +7,9 @@ import numpy as np
 
 import linkcorr as lc
 from linkcorr.common.checks import Array
-from linkcorr.reproduction.examples import draw_examples
+from linkcorr.reproduction.examples import EXAMPLES, draw_examples
+from linkcorr.studies.design import KINDS
+from linkcorr.tables.chain import THESIS_N, THESIS_WINDOW
 from linkcorr.tables.model import margins
 from linkcorr.tables.swaps import records_of
 from r_compat import referee
@@ -50,8 +52,13 @@ def calls(seed: int, n_random: int) -> Iterator[Call]:
 
 def _tables(seed: int, n_random: int) -> Iterator[tuple[str, Any, float]]:
     observed = draw_examples().observed
-    for number, (kind, q) in enumerate([(0, 0.8), (0, 0.2), (1, 0.8), (1, 0.2)], 5):
-        yield f"Table {number}", observed[q][kind], q
+    for example in EXAMPLES:
+        if example.q is not None and example.method == "naive":
+            yield (
+                f"Table {example.table}",
+                observed[example.q][KINDS.index(example.kind)],
+                example.q,
+            )
     rng = lc.RStream(seed)
     for i in range(n_random):
         rows, cols = rng.sample(5, 2, replace=True) + 1
@@ -73,8 +80,8 @@ def calls_on(source: str, table: Array, q: float) -> Iterator[Call]:
 
     # The functions of one cell take the fullest, over the values that the thesis's window allows.
     t, r, s = (int(x.flat[table.argmax()]) for x in (table, R, S))
-    values = np.arange(max(r + s - n, t - 19, 0), min(r, s, t + 19) + 1.0)
-    P = 1 / (1 + np.subtract.outer(values, values + 0.5) ** 2)
+    values = np.arange(max(r + s - n, t - THESIS_WINDOW, 0), min(r, s, t + THESIS_WINDOW) + 1.0)
+    P = 1 / (1 + np.subtract.outer(values, values + 0.5) ** 2)  # any likelihood will do
     laws = referee.rev_probabilities_fun(n, rate, table, R, S)
 
     arguments: dict[str, list[tuple[Any, ...]]] = {
@@ -90,9 +97,13 @@ def calls_on(source: str, table: Array, q: float) -> Iterator[Call]:
         "alt_prior_fun": [(values[-1], t, values)],
         "expected_values_fun": [(*shape, laws["alternative1"])],
     }
-    yield from (Call(source, name, args) for name, each in arguments.items() for args in each)
+    for name, each in arguments.items():
+        for args in each:
+            yield Call(source, name, args)
     for prior in laws:
-        yield Call(source, "rev_probabilities_fun", (n, rate, table, R, S, 19), prior=prior)
-    if n <= 300:  # R multiplies two n x n matrices for every swap
+        yield Call(
+            source, "rev_probabilities_fun", (n, rate, table, R, S, THESIS_WINDOW), prior=prior
+        )
+    if n <= THESIS_N:  # R multiplies two n x n matrices for every swap
         yield Call(source, "drawPerm", (t % 20, n), seed=r)
         yield Call(source, "drawC", (rate, n), seed=s)

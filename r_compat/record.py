@@ -35,9 +35,11 @@ def record(original: Original, file: Path) -> None:
     arrays: dict[str, Any] = {"stamp": original.stamp, "formals": json.dumps(original.formals)}
     for i, call in enumerate(calls(SEED, N_RANDOM)):
         result = answer(call, original)
-        # An error is kept without the call that R quotes, which would be a piece of its code.
-        refused = isinstance(result, Exception)
-        arrays[f"{i} {call.function}"] = str(result).rpartition(" : ")[2] if refused else result
+        if isinstance(result, Exception):
+            # An error is kept without the call that R quotes, which would be a piece of its code.
+            arrays[f"{i} {call.function}"] = str(result).rpartition(" : ")[2]
+        else:
+            arrays[f"{i} {call.function}"] = result
     set_seed(SEED)
     arrays |= {name: session.evaluate(f"function() {code}") for name, code in STREAM.items()}
     np.savez_compressed(file, **arrays)

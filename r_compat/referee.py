@@ -16,15 +16,19 @@ from linkcorr.common.checks import Array
 
 DIGITS = 60
 
+_PRIORS = ("proposed", "alternative1", "alternative2")
+
 
 def _entrywise(formula: Callable[..., Any]) -> Callable[..., Array]:
     """Apply a formula for decimals to each entry of arrays of floats."""
 
+    def at_one_entry(*numbers: float) -> float:
+        return float(formula(*(Decimal(float(number)) for number in numbers)))
+
     @wraps(formula)
     def apply(*arguments: Any) -> Array:
         with localcontext(prec=DIGITS):
-            at = np.vectorize(lambda *xs: float(formula(*(Decimal(float(x)) for x in xs))), [float])
-            return np.asarray(at(*arguments))
+            return np.asarray(np.vectorize(at_one_entry, otypes=[float])(*arguments))
 
     return apply
 
@@ -67,9 +71,9 @@ var_fun = _entrywise(_variance)
 
 def _clipped(numerator: Decimal, denominator: Decimal) -> Decimal:
     """1 - a fraction, within [0, 1]. With no denominator the choice has no effect, and is 0."""
-    return (
-        min(max(1 - numerator / denominator, Decimal(0)), Decimal(1)) if denominator else Decimal(0)
-    )
+    if denominator == 0:
+        return Decimal(0)
+    return min(max(1 - numerator / denominator, Decimal(0)), Decimal(1))
 
 
 @_entrywise
@@ -151,7 +155,10 @@ def _weights(prior: str, n: int, r: int, s: int, observed: int, upper: int, t: r
 
 
 def _scaled(weights: Array) -> Array:
-    return (weights / (weights.sum() or 1)).astype(float)
+    """To a sum of 1, unless all are 0."""
+    if weights.any():
+        weights = weights / weights.sum()
+    return weights.astype(float)
 
 
 def prior_fun(n: int, r: int, s: int, t: Any) -> Array:
@@ -197,7 +204,7 @@ def _posteriors(
             likelihood += weight * row
         return t, {
             prior: _scaled(likelihood * _weights(prior, n, r, s, observed, t[-1], t))
-            for prior in ("proposed", "alternative1", "alternative2")
+            for prior in _PRIORS
         }
 
 
@@ -205,12 +212,12 @@ def rev_probabilities_fun(
     n: int, lambda_: float, freq: Array, R: Array, S: Array, window: int | None = 19
 ) -> dict[str, Array]:
     """(27) for each cell."""
-    result: dict[str, Array] = {}
     shape = (int(np.minimum(R, S).max()) + 1, 2, *freq.shape)
+    result = {prior: np.full(shape, np.nan) for prior in _PRIORS}
     for i, j in np.ndindex(freq.shape):
         t, laws = _posteriors(int(n), lambda_, int(R[i, j]), int(S[i, j]), int(freq[i, j]), window)
         for prior, law in laws.items():
-            result.setdefault(prior, np.full(shape, np.nan))[: len(t), :, i, j] = np.c_[t, law]
+            result[prior][: len(t), :, i, j] = np.column_stack([t, law])
     return result
 
 

@@ -11,6 +11,7 @@ from linkcorr.common.r_random import RStream
 from linkcorr.studies.design import KINDS, Design
 from linkcorr.tables import swaps
 from linkcorr.tables.cells import Cells
+from linkcorr.tables.chain import THESIS_WINDOW
 from linkcorr.tables.estimators import thesis_estimators
 from linkcorr.tables.model import margins, swap_rate
 from r_compat import referee, session
@@ -48,30 +49,34 @@ def r_cut(values: Array, classes: int) -> Array:
 
 def estimates(library: Any, replicate: Replicate) -> dict[str, Array]:
     """The 18 estimates that the functions of Functions.R can give."""
-    (q, Y, Z, C), f = replicate, library
+    q, Y, Z, C = replicate
     n, linked = len(Y), C @ Z
     observed, shape = Y.T @ linked, (Y.shape[1], Z.shape[1])
     _, R, S = np.broadcast_arrays(*margins(observed))
-    laws = f.rev_probabilities_fun(n, float(f.lambdaExact(n, q)), observed, R, S, 19)
-    means = {name: f.expected_values_fun(*shape, laws[prior]) for name, prior in _PRIORS.items()}
+    rate = float(library.lambdaExact(n, q))
+    laws = library.rev_probabilities_fun(n, rate, observed, R, S, THESIS_WINDOW)
+    means = {
+        name: library.expected_values_fun(*shape, laws[prior]) for name, prior in _PRIORS.items()
+    }
     result = {
         "naive": observed,
-        "Q": f.reg_est1(n, q, Y, 0, linked),
-        "Qinv": np.maximum(f.reg_est1(n, q, Y, 1, linked), 0),
+        "Q": library.reg_est1(n, q, Y, 0, linked),
+        "Qinv": np.maximum(library.reg_est1(n, q, Y, 1, linked), 0),
         **means,
-        "Reg_prag": f.reg_est1(n, q, Y, f.v_prag_fun(n, q), linked),
-        "Reg2_prag": f.reg_est2(n, q, Y, f.u_prag_fun(n, q), linked),
+        "Reg_prag": library.reg_est1(n, q, Y, library.v_prag_fun(n, q), linked),
+        "Reg2_prag": library.reg_est2(n, q, Y, library.u_prag_fun(n, q), linked),
     }
     for name, t in {"true": Y.T @ Z, "obs": observed, **means}.items():
-        nu, mu = f.v_opt_fun(n, q, t, R, S), f.u_opt_fun(n, q, t, R, S)
-        result[f"Reg_opt_{name}"] = f.reg_est_opt1(n, q, *shape, Y, nu, linked)
-        result[f"Reg2_opt_{name}"] = f.reg_est_opt2(n, q, *shape, Y, mu, linked)
+        nu, mu = library.v_opt_fun(n, q, t, R, S), library.u_opt_fun(n, q, t, R, S)
+        result[f"Reg_opt_{name}"] = library.reg_est_opt1(n, q, *shape, Y, nu, linked)
+        result[f"Reg2_opt_{name}"] = library.reg_est_opt2(n, q, *shape, Y, mu, linked)
     return result
 
 
 def compare_slice(original: Original, design: Design) -> Iterator[Finding]:
     """The first table of each kind: its permutations, and each estimate of each replicate."""
-    files, n, (Y, *second) = design.draw_files(), design.n, r_dummies(design)
+    files, n = design.draw_files(), design.n
+    Y, *second = r_dummies(design)
     truth = files.tables[:, 0]
     estimators = thesis_estimators(window=design.window_at(n), published=True)
     yield Finding("true tables", "table 1", distance(truth, np.stack([Y.T @ Z for Z in second])))
@@ -92,20 +97,17 @@ def compare_slice(original: Original, design: Design) -> Iterator[Finding]:
 
 def _compare(
     original: Original, replicate: Replicate, fits: dict[str, Array], source: str
-) -> Iterator[Finding]:
-    right = cache(partial(estimates, referee, replicate))
-    for method, theirs in estimates(original, replicate).items():
-        inherited = method[-2:] in _PRIORS
-        cause = (
-            "R's posterior means are inexact"
-            if inherited
-            else "R's form of the formula loses digits"
+) -> list[Finding]:
+    """linkcorr's estimates of one replicate beside R's. The referee is asked at most once."""
+    refereed = cache(partial(estimates, referee, replicate))
+
+    def finding(method: str, theirs: Array) -> Finding:
+        if method.endswith(tuple(_PRIORS)):
+            cause = "R's posterior means are inexact"
+        else:
+            cause = "R's form of the formula loses digits"
+        return settle(
+            method, source, fits[method], theirs, lambda: refereed()[method], lambda _: cause
         )
-        yield settle(
-            method,
-            source,
-            fits[method],
-            theirs,
-            lambda: right()[method],  # noqa: B023
-            lambda _: cause,  # noqa: B023
-        )
+
+    return [finding(method, theirs) for method, theirs in estimates(original, replicate).items()]
