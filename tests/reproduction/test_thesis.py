@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 import linkcorr as lc
 from linkcorr.reproduction import example_checks
-from linkcorr.reproduction.examples import draw_examples
+from linkcorr.reproduction.examples import EXAMPLES, draw_examples
 from linkcorr.reproduction.published import printed
 from linkcorr.reproduction.study_checks import StudyChecks, cramers_v, is_published, sd_range
 from linkcorr.reproduction.thesis_figures import plot_study
@@ -151,6 +151,15 @@ def test_wrong_examples_lose_their_verdicts():
     other_draws = draw_examples(seed=1)
     for *_, check in example_checks.example_tables(other_draws, "3", "5", "9", "F.15", "F.16"):
         assert check.verdict.startswith("NOT reproduced")
+
+
+def test_a_small_difference_in_an_example_is_close_only_for_a_posterior_mean():
+    examples = draw_examples()
+    nudged = replace(examples, observed={q: 1.001 * x for q, x in examples.observed.items()})
+    x = next(x for x in EXAMPLES if x.method == "Q")
+    check = example_checks._example(nudged, x)
+    assert 0 < max(difference.distance for difference in check.differences.values()) < 0.1
+    assert check.verdict.startswith("NOT reproduced")
 
 
 def test_equation_29_changes_the_finding(study):
