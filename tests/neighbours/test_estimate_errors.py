@@ -85,6 +85,7 @@ def test_equation_16_and_its_extension():
     )
     found, missed = alpha * p @ poisson.pmf(2, lam), alpha * (1 - p) @ poisson.pmf(3, lam)
     np.testing.assert_allclose(fit.match_probability([3, 0]), [found / (found + missed), 0])
+    assert fit.false_link_probability(3) == pytest.approx(1 - found / (found + missed) / 3)
 
 
 def test_the_size_of_the_other_file_scales_the_fpr_alone():

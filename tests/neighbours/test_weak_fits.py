@@ -152,3 +152,18 @@ def test_a_slight_misfit_is_let_pass_however_large_the_file():
     whole = exact_histogram(10**7, 0.8, [1])
     fit = lc.estimate_errors(histogram=[*whole[:5], whole[5:].sum()])
     assert fit.fnr == pytest.approx(0.2, abs=0.01)
+
+
+def test_where_the_profile_reaches_further_it_sets_the_limits_and_the_standard_error():
+    histogram = exact_histogram(5000, 0.2, [0.2])
+    low, high = profile_of(histogram).limits(0.95)
+    fnr = lc.estimate_errors(histogram=histogram).to_frame().loc["fnr"]
+    assert (fnr.low, fnr.high) == pytest.approx((1 - high, 1 - low), abs=1e-9)
+    reaches = np.array([fnr.estimate - fnr.low, fnr.high - fnr.estimate])
+    assert fnr.se == pytest.approx(np.sqrt(np.mean(reaches**2)) / 1.96, rel=1e-3)
+
+
+def test_with_no_missed_match_the_limit_is_wilsons_for_the_records_with_no_false_neighbour():
+    histogram = exact_histogram(100_000, 1, [1.0])
+    limit = lc.estimate_errors(histogram=histogram).conf_int().high.fnr
+    assert limit == pytest.approx(1.96**2 / histogram[1], rel=0.01)

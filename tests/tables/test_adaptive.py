@@ -203,3 +203,37 @@ def test_an_interaction_of_two_row_variables_survives_the_sum_over_a_third():
     summed = lc.correct(observed, 0.7).table.groupby(["x", "y"]).sum()
     direct = lc.correct(observed.groupby(["x", "y"]).sum(), 0.7).table
     np.testing.assert_allclose(summed, direct, atol=0.05)
+
+
+def test_the_cells_of_a_multi_way_table_are_shrunk_to_the_table_of_its_margins():
+    """The columns depend on the first row variable alone, but for one row."""
+    rows = pd.MultiIndex.from_product([range(2), range(50)])
+    observed = np.repeat([[8, 2], [2, 8]], 50, axis=0)
+    observed[0] = [5, 5]
+    fit = lc.correct(pd.DataFrame(observed, rows), 0.7).table.to_numpy()
+    assert fit[0, 0] > 6  # towards its like, although the row looks independent
+
+
+def test_the_margins_of_a_multi_way_table_use_the_order():
+    rows = pd.MultiIndex.from_product([range(3), ["f", "m"]])
+    table = pd.DataFrame(TABLE.repeat(2, axis=0), rows)
+    summed = lc.correct(table, 0.7, ordered=True).table.groupby(level=0).sum()
+    np.testing.assert_allclose(summed, lc.correct(2 * TABLE, 0.7, ordered=True).table, atol=0.05)
+
+
+def test_the_margins_of_multi_way_blocks_are_pooled():
+    rows = pd.MultiIndex.from_product([range(2), range(10)])
+    rng = np.random.default_rng(0)
+    means = np.repeat([[0.6, 0.4], [0.4, 0.6]], 10, axis=0)
+    blocks = {i: pd.DataFrame(rng.poisson(means), rows) for i in range(60)}
+    merged = {i: block.groupby(level=0).sum() for i, block in blocks.items()}
+    summed = lc.correct(blocks, 0.7).table.groupby(level=0).sum()
+    np.testing.assert_allclose(summed, lc.correct(merged, 0.7).table, atol=1)  # to a link
+
+
+def test_removing_negative_cells_beats_leaving_them_to_raking(monkeypatch):
+    truth = np.diag(np.random.default_rng(0).integers(5, 400, 20)).astype(float)
+    cells = Cells.of_tables(linked(truth, 0.8, 20), 0.8)
+    error = np.sum((adaptive(cells) - truth) ** 2)
+    monkeypatch.setattr(module, "without_negatives", lambda tables, variances: tables)
+    assert error < np.sum((adaptive(cells) - truth) ** 2)
