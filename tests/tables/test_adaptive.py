@@ -13,10 +13,12 @@ from scipy.stats import hypergeom, multivariate_normal, norm
 
 import linkcorr as lc
 from benchmarks.bare_tables import jobs_table, linked
+from linkcorr.results.grouping import Grouping
 from linkcorr.tables import adaptive as module
 from linkcorr.tables import averaging, table_models
 from linkcorr.tables.adaptive import adaptive
 from linkcorr.tables.cells import Cells
+from linkcorr.tables.known_margins import KnownMargin
 from linkcorr.tables.latent_normal import latent_normal_tables
 from linkcorr.tables.model import margins, variance
 from linkcorr.tables.pooling import pool
@@ -205,13 +207,17 @@ def test_an_interaction_of_two_row_variables_survives_the_sum_over_a_third():
     np.testing.assert_allclose(summed, direct, atol=0.05)
 
 
-def test_the_cells_of_a_multi_way_table_are_shrunk_to_the_table_of_its_margins():
-    """The columns depend on the first row variable alone, but for one row."""
-    rows = pd.MultiIndex.from_product([range(2), range(50)])
-    observed = np.repeat([[8, 2], [2, 8]], 50, axis=0)
-    observed[0] = [5, 5]
-    fit = lc.correct(pd.DataFrame(observed, rows), 0.7).table.to_numpy()
-    assert fit[0, 0] > 6  # towards its like, although the row looks independent
+def test_cells_are_shrunk_to_the_table_that_has_the_known_margins():
+    """Rows are as their group's margin predicts, but for two. So w is near 0, and v near h."""
+    observed = np.repeat([[80.0, 20], [20, 80]], 500, axis=0)
+    observed[:2] += [[-5, 5], [5, -5]]
+    cells = Cells.of_tables(observed, 0.7)
+    grouping = Grouping(np.repeat([0, 1], 500), np.arange(2))
+    fit = adaptive(cells, [KnownMargin(grouping, grouping.add_up(cells.unbiased))])
+    P, a = 50 + 30 / 0.7, 0.7
+    h = 1 / (1 / P + 1 / (100 - P))
+    gain = a * h / (a**2 * h + variance(100_000, 0.7, P, 100, 50_000))
+    assert fit[0, 0] == pytest.approx(P - 5 * gain, abs=0.05)
 
 
 def test_the_margins_of_a_multi_way_table_use_the_order():
