@@ -1,0 +1,153 @@
+"""The neighbour model with marks: each candidate carries the bin of its score.
+
+A record of class g has its true match in bin k with probability t_gk, and none among its
+candidates with probability 1 - sum of t_gk. It has Poisson(lambda_gk) false candidates in bin k.
+Its counts n_k then have the likelihood
+
+    sum_g  pi_g  prod_k Poisson(n_k; lambda_gk)  (1 - sum_k t_gk + sum_k n_k t_gk / lambda_gk)
+
+With one bin this is equation 11 of Dasylva and Goussanou (2020). What identifies it is that a
+record has at most one true match.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.special import softmax
+
+from linkcorr.common.checks import Array
+from linkcorr.neighbours.patterns import Patterns
+
+_BORROWED_RECORDS = 20
+"""Each class's t is shrunk towards that of all records, as if it had this many of those."""
+
+_TINY = 1e-9
+_GREATEST_TILT = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class MarkedMixture:
+    """The parameters: pi [class], and t and lambda [class, bin]. Bin 0 has the best scores."""
+
+    pi: Array
+    t: Array
+    lam: Array
+
+    @classmethod
+    def start(cls, patterns: Patterns, classes: int) -> Self:
+        """A first guess. Most best candidates are true, unless their bin is full of losers.
+
+        The classes start as slices of the records, in order of their number of candidates.
+        """
+        n, records = patterns.counts, patterns.records
+        is_best = (n > 0) & (np.cumsum(n > 0, axis=1) == 1)
+        share_best = (records @ is_best) / (records @ n + _TINY)
+        true = 0.9 * is_best * np.sqrt(share_best)
+
+        candidates = n.sum(axis=1)
+        order = np.argsort(candidates, kind="stable")
+        width = (records * np.sqrt(candidates + 0.5))[order]  # busy records get narrower slices
+        middle = np.empty(len(order))
+        middle[order] = (np.cumsum(width) - width / 2) / width.sum()
+        members = 0.9 * np.eye(classes)[(middle * classes).astype(int)] + 0.1 / classes
+        members *= records[:, None]
+        size = members.sum(axis=0)
+        t = np.tile(records @ true / records.sum(), (classes, 1))
+        return cls(size / size.sum(), t, (members.T @ (n - true) + 0.01) / size[:, None])
+
+    @cached_property
+    def unmatched(self) -> Array:
+        """For each class, the probability that the true match is not among the candidates."""
+        return np.maximum(1 - self.t.sum(axis=1), _TINY)
+
+    def classes_if_unmatched(self, counts: Array) -> Array:
+        """The class probabilities of records, with all their candidates taken to be false."""
+        log_poisson = counts @ np.log(self.lam).T - self.lam.sum(axis=1)
+        return np.asarray(softmax(np.log(self.pi) + log_poisson, axis=1))
+
+    def classes(self, counts: Array) -> Array:
+        """The posterior class probabilities of records."""
+        joint = self.classes_if_unmatched(counts) * (self.unmatched + counts @ self.ratio.T)
+        return np.asarray(joint / joint.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def ratio(self) -> Array:
+        """t / lambda."""
+        return np.asarray(self.t / self.lam)
+
+    def odds(self, counts: Array) -> tuple[Array, Array]:
+        """The odds [record, bin] of a candidate against no match, and the prior of no match."""
+        classes = self.classes_if_unmatched(counts)
+        unmatched = classes @ self.unmatched
+        return classes @ self.ratio / unmatched[:, None], unmatched
+
+    @property
+    def matched_by_bin(self) -> Array:
+        """The share of the records that have their true match in each bin."""
+        return np.asarray(self.pi @ self.t)
+
+    def step(self, patterns: Patterns, *, common_p: bool = False, tilt: float = 0.0) -> Self:
+        """One step of EM. ``tilt`` is added to the log-likelihood for each true match."""
+        n, records = patterns.counts, patterns.records
+        ratio = self.ratio * np.exp(tilt)
+        if_unmatched = self.classes_if_unmatched(n)
+        explanations = self.unmatched + n @ ratio.T
+        weight = if_unmatched * (records / (if_unmatched * explanations).sum(axis=1))[:, None]
+        members = weight * explanations
+        size = members.sum(axis=0)[:, None] + _TINY
+        true = ratio * (weight.T @ n)
+        false = np.maximum(members.T @ n - true, 0)
+
+        everyone = records.sum()
+        t_of_all = (true.sum(axis=0) + 0.1) / (everyone + 1 + 0.1 * n.shape[1])
+        lam_of_all = (false.sum(axis=0) + 0.5) / everyone
+        t = (true + _BORROWED_RECORDS * t_of_all) / (size + _BORROWED_RECORDS)
+        lam = (false + 0.5 * lam_of_all) / (size + 0.5)
+        t, lam = _falling_with_the_score(t, lam)
+        if common_p:
+            t = t * t_of_all.sum() / t.sum(axis=1, keepdims=True)
+        return type(self)(size[:, 0] / size.sum(), t, lam)
+
+    def fit(self, patterns: Patterns, steps: int, *, common_p: bool = False) -> Self:
+        """The mixture after some steps of EM."""
+        model = self
+        for _ in range(steps):
+            model = model.step(patterns, common_p=common_p)
+        return model
+
+    def pushed(self, patterns: Patterns, z: float, steps: int) -> Self:
+        """The fit with z standard errors more matches than this one, or fewer if z is negative.
+
+        A small tilt moves the number of matches by the tilt times its variance. So the move is z
+        standard errors where move x tilt = z^2, and EM is led there. Where the likelihood is flat,
+        it goes far.
+        """
+        everyone = patterns.records.sum()
+        reach = z**2 * patterns.design_effect
+        model = self
+        for _ in range(steps):
+            move = everyone * abs(model.matched_by_bin.sum() - self.matched_by_bin.sum())
+            doubt = everyone * model.pi @ (model.t * model.lam / (model.t + model.lam)).sum(axis=1)
+            steady = min(np.sqrt(reach / doubt) / 2, _GREATEST_TILT)  # more would overshoot
+            tilt = min(reach / (move + _TINY), steady)
+            model = model.step(patterns, tilt=np.sign(z) * tilt)
+        return model
+
+
+def _falling_with_the_score(t: Array, lam: Array) -> tuple[Array, Array]:
+    """Within a class, the share of true candidates must not rise as the score gets worse."""
+    if t.shape[1] == 1:
+        return t, lam
+    candidates = t + lam
+    share = np.array(
+        [
+            isotonic_regression(true / total, weights=total, increasing=False).x
+            for true, total in zip(t, candidates, strict=True)
+        ]
+    )
+    t = candidates * share
+    excess = np.maximum(t.sum(axis=1, keepdims=True) / (1 - 1e-4), 1)
+    return t / excess, candidates - t / excess
