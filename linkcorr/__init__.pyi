@@ -23,7 +23,9 @@ from .functions import var_fun as var_fun
 from .linkage.example import example_files as example_files
 from .linkage.linked_file import correct_links as correct_links
 from .linkage.links import Links as Links
+from .linkage.matches import Matches as Matches
 from .linkage.pairs import Pairs as Pairs
+from .linkage.table.layout import MATCHED as MATCHED
 from .neighbours.error_rates import ErrorRates as ErrorRates
 from .neighbours.estimation import estimate_errors as estimate_errors
 from .neighbours.estimators import blakely_salmond as blakely_salmond

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self, get_args
+from typing import Literal, Self, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from linkcorr.linkage.label_order import label_order
 from linkcorr.tables.labelled import MISSING, Stack, check_size
 
 Missing = Literal["category", "drop"]
+Columns: TypeAlias = Hashable | Sequence[Hashable]
 
 
 @dataclass(frozen=True, eq=False)

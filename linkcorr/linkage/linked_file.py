@@ -1,14 +1,14 @@
 """`correct_links`: from a file with a row for each link to its corrected table."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.linkage.crosstab import Missing, Variable, crosstab, left_out_note
+from linkcorr.common.checks import Array
+from linkcorr.linkage.crosstab import Columns, Missing, Variable, crosstab, left_out_note
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.survey import Design
@@ -16,8 +16,6 @@ from linkcorr.tables.accuracy import Q
 from linkcorr.tables.fitting import Settings, fit_blocks
 from linkcorr.tables.result import correction_of
 from linkcorr.tables.weighted import WeightedLinks, correct_weighted
-
-Columns: TypeAlias = Hashable | Sequence[Hashable]
 
 
 def correct_links(
@@ -87,18 +85,31 @@ def correct_links(
             "different files"
         )
     block = None if blocks is None else Variable.of_columns(links, blocks, "links").in_use()
-    counts, left_out = crosstab(y, z, block)
-
-    names = weights, strata, clusters
-    if all(name is None for name in names):
-        result = correction_of(fit_blocks(counts, q, settings))
-    else:
+    names, design = (weights, strata, clusters), None
+    if any(name is not None for name in names):
         columns = [None if name is None else checks.column(links, name, "links") for name in names]
         design = Design.of(*columns)
-        used = np.flatnonzero((y.codes >= 0) & (z.codes >= 0) & (design.weights > 0))
+    return correct_variables(y, z, block, q, settings, design, np.arange(len(links)))
+
+
+def correct_variables(
+    y: Variable,
+    z: Variable,
+    block: Variable | None,
+    q: Q,
+    settings: Settings,
+    design: Design | None,
+    record: Array,
+) -> Correction:
+    """The same from each link's categories, and its ``record`` in the design."""
+    counts, left_out = crosstab(y, z, block)
+    if design is None:
+        result = correction_of(fit_blocks(counts, q, settings))
+    else:
+        used = np.flatnonzero((y.codes >= 0) & (z.codes >= 0) & (design.weights[record] > 0))
         in_block = np.zeros(len(used), dtype=np.intp) if block is None else block.codes[used]
         weighted = WeightedLinks(
-            design, counts.counts.shape, used, in_block, y.codes[used], z.codes[used]
+            design, counts.counts.shape, record[used], in_block, y.codes[used], z.codes[used]
         )
         result = correct_weighted(weighted, counts, q, settings)
     if block is not None:

@@ -1,35 +1,140 @@
 """`Pairs`: what can be done with the pairs that a linker proposed."""
 
-from typing import Any
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.linkage.candidates import Candidates
+from linkcorr.linkage.candidates import Candidates, Side
 from linkcorr.linkage.links import Links
-from linkcorr.linkage.selection import DESCRIPTIONS, Selection, choose
+from linkcorr.linkage.matches import Matches
+from linkcorr.linkage.probabilities.calibrator import Calibrator
+from linkcorr.linkage.probabilities.guard import PRECISION_ERROR
+from linkcorr.linkage.selection import DESCRIPTIONS, Seed, Selection, choose_accepted
+from linkcorr.linkage.sheet import blank_sheet
 from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.neighbours.estimation import estimate_errors
 
 
 class Pairs(Candidates):
-    """The pairs that a linker proposed, before conflicts between them were resolved."""
+    __doc__ = Candidates.__doc__
 
-    def estimate_errors(self, *, G: int | None = None, common_p: bool = True) -> ErrorRates:
-        """The error rates of the pairs; see `linkcorr.estimate_errors`."""
-        other_size = len(self.b if self.side == "a" else self.a)
-        return estimate_errors(self.counts, other_size=other_size, G=G, common_p=common_p)
+    def calibrate(
+        self, review: pd.DataFrame | pd.Series | None = None, *, many: Side | None = None
+    ) -> Matches:
+        """Give each pair its probability of being a true match.
 
-    def select(self, how: Selection = "all", *, rng: Any = 0) -> Links:
-        """Choose the links to analyse.
+        With no review, the probabilities come from how many candidates the records have at each
+        score: the neighbour model of Dasylva and Goussanou (2020), with the score as a mark. Only
+        the order of the scores is used, and there need be none.
 
-        "all", "single" (records with one neighbour) and "random" (one neighbour each) take q from
-        the neighbour model. "best" and "one_to_one" use the scores, and need an audit or a stated
-        q. ``rng`` seeds random choices and the breaking of ties.
+        Parameters
+        ----------
+        review
+            A sheet of `review_sample` or of `Links.audit_sample`, with its column ``correct``
+            filled in; or any frame with the columns ``a``, ``b`` and ``correct``, for pairs that
+            were chosen without looking at the truth. Blank rows are left out.
+        many
+            A file whose records may have several true matches, as a person has hospital episodes.
+            By default each record of both files has at most one.
+
+        Returns
+        -------
+        Matches
+            With the ``probability`` of each pair, ``correct`` for tables, and ``quality`` for
+            precision and recall.
+
+        Raises
+        ------
+        ValueError
+            If there is no review and the pairs alone cannot support an answer, or if the review is
+            of other pairs.
+
+        Examples
+        --------
+        >>> import linkcorr as lc
+        >>> a, b = lc.example_files()
+        >>> ids = a.reset_index().merge(b.reset_index(), on="birth_date")[["id_a", "id_b"]]
+        >>> round(lc.Pairs(ids, a, b).calibrate().quality().precision, 2)
+        0.89
+        """
+        calibrator = self._calibrator(many)
+        return Matches(calibrator, calibrator.of(review))
+
+    def review_sample(
+        self, size: int = 300, *, rng: Seed = 0, many: Side | None = None
+    ) -> pd.DataFrame:
+        """A sheet for clerical review, of the pairs whose answers would teach most.
+
+        Those are mainly the doubtful pairs, so the share of yeses is not the linker's precision.
+        The scores are left off and the order is random, so as not to sway the reviewer.
+
+        Parameters
+        ----------
+        size
+            The number of pairs.
+        rng
+            Seeds the draw.
+        many
+            As in `calibrate`.
+
+        Returns
+        -------
+        DataFrame
+            The ids in the columns ``a`` and ``b``, both records' fields side by side, and the empty
+            column ``correct``. Text that a spreadsheet would run has an apostrophe before it.
+        """
+        places = self._calibrator(many).most_telling(size, np.random.default_rng(rng))
+        return blank_sheet(self, places)
+
+    def select(self, how: Selection = "all", *, rng: Seed = 0) -> Links:
+        """Choose links among the pairs that the linker did not reject.
+
+        Parameters
+        ----------
+        how
+            "all"; "single", for the records with one such pair; "random" or "best", for one pair
+            of each record; or "one_to_one", for pairs in order of score with each record once.
+        rng
+            Seeds random choices and the breaking of ties.
+
+        Returns
+        -------
+        Links
+            With their ``index``, their share ``q`` of correct ones, and ``correct`` for tables.
         """
         checks.choice("how", how, DESCRIPTIONS)
-        accepted = np.flatnonzero(self.accepted)
-        own, other = (records[accepted] for records in self.sides)
-        scores = None if self.scores is None else self.scores[accepted]
-        chosen = choose(how, own, other, scores, np.random.default_rng(rng))
-        return Links(self, how, accepted[chosen])
+        return Links(how, self._calibrator(None), choose_accepted(self, how, self.side, rng))
+
+    def estimate_errors(self, *, G: int | None = None, common_p: bool = True) -> ErrorRates:
+        """The error rates of the pairs that the linker did not reject, from their counts alone.
+
+        This is `linkcorr.estimate_errors`, which has the parameters. It refuses where `calibrate`
+        does, and where that finds another precision.
+        """
+        calibrator = self._calibrator(None)
+        if not self.accepted.any():
+            raise ValueError("the linker rejected every pair; see pairs.calibrate() instead")
+        precision = calibrator.without_labels().probability[self.accepted].mean()
+        graph = calibrator.graph.take(np.flatnonzero(self.accepted))
+        fit = estimate_errors(
+            graph.own.counts(), other_size=graph.other.size, G=G, common_p=common_p
+        )
+        if G is None and abs(fit.ppv - precision) > PRECISION_ERROR:
+            raise ValueError(
+                f"the counts alone give the pairs a precision of {fit.ppv:.2f}, against "
+                f"{precision:.2f} with the scores and both files. Finding the true match seems to "
+                "depend on having false neighbours; use pairs.calibrate().quality() instead"
+            )
+        return fit.noting(self.notes)
+
+    def _calibrator(self, many: Side | None) -> Calibrator:
+        checks.choice("many", many, (None, "a", "b"))
+        if many not in self._calibrators:
+            self._calibrators[many] = Calibrator(self, many)
+        return self._calibrators[many]
+
+    @cached_property
+    def _calibrators(self) -> dict[Side | None, Calibrator]:
+        return {}

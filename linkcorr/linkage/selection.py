@@ -1,11 +1,13 @@
 """Choosing links from the candidate pairs."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from linkcorr.common.checks import Array
+from linkcorr.linkage.candidates import Candidates, Side
 
+Seed: TypeAlias = int | np.random.Generator | None
 Selection = Literal["all", "single", "random", "best", "one_to_one"]
 
 DESCRIPTIONS: dict[Selection, str] = {
@@ -15,6 +17,22 @@ DESCRIPTIONS: dict[Selection, str] = {
     "best": "the best-scoring neighbour of each record",
     "one_to_one": "pairs taken in order of score, each record at most once",
 }
+
+
+def describe(how: Selection, pairs: Candidates) -> str:
+    """The links of a selection, in words."""
+    if how == "one_to_one" and pairs.scores is None:
+        return "pairs taken in random order, as they have no score, each record at most once"
+    return DESCRIPTIONS[how]
+
+
+def choose_accepted(pairs: Candidates, how: Selection, side: Side, rng: Seed) -> Array:
+    """The places of the links, chosen among the pairs that the linker did not reject."""
+    accepted = np.flatnonzero(pairs.accepted)
+    ends = pairs.in_a[accepted], pairs.in_b[accepted]
+    own, other = ends if side == "a" else ends[::-1]
+    scores = None if pairs.scores is None else pairs.scores[accepted]
+    return np.asarray(accepted[choose(how, own, other, scores, np.random.default_rng(rng))])
 
 
 def choose(

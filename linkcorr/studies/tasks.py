@@ -1,11 +1,12 @@
 """Running the independent parts of a study, here or on an executor, with a progress bar."""
 
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import TextIO, TypeVar
+from typing import TypeVar
 
 from tqdm import tqdm
+
+from linkcorr.common.progress import progress_stream
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -35,7 +36,7 @@ def run_all(
         bar_format=_LAYOUT,
         ascii=" #",  # every encoding has these two
         miniters=0,  # steps are uneven, so only the clock decides when to redraw
-        file=_progress_stream(),
+        file=progress_stream(),
     ) as bar:
         done = 0.0
 
@@ -51,12 +52,6 @@ def run_all(
             results.append(result)
             advance(1)
         return results
-
-
-def _progress_stream() -> TextIO:
-    """Standard error, except in a Jupyter kernel, where that is shown in red like an error."""
-    in_kernel = type(sys.stderr).__module__.startswith("ipykernel")
-    return sys.stdout if in_kernel else sys.stderr
 
 
 def _ignore(share: float) -> None:

@@ -1,7 +1,7 @@
 """What is known about q, the probability that a link is correct."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -71,6 +71,17 @@ class Accuracy:
 OneQ: TypeAlias = float | Audit | Accuracy
 Q: TypeAlias = OneQ | Mapping[str, OneQ] | Mapping[int, OneQ] | Mapping[Hashable, OneQ] | pd.Series
 """What is known of q: for the whole table, or for each block by name."""
+
+
+def accuracies_of_blocks(
+    q: Mapping[Hashable, OneQ], blocks: Collection[Hashable]
+) -> tuple[Accuracy, ...]:
+    """In the order of the blocks, each of which must have its q."""
+    if absent := [name for name in blocks if name not in q]:
+        raise ValueError(f"q has no value for block {checks.examples(absent)}")
+    if unknown := q.keys() - set(blocks):
+        raise ValueError(f"q names block {checks.examples(unknown)}, which table does not have")
+    return tuple(Accuracy.of(q[name], f"q of block {name!r}") for name in blocks)
 
 
 def effective(q: Numbers, kappa: Numbers) -> Numbers:

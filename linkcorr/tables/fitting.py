@@ -10,7 +10,7 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.tables import raking
-from linkcorr.tables.accuracy import Accuracy, Q, effective
+from linkcorr.tables.accuracy import Accuracy, Q, accuracies_of_blocks, effective
 from linkcorr.tables.estimators import ESTIMATORS, ROUNDING, USABLE_METHODS
 from linkcorr.tables.labelled import Stack
 from linkcorr.tables.multiway import is_multiway, multiway
@@ -82,19 +82,11 @@ class BlockFit:
 def fit_blocks(blocks: Stack, q: Q, settings: Settings) -> BlockFit:
     """Estimate the true table of each block."""
     if isinstance(q, Mapping | pd.Series):
-        accuracies = _by_block(dict(q.items()), blocks)
+        if blocks.blocks is None:
+            raise ValueError("q has a value for each block, but table is not a mapping of blocks")
+        accuracies = accuracies_of_blocks(dict(q.items()), blocks.blocks)
         return _fit(blocks, accuracies, settings, shared=accuracies[0].joint)
     return _fit(blocks, (Accuracy.of(q),) * len(blocks.counts), settings, shared=True)
-
-
-def _by_block(q: dict, blocks: Stack) -> tuple[Accuracy, ...]:
-    if blocks.blocks is None:
-        raise ValueError("q has a value for each block, but table is not a mapping of blocks")
-    if absent := [name for name in blocks.blocks if name not in q]:
-        raise ValueError(f"q has no value for block {checks.examples(absent)}")
-    if unknown := q.keys() - set(blocks.blocks):
-        raise ValueError(f"q names block {checks.examples(unknown)}, which table does not have")
-    return tuple(Accuracy.of(q[name], f"q of block {name!r}") for name in blocks.blocks)
 
 
 def _fit(

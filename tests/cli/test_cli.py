@@ -129,7 +129,6 @@ def test_labels_stay_text_in_every_output(command):
         (f"{LINKS} --q 0.9 --method best", "method must be one of"),
         ("correct links.csv --rows id_a --cols id_b --q 0.9", "past the limit"),
         ("correct nothing.csv --q 0.9", "there is no file"),
-        (f"correct pairs.csv {BOTH} {VARIABLES} --select one_to_one", "need an audit"),
         (f"correct pairs.csv --a a.csv {VARIABLES}", "both their files"),
         ("errors pairs.csv", "--a and --b"),
         ("errors --histogram 10 90", "one-to-one"),

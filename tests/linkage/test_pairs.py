@@ -43,7 +43,6 @@ def test_the_correction_undoes_most_of_the_error_and_carries_the_uncertainty_of_
     assert (
         np.abs(result.table - truth).sum().sum() < np.abs(result.observed - truth).sum().sum() / 3
     )
-    assert result.ordered
     assert result.se.iloc[0, 0] > links.correct("education", "income", q=links.q).se.iloc[0, 0]
 
 
@@ -66,16 +65,19 @@ def test_best_and_one_to_one_follow_the_scores(scores):
 
 
 @pytest.mark.parametrize("how", ["best", "one_to_one"])
-def test_links_chosen_by_score_need_an_audit(how):
-    links = lc.Pairs(IDS.assign(score=IDS.id_a == IDS.id_b), A, B).select(how)
-    with pytest.raises(ValueError, match="need an audit or a stated q"):
-        links.correct("education", "income")
+def test_links_chosen_by_score_need_no_audit_and_take_one(how):
+    noise = np.random.default_rng(0).normal(size=len(IDS))
+    links = lc.Pairs(IDS.assign(score=(IDS.id_a == IDS.id_b) + noise), A, B).select(how)
+    ids = links.index.to_frame()
+    assert links.correct("education", "income").q == pytest.approx(
+        (ids.a == ids.b).mean(), abs=0.02
+    )
     sheet = links.audit_sample(200)
     assert sheet.set_index(["a", "b"]).index.intersection(links.index).size == 200
     assert sheet.b_income.tolist() == B.income[sheet.b].tolist()
     assert sheet.correct.isna().all()
     audit = lc.Audit((sheet.a == sheet.b).sum(), 200)
-    assert links.correct("education", "income", q=audit).q == audit.q
+    assert links.correct("education", "income", q=audit).q == pytest.approx(audit.q)
 
 
 def test_the_audit_sheet_holds_no_formulas():
@@ -89,7 +91,7 @@ def test_kappa_finds_a_variable_tied_to_the_key():
     tied, free = links.correct("decade", "income"), links.correct("education", "income")
     assert (tied.kappa, tied.adjusted_q) == (1, 1)
     assert free.kappa < 0.05
-    pd.testing.assert_frame_equal(tied.table, tied.observed.astype(float))
+    assert np.abs(tied.table - tied.observed).to_numpy().sum() / 2 < 0.01 * tied.n
     assert (tied.se > 0).all(axis=None)
     assert "kappa" in tied.summary()
     assert links.correct("decade", "income", adjust=False).kappa == 0

@@ -1,0 +1,1 @@
+"""From candidate pairs to the probability that each is a true match."""

@@ -1,0 +1,102 @@
+"""`Calibrator`: the ways to calibrate one set of pairs, and the work that they share."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.linkage.candidates import Candidates, Side
+from linkcorr.linkage.probabilities import guard, reviewed
+from linkcorr.linkage.probabilities.calibration import Calibration
+from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.linkage.probabilities.label_free import LabelFree
+from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.linkage.selection import Selection, choose_accepted
+from linkcorr.linkage.sheet import read_sheet
+
+LEAST_ANSWERS = 30
+"""Of a review, where the pairs alone cannot support a calibration."""
+
+_REMEDY = (
+    "Review a few hundred pairs: fill in the column 'correct' of pairs.review_sample(300), and "
+    "pass it as review="
+)
+
+
+class Calibrator:
+    """``many`` names a file whose records may have several matches."""
+
+    def __init__(self, pairs: Candidates, many: Side | None) -> None:
+        self.pairs, self.graph = pairs, Graph.of(pairs, many)
+
+    @cached_property
+    def fit(self) -> LabelFree:
+        """The fit with no labels, trusted or not."""
+        bins = ScoreBins.of(self.pairs.scores, len(self.graph), self.graph.most_matches)
+        return LabelFree(self.graph, bins)
+
+    @cached_property
+    def guesses(self) -> reviewed.Guesses:
+        """What can be said before a review."""
+        return reviewed.Guesses(self.fit, self.pairs.linker_probability)
+
+    @property
+    def usual_selection(self) -> Selection:
+        """How links are usually chosen from such pairs."""
+        if self.graph.other.single:
+            return "one_to_one"
+        return "random" if self.pairs.scores is None else "best"
+
+    @cached_property
+    def usual_links(self) -> Array:
+        """The places of the links that an analysis without linkcorr would use."""
+        return choose_accepted(self.pairs, self.usual_selection, self.graph.side, rng=0)
+
+    @cached_property
+    def resolved(self) -> str | None:
+        """Why the pairs look as if rivals had been removed from them, or None."""
+        return guard.resolved(self.graph, self.pairs.scores)
+
+    @cached_property
+    def objection(self) -> str | None:
+        """Why the pairs alone cannot support a calibration, or None."""
+        return self.resolved or guard.weak(self.fit) or guard.fragile(self.fit, self.usual_links)
+
+    def without_labels(self, also: str = "") -> Calibration:
+        """The fit, if it can be trusted. ``also`` ends the refusal with a further remedy."""
+        if self.objection is not None:
+            raise ValueError(
+                f"the pairs alone cannot tell which are matches: {self.objection}. {_REMEDY}{also}"
+            )
+        return self.fit.calibration
+
+    def with_review(self, sheet: pd.DataFrame | pd.Series) -> Calibration:
+        """The calibration that a review supports."""
+        review, blank = read_sheet(sheet, self.pairs)
+        answers = len(review.pairs)
+        if answers < LEAST_ANSWERS and self.objection is not None:
+            raise ValueError(
+                f"the review has {answers} answers, and at least {LEAST_ANSWERS} are needed, since "
+                f"the pairs alone cannot tell which are matches: {self.objection}"
+            )
+        source = f"a review of {answers:,} pairs, of which {review.correct.sum():,} were correct"
+        if blank:
+            source += f" ({blank:,} more were left blank, and are not used)"
+        return reviewed.calibrate(self.guesses, review, source)
+
+    def of(self, review: pd.DataFrame | pd.Series | None, also: str = "") -> Calibration:
+        """With the review if there is one."""
+        return self.without_labels(also) if review is None else self.with_review(review)
+
+    def best_guess(self) -> Calibration:
+        """A calibration that ranks the pairs well, for a q that is known from elsewhere."""
+        fit = self.fit
+        beliefs = fit.beliefs if self.objection is None else self.graph.beliefs(self.guesses.blend)
+        return Calibration(self.graph, fit.bins, fit.classes, beliefs, (), "the pairs and that q")
+
+    def most_telling(self, size: int, rng: np.random.Generator) -> Array:
+        """The places of the pairs whose answers would teach most."""
+        size = checks.whole("size", size, 1, len(self.graph))
+        return reviewed.most_telling(self.guesses, size, rng)

@@ -1,0 +1,159 @@
+"""The candidate pairs as a graph, and the probability of each pair given its rivals.
+
+Each pair has odds r. A set of pairs in which no record occurs twice is the set of true matches with
+a probability proportional to the product of their odds. Belief propagation gives the marginals:
+
+    mu_ij = r_ij / (1 + the sum of nu over j's other pairs)
+    nu_ij = r_ij / (1 + the sum of mu over i's other pairs)
+    w_ij  = mu_ij / (1 + the sum of mu over all i's pairs)
+
+They are exact where the graph has no cycle.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from linkcorr.common.checks import Array
+from linkcorr.linkage.candidates import Candidates, Side
+
+_SWEEPS, _WARM_SWEEPS = 8, 4
+"""The sweeps of propagation from nothing, and from the messages of nearby odds."""
+
+_LOG_ODDS_RANGE = (-30, 20)
+"""Above this, subtracting a pair from its record's sum would lose the rivals to rounding."""
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    """One file's end of the pairs: each pair's ``record``, out of ``size``.
+
+    ``single`` says that a record of this file has at most one true match.
+    """
+
+    record: Array
+    size: int
+    single: bool = True
+
+    def totals(self, values: Array) -> Array:
+        """For each record, the sum over its pairs."""
+        return np.bincount(self.record, values, self.size)
+
+    def rivals(self, values: Array) -> Array:
+        """For each pair, the sum over the pairs that it excludes at this end."""
+        if not self.single:
+            return np.zeros(len(values))
+        return np.asarray(self.totals(values)[self.record] - values)
+
+    def counts(self) -> Array:
+        """The number of pairs of each record."""
+        return np.bincount(self.record, minlength=self.size)
+
+    def least(self, values: Array) -> Array:
+        """For each record, the least value of its pairs, or infinity."""
+        least = np.full(self.size, np.inf)
+        np.minimum.at(least, self.record, values)
+        return least
+
+    def compact(self) -> Self:
+        """The same end without the records that have no pair."""
+        kept, record = np.unique(self.record, return_inverse=True)
+        return replace(self, record=record, size=len(kept))
+
+    def matched(self, probability: Array) -> Array:
+        """For each record, the probability that it has a match."""
+        if self.single:
+            return np.minimum(self.totals(probability), 1)
+        return np.asarray(-np.expm1(self.totals(np.log1p(-np.minimum(probability, 1 - 1e-12)))))
+
+
+class Beliefs(NamedTuple):
+    """Each pair's log odds and probability, and the messages nu that go with them."""
+
+    log_odds: Array
+    probability: Array
+    nu: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """The two ends of the pairs. ``side`` names a file whose records have at most one match."""
+
+    a: End
+    b: End
+    side: Side
+
+    @classmethod
+    def of(cls, pairs: Candidates, many: Side | None = None) -> Self:
+        """``many`` names a file whose records may have several matches."""
+        a = End(pairs.in_a, len(pairs.a), single=many != "a")
+        b = End(pairs.in_b, len(pairs.b), single=many != "b")
+        if many is None:
+            return cls(a, b, pairs.side)
+        return cls(a, b, "b" if many == "a" else "a")
+
+    def __len__(self) -> int:
+        return len(self.a.record)
+
+    @property
+    def ends(self) -> dict[Side, End]:
+        """Both ends, by the name of their file."""
+        return {"a": self.a, "b": self.b}
+
+    @property
+    def own(self) -> End:
+        """The end that ``side`` names."""
+        return self.a if self.side == "a" else self.b
+
+    @property
+    def other(self) -> End:
+        """The other end."""
+        return self.b if self.side == "a" else self.a
+
+    @property
+    def single_ends(self) -> list[End]:
+        """The ends at which a record has at most one match."""
+        return [end for end in (self.a, self.b) if end.single]
+
+    @property
+    def most_matches(self) -> int:
+        """The most true matches that the records with a candidate could have."""
+        return min(int(np.count_nonzero(end.counts())) for end in self.single_ends)
+
+    def take(self, pairs: Array) -> Self:
+        """The graph of some of the pairs, between the same records."""
+        a, b = (replace(end, record=end.record[pairs]) for end in (self.a, self.b))
+        return replace(self, a=a, b=b)
+
+    def compact(self) -> Self:
+        """The same graph without the records that have no pair."""
+        return replace(self, a=self.a.compact(), b=self.b.compact())
+
+    def sweep(self, r: Array, nu: Array) -> tuple[Array, Array]:
+        """The next messages mu and nu."""
+        mu = r / (1 + self.other.rivals(nu))
+        return mu, r / (1 + self.own.rivals(mu))
+
+    def beliefs(self, log_odds: Array, near: Array | None = None) -> Beliefs:
+        """The probability of each pair. ``near`` are the messages nu of similar odds."""
+        r = odds(log_odds)
+        nu = r / np.sqrt(1 + self.own.rivals(r)) if near is None else near
+        sweeps = _SWEEPS if near is None else _WARM_SWEEPS
+        if not self.other.single:  # then no message comes back, and one sweep is exact
+            sweeps = 1
+        for _ in range(sweeps):
+            mu, nu = self.sweep(r, nu)
+        # The two ends agree at convergence. Short of it, the lesser keeps every sum under 1.
+        at_own, at_other = chosen(self.own, mu), chosen(self.other, nu)
+        return Beliefs(log_odds, np.minimum(at_own, at_other), nu)
+
+
+def odds(log_odds: Array) -> Array:
+    """Odds that the propagation can work with."""
+    return np.asarray(np.exp(np.clip(log_odds, *_LOG_ODDS_RANGE), dtype=float))
+
+
+def chosen(end: End, messages: Array) -> Array:
+    """The probability that each pair wins against its rivals at one end, and against no match."""
+    return np.asarray(messages / (1 + messages + end.rivals(messages)))

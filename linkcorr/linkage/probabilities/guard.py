@@ -1,0 +1,101 @@
+"""Whether the pairs alone can support a calibration.
+
+The model learns how often a candidate is false from the records that have several. So there must
+be such records; the answer must rest on the counts, and not on the odds that the model gave them;
+and it must survive a change of the model.
+"""
+
+import numpy as np
+
+from linkcorr.common.checks import Array
+from linkcorr.linkage.probabilities.graph import End, Graph
+from linkcorr.linkage.probabilities.label_free import LabelFree, telling_ends
+
+LEAST_CONTESTED = 10
+"""Records with rival candidates. Fewer may be what a resolution to one link each left over."""
+
+_ONLY_TIES = 0.95
+_GREATEST_ELASTICITY = 0.2
+"""The relative change in the number of matches, over that in the odds. It is the share of the
+information on that number which is missing for want of labels."""
+
+_WIDEST_MARGIN = 0.2
+"""Half the width of the 95% interval for the number of matches, as a share of that number."""
+
+PRECISION_ERROR = 0.03
+
+
+def resolved(graph: Graph, scores: Array | None) -> str | None:
+    """Why the pairs look as if rivals had been removed from them, or None."""
+    for name, end in telling_ends(graph).items():
+        contested = np.count_nonzero(end.counts() > 1)
+        if contested < LEAST_CONTESTED:
+            few = "no record" if contested == 0 else f"only {contested} of the records"
+            return (
+                f"{few} of file {name} {'has' if contested < 2 else 'have'} more than one "
+                "candidate, as after a one-to-one resolution, and it is the rivals that show how "
+                "often a pair is false"
+            )
+        if scores is not None and _only_ties_remain(end, scores):
+            return (
+                f"the rival candidates in file {name} nearly all have equal scores, as if each "
+                "record had kept only its best, and it is the rivals that show how often a pair "
+                "is false"
+            )
+    return None
+
+
+def _only_ties_remain(end: End, scores: Array) -> bool:
+    """Whether rivals tie nearly always, although the scores differ from record to record."""
+    best, worst = -end.least(-scores), end.least(scores)
+    contested = end.counts() > 1
+    tied = np.mean(best[contested] == worst[contested])
+    _, alike = np.unique(best[np.isfinite(best)], return_counts=True)
+    by_chance = np.sum((alike / alike.sum()) ** 2)
+    return bool(tied > _ONLY_TIES and by_chance < 0.5)
+
+
+def weak(fit: LabelFree) -> str | None:
+    """Why the counts say too little of the number of matches, or None."""
+    beliefs, nudge = fit.beliefs, 0.1
+    # Both from the same messages, so that what is left of the propagation's own error cancels.
+    matches, more = (
+        fit.graph.beliefs(beliefs.log_odds + change, near=beliefs.nu).probability.sum()
+        for change in (0, nudge)
+    )
+    elasticity = np.log(more / matches) / nudge
+    if elasticity > _GREATEST_ELASTICITY:
+        return (
+            "too many matches look like false pairs, as with weak keys or little overlap. If the "
+            f"odds were twice what the model says, there would be {2**elasticity - 1:.0%} more "
+            f"matches (at most {2**_GREATEST_ELASTICITY - 1:.0%} is accepted)"
+        )
+    moves = fit.calibration.deviations(lambda w: np.array([w.sum()]))
+    margin = 2 * np.linalg.norm(moves) / matches
+    if margin > _WIDEST_MARGIN:
+        return (
+            f"they fix the number of matches only to within {margin:.0%} "
+            f"(at most {_WIDEST_MARGIN:.0%} is accepted)"
+        )
+    return None
+
+
+def fragile(fit: LabelFree, links: Array) -> str | None:
+    """Why the precision of the usual links depends on the form of the model, or None.
+
+    The model errs by taking true matches for false neighbours. So the error is at most the share of
+    the links that it doubts although no rival contradicts them.
+    """
+    if not len(links):
+        return None
+    precision = fit.beliefs.probability[links].mean()
+    crude = fit.crude.probability[links].mean()
+    if abs(precision - crude) <= PRECISION_ERROR:
+        return None
+    if_only_rivals_counted = fit.graph.beliefs(fit.beliefs.log_odds + 6).probability[links].mean()
+    if if_only_rivals_counted - precision <= PRECISION_ERROR:
+        return None
+    return (
+        f"the precision of the links is {precision:.2f} by one form of the model and {crude:.2f} "
+        "by another, as happens where the members of a household are each other's candidates"
+    )

@@ -1,0 +1,160 @@
+"""Odds for each pair with no labels: the neighbour model with marks, seen from both files.
+
+Seen from file a, a pair's odds hold the chance that its record of b is free. Dividing by b's
+unmatched share takes that out, and leaves the odds r that the propagation needs. Where both files
+give r, their geometric mean is used.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from linkcorr.common.checks import Array
+from linkcorr.common.progress import steps_of
+from linkcorr.linkage.candidates import Side
+from linkcorr.linkage.probabilities.calibration import Alternative, Calibration, Classes
+from linkcorr.linkage.probabilities.graph import Beliefs, End, Graph
+from linkcorr.linkage.probabilities.key_groups import exact_in_groups
+from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.neighbours.marked import MarkedMixture
+from linkcorr.neighbours.patterns import Patterns
+
+_CLASSES, _CRUDE_CLASSES = 10, 4
+_MOST_PATTERNS = 5000
+_STEPS, _STEPS_WITH_ONE_BIN = 100, 500
+"""Of EM. With one bin it is slower, and each step costs next to nothing."""
+
+_MUCH_LARGER = 2
+"""Most records of a file this much larger than the other have no match, and tell little."""
+
+ODDS_ERROR = 0.15
+"""The standard error, in log odds, that is allowed for scores that do not follow the model."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The pairs as the records of one file see them."""
+
+    end: End
+    patterns: Patterns
+    pattern: Array
+
+    @cached_property
+    def sample(self) -> Patterns:
+        """The patterns that are fitted."""
+        return self.patterns.thinned(_MOST_PATTERNS)
+
+    @property
+    def steps(self) -> int:
+        """The number of steps of EM."""
+        return _STEPS if self.patterns.counts.shape[1] > 1 else _STEPS_WITH_ONE_BIN
+
+    @cached_property
+    def model(self) -> MarkedMixture:
+        """The fit."""
+        return MarkedMixture.start(self.sample, _CLASSES).fit(self.sample, self.steps)
+
+    def crude_model(self) -> MarkedMixture:
+        """A fit with few classes, which are all equally likely to find their match."""
+        start = MarkedMixture.start(self.sample, _CRUDE_CLASSES)
+        return start.fit(self.sample, self.steps, common_p=True)
+
+    def pushed_model(self, z: float) -> MarkedMixture:
+        """The fit with z standard errors more matches."""
+        return self.model.pushed(self.sample, z, self.steps // 2)
+
+
+class LabelFree:
+    """The fit of the neighbour model with marks to a graph, and the fits that test it."""
+
+    def __init__(self, graph: Graph, bins: ScoreBins) -> None:
+        self.graph, self.bins = graph, bins
+        self.views: dict[Side, View] = {
+            name: View(end, *Patterns.of(end.record, end.size, bins.index))
+            for name, end in telling_ends(graph).items()
+        }
+
+    @cached_property
+    def beliefs(self) -> Beliefs:
+        """By the fit itself."""
+        return self.graph.beliefs(self._log_odds(lambda view: view.model))
+
+    @cached_property
+    def crude(self) -> Beliefs:
+        """By the cruder fit."""
+        return self._near(self._log_odds(View.crude_model))
+
+    @cached_property
+    def classes(self) -> dict[Side, Classes]:
+        """The classes of each file's records."""
+        classes = {name: Classes.single(end.size) for name, end in self.graph.ends.items()}
+        for name, view in self.views.items():
+            classes[name] = Classes(view.model.classes(view.patterns.counts), view.pattern)
+        return classes
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        """The fit, with its doubts: the noise, the two files' disagreement, and the model."""
+        # The upper and the lower limit lie 2 standard errors away, and share one variance.
+        doubts: list[tuple[Callable[[], Array], float]] = [
+            (lambda: self._log_odds(lambda view: view.pushed_model(-2)), 2 * np.sqrt(2)),
+            (lambda: self._log_odds(lambda view: view.pushed_model(2)), 2 * np.sqrt(2)),
+        ]
+        if len(self.views) == 2:
+            doubts.append((self._as_one_file_counts, 1))
+        if len(self.bins) > 1:
+            doubts.append((lambda: self.beliefs.log_odds + ODDS_ERROR, 1))
+        alternatives = tuple(
+            Alternative.of(self._near(log_odds()), distance)
+            for log_odds, distance in steps_of(doubts, "Calibrating")
+        )
+        source = "the pairs alone, by the neighbour model with marks"
+        return Calibration(self.graph, self.bins, self.classes, self.beliefs, alternatives, source)
+
+    def _near(self, log_odds: Array) -> Beliefs:
+        change = np.clip(log_odds - self.beliefs.log_odds, -5, 5)
+        return self.graph.beliefs(log_odds, near=self.beliefs.nu * np.exp(change / 2))
+
+    def _log_odds(self, model_of: Callable[[View], MarkedMixture]) -> Array:
+        """log r for each pair, by a model for each view."""
+        log_odds, matches = np.zeros(len(self.graph)), np.zeros(len(self.bins))
+        for view in self.views.values():
+            model = model_of(view)
+            odds, unmatched = model.odds(view.patterns.counts)
+            if len(self.views) == 2:
+                odds = odds / unmatched[:, None]  # which the other view's odds are divided by
+            log_odds += np.log(odds)[view.pattern[view.end.record], self.bins.index]
+            matches += view.end.size * model.matched_by_bin
+        log_odds, matches = log_odds / len(self.views), matches / len(self.views)
+        if len(self.views) == 1 and self.graph.other.single:
+            log_odds -= np.log1p(-matches.sum() / max(self.graph.a.size, self.graph.b.size))
+        if len(self.bins) > 1:
+            return np.asarray(log_odds + self._slope_within_bins(matches))
+        return exact_in_groups(self.graph, log_odds) if self.graph.other.single else log_odds
+
+    def _as_one_file_counts(self) -> Array:
+        """log r, moved in each bin from the two files' mean number of matches to that of one."""
+        by_a, by_b = (
+            self._level(view.end.size * view.model.matched_by_bin) for view in self.views.values()
+        )
+        return np.asarray(self.beliefs.log_odds + ((by_a - by_b) / 2)[self.bins.index])
+
+    def _level(self, matches: Array) -> Array:
+        """The log of true over false pairs in each bin."""
+        false = np.maximum(np.bincount(self.bins.index) - matches, 0)
+        return np.asarray(np.log((matches + 0.5) / (false + 0.5)))
+
+    def _slope_within_bins(self, matches: Array) -> Array:
+        """The trend from bin to bin, carried on within each, with a mean of 0 there."""
+        level = np.minimum.accumulate(self._level(matches))
+        trend = np.interp(self.bins.depth, self.bins.means(self.bins.depth), level)
+        return np.asarray(trend - self.bins.means(trend)[self.bins.index])
+
+
+def telling_ends(graph: Graph) -> dict[Side, End]:
+    """The files whose records' numbers of candidates tell the true pairs from the false."""
+    single = {name: end for name, end in graph.ends.items() if end.single}
+    smallest = min(end.size for end in single.values())
+    return {name: end for name, end in single.items() if end.size <= _MUCH_LARGER * smallest}

@@ -1,0 +1,138 @@
+"""Precision and recall of a set of links, from the probabilities of the pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from linkcorr.common.checks import Array
+from linkcorr.linkage.probabilities.calibration import Calibration
+from linkcorr.linkage.table.noise import Noise, matching_noise
+from linkcorr.results.covariance import Covariance
+from linkcorr.results.display import Table
+from linkcorr.results.estimate import Estimate
+from linkcorr.results.intervals import wilson_limits
+
+_THRESHOLDS = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Quality(Estimate):
+    """The share of some links that is correct, and the share of the matches that they hold."""
+
+    calibration: Calibration
+    links: Array
+    description: str
+
+    @property
+    def precision(self) -> float:
+        """The share of the links that are true matches."""
+        return float(self.values[0])
+
+    @property
+    def recall(self) -> float:
+        """The share of the true matches among the candidates that are links."""
+        return float(self.values[1])
+
+    @property
+    def error_rate(self) -> float:
+        """The share of wrong links."""
+        return 1 - self.precision
+
+    def assuming(self, error_rate: float) -> "Quality":
+        """The same if that share of the links were known to be wrong."""
+        calibration = self.calibration.given(self.links, np.array([1 - error_rate]))
+        return quality_of(calibration, self.links, self.description)
+
+    def listing(self, level: float) -> list[str | Table]:
+        """The figures, and what they mean."""
+        return [*self._listing(level), *self._meaning(level)]
+
+    def _listing(self, level: float) -> list[str | Table]:
+        return [Table(self.to_frame(level), "{:.4f}")]
+
+    def _standard_errors(self) -> Array:
+        return np.sqrt(self.linkage.variances())
+
+    def _limits(self, level: float) -> tuple[Array, Array]:
+        return _limits(self.values, self.linkage.variances(), level)
+
+    def _joint(self) -> Covariance:
+        return self.linkage
+
+    def _under_independence(self) -> Array:
+        return np.zeros(2)
+
+    def _subject(self) -> str:
+        return "Quality of the links"
+
+    def _heading(self) -> str:
+        return f"Quality of {len(self.links):,} links: {self.description}"
+
+    def _meaning(self, level: float) -> list[str]:
+        return [
+            f"low and high are {100 * level:g}% limits. Precision is the share of the links that "
+            "is correct. Recall is the share of the true matches among the candidates that they "
+            "hold."
+        ]
+
+
+def quality_of(calibration: Calibration, links: Array, description: str) -> Quality:
+    """Of the links at some places among the candidates."""
+    if not len(links):
+        raise ValueError("there are no links to judge")
+    group = np.ones(len(calibration.graph), dtype=np.intp)
+    group[links] = 0
+    values, noise = _cumulative(calibration, group, 2)
+    of_the_links = noise.through(np.eye(4)[:, ::2])
+    return Quality(
+        rows=pd.Index(["precision", "recall"]),
+        values=values[:, 0],
+        unshrunk=values[:, 0],
+        naive=np.ones(2),
+        linkage=of_the_links.covariance(),
+        remarks=[f"The probabilities come from {calibration.source}."],
+        calibration=calibration,
+        links=links,
+        description=description,
+    )
+
+
+def by_threshold(calibration: Calibration, ranking: Array, level: float) -> pd.DataFrame:
+    """For thresholds that spread evenly over the matches and over the pairs."""
+    order, steps = np.argsort(-ranking), np.linspace(0, 1, _THRESHOLDS // 2 + 1)[1:]
+    found = np.cumsum(calibration.probability[order])
+    by_matches = np.searchsorted(found, steps * found[-1] * (1 - 1e-9))
+    by_pairs = np.ceil(steps**2 * len(order)).astype(int) - 1
+    thresholds = np.unique(ranking[order[np.r_[by_matches, by_pairs]]])[::-1]
+    group = np.searchsorted(-thresholds, -ranking)
+    values, noise = _cumulative(calibration, group, len(thresholds))
+    low, high = _limits(values, noise.covariance().variances().reshape(values.shape), level)
+    columns = {"links": np.cumsum(np.bincount(group))}
+    for place, name in enumerate(("precision", "recall")):
+        columns |= {name: values[place], f"{name}_low": low[place], f"{name}_high": high[place]}
+    return pd.DataFrame(columns, pd.Index(thresholds, name="threshold"))
+
+
+def _cumulative(calibration: Calibration, group: Array, groups: int) -> tuple[Array, Noise]:
+    """[precision or recall, k] of the pairs in the first k + 1 groups, and the noise of those."""
+    w, links = calibration.probability, np.cumsum(np.bincount(group, minlength=groups))
+
+    def matches(probability: Array) -> Array:
+        return np.bincount(group, probability, groups)
+
+    correct = np.cumsum(matches(w))
+    precision, recall = correct / links, correct / correct[-1]
+    is_in = np.triu(np.ones((groups, groups)))
+    gradient = np.hstack([is_in / links, (is_in - recall) / correct[-1]])
+    noise = matching_noise(calibration.graph, w, group, groups, np.ones(len(w))).condensed()
+    noise += Noise.of(calibration.deviations(matches))
+    return np.stack([precision, recall]), noise.through(gradient)
+
+
+def _limits(share: Array, variance: Array, level: float) -> tuple[Array, Array]:
+    """Wilson's limits, for the number of trials that would give that variance."""
+    one_over_trials = variance / np.maximum(share * (1 - share), 1e-12)
+    z = ndtri((1 + level) / 2)
+    return wilson_limits(share, z**2 * one_over_trials, np.zeros(share.shape))

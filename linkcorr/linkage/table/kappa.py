@@ -1,0 +1,66 @@
+"""kappa: the share of a table's association that its wrong links keep.
+
+A wrong link joins records that agree on the keys. If a variable is tied to the keys, the link
+therefore tends to land in the right cell. kappa sums that up in one number: the slope of the wrong
+links' departures from independence on those of the true matches.
+
+Where the table has little association, that slope is mostly noise. Records that compete for one
+candidate then say more: if they always agree on a variable, no wrong link can change the table.
+Their agreement is the slope's prior mean, and its least value.
+"""
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common.checks import Array
+from linkcorr.linkage.table.smoothing import independent
+from linkcorr.linkage.table.strata import Strata
+
+_PRIOR_PRECISION = 25
+"""A standard deviation of 0.2."""
+
+
+def kappa(strata: Strata, wrong: Array, true: Array, blocks: Array | None) -> float:
+    """From the flat tables of the wrong links and of the true matches, within some blocks."""
+    layout, graph = strata.layout, strata.graph
+    chosen = slice(None) if blocks is None else blocks
+    wrong, true = (layout.by_block(table)[chosen] + 1e-12 for table in (wrong, true))
+    n_wrong, n_true = (table.sum(axis=(1, 2), keepdims=True) for table in (wrong, true))
+    of_wrong = (wrong - independent(wrong)) / n_wrong
+    of_true = (true - independent(true)) / n_true
+    precision = n_wrong / (independent(true + wrong) / (n_true + n_wrong))
+
+    kept = layout.in_blocks(blocks)[strata.cell]
+    in_a, in_b = graph.a.record[kept], graph.b.record[kept]
+    block = layout.block[strata.cell[kept]]
+    least = max(
+        _agreement(layout.a.shown[layout.a.codes[in_a]], in_b, block),
+        _agreement(layout.b.shown[layout.b.codes[in_b]], in_a, block),
+        0,
+    )
+    slope = ((precision * of_wrong * of_true).sum() + _PRIOR_PRECISION * least) / (
+        (precision * of_true**2).sum() + _PRIOR_PRECISION
+    )
+    return float(np.clip(slope, least, 1))
+
+
+def _agreement(category: Array, candidate: Array, block: Array) -> float:
+    """The chance-corrected agreement among different records that share a candidate.
+
+    The arguments have one entry for each pair: the category of its record in one file (-1 to leave
+    it out), its record in the other file, and its block.
+    """
+    category, candidate, block = (x[category >= 0] for x in (category, candidate, block))
+    rivals = _alike(candidate) - 1
+    if not rivals.any():
+        return 0.0
+    observed = (_alike(candidate, category) - 1).sum() / rivals.sum()
+    in_the_block = (_alike(block, category) - 1) / np.maximum(_alike(block) - 1, 1)
+    chance = np.average(in_the_block, weights=rivals)
+    return float((observed - chance) / (1 - chance)) if chance < 1 else 0.0
+
+
+def _alike(first: Array, second: Array | None = None) -> Array:
+    """For each pair, how many pairs have the same keys."""
+    key = first if second is None else pd.factorize(first * (second.max() + 1) + second)[0]
+    return np.asarray(np.bincount(key)[key])

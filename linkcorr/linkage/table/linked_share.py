@@ -1,0 +1,59 @@
+"""How many of each category's records are in a table, which shows the selection by the linkage."""
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common.checks import Array
+from linkcorr.common.text import printable
+from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.linkage.table.layout import Layout
+from linkcorr.results.levels import label_text
+from linkcorr.tables.model import ratio
+
+_LISTED = 10
+
+
+def linked_share(
+    layout: Layout, graph: Graph, pairs: Array, counts_as: Array, places: Array
+) -> pd.DataFrame:
+    """The ``records``, those ``linked`` and their ``share``, on an index of file and category.
+
+    Each of the ``pairs`` counts as a link so far as ``counts_as`` says, if its cell has a place.
+    """
+    graph = graph.take(pairs)
+    counts_as = counts_as * (places[layout.cells(graph.a.record, graph.b.record)] >= 0)
+    frames = {}
+    for name, axis in layout.axes.items():
+        if axis.is_outcome:
+            continue
+        kept = np.bincount(layout.category(name), places >= 0) > 0
+        records, linked = (
+            np.bincount(axis.shown[kept], axis.totals(x)[kept], len(axis.labels))
+            for x in (None, graph.ends[name].matched(counts_as))
+        )
+        columns = {
+            "records": records.astype(np.int64),
+            "linked": np.round(linked).astype(np.int64),
+            "share": ratio(linked, records, np.nan),
+        }
+        labels = pd.Index(list(axis.labels), dtype=object, tupleize_cols=False)
+        frames[name] = pd.DataFrame(columns, labels)
+    return pd.concat(frames, names=["file", "category"])
+
+
+def share_notes(shares: pd.DataFrame, layout: Layout) -> list[str]:
+    """A sentence for each file, with the least and the most linked categories."""
+    notes = []
+    for file, own in shares.groupby(level="file", sort=False):
+        rising = own.share.droplevel("file").dropna().sort_values(kind="stable")
+        shown = rising if len(rising) <= _LISTED else rising.iloc[[0, 1, 2, -3, -2, -1]]
+        listed = [f"{label_text(label)} {share:.0%}" for label, share in shown.items()]
+        if len(shown) < len(rising):
+            listed.insert(3, "...")
+        names = " and ".join(map(printable, layout.axes[file].labels.names))
+        linked, records = own.linked.sum(), own.records.sum()
+        notes.append(
+            f"Linked: {linked:,} of the {records:,} records of file {file} "
+            f"({linked / (records or 1):.1%}); by {names}: {', '.join(listed)}."
+        )
+    return notes

@@ -1,0 +1,83 @@
+"""The mark that a record's own category puts on its pairs.
+
+A category's pairs get higher odds if it holds more true pairs, fewer false pairs or fewer
+unmatched records than its records' classes lead one to expect:
+
+    mark = (true / expected) / (false / expected) / (unmatched / expected)
+
+The expectations are by class because the odds allow for the classes already. A category with
+common names must not pay for them twice.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from linkcorr.common.checks import Array
+from linkcorr.linkage.candidates import Side
+from linkcorr.linkage.probabilities.label_free import ODDS_ERROR
+from linkcorr.linkage.table.smoothing import relative_rates
+from linkcorr.linkage.table.strata import Strata
+
+_PRIOR_COUNTS, _LEAST_COUNTS = 30, 1
+_BETWEEN_BANDS = 30
+"""The prior, in counts, by which a band's rates resemble those of the other bands."""
+
+
+class Margin:
+    """The expected numbers of true and false pairs and of unmatched records, for one file."""
+
+    def __init__(self, strata: Strata, name: Side) -> None:
+        calibration = strata.calibration
+        self.axis, self.end = strata.layout.axes[name], strata.graph.ends[name]
+        self.weights = strata.record_weights[name]
+        self.summed_over = -1 if name == "a" else -2
+        self.has_scores = len(calibration.bins) > 1
+
+        membership, pattern = calibration.classes[name]
+        shape = len(self.axis), len(membership)
+        in_class = sparse.coo_array((self.weights, (self.axis.codes, pattern)), shape) @ membership
+        share_of_class = in_class / (in_class.sum(axis=0) + 1e-12)
+
+        def expected(values: Array, pattern: Array, band: Array | int, bands: int) -> Array:
+            """[band, category]: each class's total, shared out as its records are."""
+            by_pattern = np.bincount(band * shape[1] + pattern, values, bands * shape[1])
+            return np.asarray(by_pattern.reshape(bands, -1) @ membership @ share_of_class.T)
+
+        graph, w = calibration.graph, calibration.probability
+        weight = strata.record_weights["a"][graph.a.record]
+        weight *= strata.record_weights["b"][graph.b.record]
+        of_pairs = pattern[graph.ends[name].record], strata.band_of_bin[calibration.bins.index]
+        self.true = expected(weight * w, *of_pairs, strata.bands)
+        self.false = expected(weight * (1 - w), *of_pairs, strata.bands)
+        unmatched = self.weights * (1 - graph.ends[name].matched(w))
+        self.unmatched = expected(unmatched, pattern, 0, 1)[0]
+
+    def log_mark(self, true: Array, false: Array, w: Array, *, shrink: bool) -> Array:
+        """[band, category], from the tables [band, row, column] of true and of false pairs."""
+        if len(self.axis) == 1:
+            return np.zeros((len(true), 1))
+        true, false = true.sum(self.summed_over), false.sum(self.summed_over)
+        levels, counts = self.axis.levels, _PRIOR_COUNTS if shrink else _LEAST_COUNTS
+
+        overall = relative_rates(true.sum(axis=0), self.true.sum(axis=0), levels, counts)
+        mark = np.empty(true.shape)
+        below = relative_rates(false[-1], self.false[-1], levels, counts)
+        for band in reversed(range(len(true))):
+            if band < len(true) - 1:
+                below *= relative_rates(
+                    false[band], below * self.false[band], levels, _BETWEEN_BANDS
+                )
+            own = relative_rates(true[band], overall * self.true[band], levels, _BETWEEN_BANDS)
+            mark[band] = overall * own / below
+        if self.end.single:
+            unmatched = np.maximum(self.axis.totals(self.weights * (1 - self.end.totals(w))), 0)
+            mark /= relative_rates(unmatched, self.unmatched, levels, counts)
+
+        in_doubt = true * false / (true + false)
+        log_mark = np.log(mark)
+        log_mark -= np.average(log_mark, axis=1, weights=in_doubt, keepdims=True)
+        if shrink and self.has_scores:
+            # Scores that differ by category can mimic a small mark. So that fades out.
+            square = np.average(log_mark**2, weights=in_doubt)
+            log_mark *= square**2 / (square**2 + ODDS_ERROR**4)
+        return np.asarray(log_mark)

@@ -1,0 +1,177 @@
+"""The cell as one more mark of a pair.
+
+Adding up the probabilities by cell would be biased towards independence, as the thesis's Q is: they
+were worked out without looking at the cell. So EM multiplies each pair's odds by
+
+    the association of its cell among the true pairs / that among the false pairs
+
+and by a mark for each margin (see `margins`). The false pairs' own table is thus learnt from the
+many pairs that are surely false. If a variable is tied to the linking keys, they share the true
+pairs' association, and the two cancel. Each band of scores keeps its number of matches.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from linkcorr.common.checks import Array
+from linkcorr.common.progress import steps_of
+from linkcorr.linkage.probabilities.graph import Beliefs, chosen, odds
+from linkcorr.linkage.table.margins import Margin
+from linkcorr.linkage.table.smoothing import association, smoothed, towards
+from linkcorr.linkage.table.strata import Strata
+
+_STEPS, _STEPS_WITHOUT_SHRINKAGE, _STEPS_FOR_A_DOUBT = 10, 5, 2
+
+_TRUE_PRIOR = {"counts": 2, "share": 0.5}
+"""How closely a band's true pairs follow the association of all the true pairs."""
+
+_FALSE_PRIOR = {"counts": 10, "share": 0.15}
+"""How closely false pairs follow the band below, and the open ones their whole band."""
+
+_NEVER_EMPTY = 1e-3
+
+
+class Fit(NamedTuple):
+    """The probabilities of the live pairs, given their cells.
+
+    ``moves`` holds, for each of the calibration's doubts, the change that one standard error makes
+    to ``unshrunk``.
+    """
+
+    shrunk: Array
+    unshrunk: Array
+    moves: list[Array]
+
+
+class _Start(NamedTuple):
+    """The live pairs' odds r and messages nu before any mark, and the matches in each band."""
+
+    r: Array
+    nu: Array
+    matches: Array
+
+
+@dataclass(frozen=True, eq=False)
+class _State:
+    """Where EM started from, and where it has got to."""
+
+    start: _Start
+    w: Array
+    offset: Array
+    log_row: Array
+    log_col: Array
+    cell_mark: Array
+
+
+def fit_marks(strata: Strata) -> Fit:
+    """EM with shrinkage, then without, and then again for each doubt about the calibration."""
+    em, alternatives = _EM(strata), strata.calibration.alternatives
+    state = em.without_marks()
+    for _ in steps_of(range(_STEPS), "Tabulating"):
+        state = em.step(state, shrink=True)
+    shrunk = state.w
+    for _ in steps_of(range(_STEPS_WITHOUT_SHRINKAGE), "Tabulating"):
+        state = em.step(state, shrink=False)
+
+    def carried_on(start: _State) -> Array:
+        start = em.expect(start)
+        for _ in range(_STEPS_FOR_A_DOUBT):
+            start = em.step(start, shrink=False)
+        return start.w
+
+    unshrunk = carried_on(state)
+    moves = []
+    for beliefs, distance in steps_of(alternatives, "Intervals"):
+        w = carried_on(replace(state, start=em.start(beliefs)))
+        moves.append(((w - unshrunk) / distance).astype(np.float32))
+    return Fit(shrunk, unshrunk, moves)
+
+
+class _EM:
+    def __init__(self, strata: Strata) -> None:
+        self.strata = strata
+        self.rows, self.cols = Margin(strata, "a"), Margin(strata, "b")
+        self.w0 = strata.calibration.probability[strata.live]
+        self.pairs = strata.hopeless + strata.tables(strata.weight)
+        row, col = np.divmod(strata.cell, len(strata.layout.b))
+        places = strata.band * len(strata.layout.a) + row, strata.band * len(strata.layout.b) + col
+        self.own_place, self.other_place = places if strata.graph.side == "a" else places[::-1]
+        self.surely_false = strata.hopeless + strata.tables(strata.weight * (1 - self.w0))
+
+    def start(self, beliefs: Beliefs) -> _Start:
+        live, matches = self.strata.live, self.strata.matches_by_band(beliefs.probability)
+        return _Start(odds(beliefs.log_odds[live]), beliefs.nu[live].astype(float), matches)
+
+    def without_marks(self) -> _State:
+        bands, (rows, cols) = self.strata.bands, self.strata.layout.shape
+        return _State(
+            start=self.start(self.strata.calibration.beliefs),
+            w=self.w0,
+            offset=np.zeros(bands),
+            log_row=np.zeros((bands, rows)),
+            log_col=np.zeros((bands, cols)),
+            cell_mark=np.ones(self.pairs.shape),
+        )
+
+    def step(self, state: _State, *, shrink: bool) -> _State:
+        return self.expect(self.maximise(state, shrink=shrink))
+
+    def maximise(self, state: _State, *, shrink: bool) -> _State:
+        """The marks, from the tables of the true and of the false pairs."""
+        weighted = self.strata.weight * state.w
+        true = self.strata.tables(weighted)
+        false = np.maximum(self.pairs - true, 0) + _NEVER_EMPTY
+        # Weighted by the probabilities before the marks, so that the surest pairs teach most.
+        sure_true = self.strata.tables(weighted * self.w0)
+        sure_false = np.maximum(self.surely_false - (true - sure_true), 0) + _NEVER_EMPTY
+        true, sure_true = true + _NEVER_EMPTY, sure_true + _NEVER_EMPTY
+
+        by_band = true.sum(axis=1), false.sum(axis=1), state.w
+        log_row, log_col = (x.log_mark(*by_band, shrink=shrink) for x in (self.rows, self.cols))
+        theta = self._true_pairs(true.sum(axis=1), sure_true.sum(axis=(0, 1)), shrink=shrink)
+        f = self._false_pairs(false, sure_false.sum(axis=1), shrink=shrink)
+        return replace(
+            state,
+            # Half steps: a full one overshoots where nearly every record has a match.
+            log_row=(state.log_row + log_row) / 2,
+            log_col=(state.log_col + log_col) / 2,
+            cell_mark=association(theta)[:, None] / association(f),
+        )
+
+    def _true_pairs(self, by_band: Array, overall: Array, *, shrink: bool) -> Array:
+        layout = self.strata.layout
+        overall = smoothed(overall, layout.a.levels, layout.b.levels, shrink=shrink)
+        return towards(by_band, overall, **_TRUE_PRIOR)
+
+    def _false_pairs(self, by_stratum: Array, by_band: Array, *, shrink: bool) -> Array:
+        layout = self.strata.layout
+        guides = np.empty(by_band.shape)
+        guides[-1] = smoothed(by_band[-1], layout.a.levels, layout.b.levels, shrink=shrink)
+        for band in reversed(range(len(by_band) - 1)):
+            guides[band] = towards(by_band[band], guides[band + 1], **_FALSE_PRIOR)
+        return towards(by_stratum, guides[:, None], **_FALSE_PRIOR)
+
+    def expect(self, state: _State) -> _State:
+        """The probabilities of the pairs, given the marks.
+
+        The marks are not propagated to convergence: a cell's mark reaches only its pair's rivals
+        and theirs. Round a cycle the propagation would count it again and again, and give two
+        records with the same two candidates to the likelier cells with certainty.
+        """
+        strata, graph = self.strata, self.strata.graph
+        of_a, of_b = np.exp(state.log_row), np.exp(state.log_col)
+        at_own, at_other = (of_a, of_b) if graph.side == "a" else (of_b, of_a)
+        own_mark = (at_own * np.exp(state.offset)[:, None]).ravel()[self.own_place]
+        other_mark = at_other.ravel()[self.other_place]
+        r = state.start.r * own_mark * other_mark
+        _, nu = graph.sweep(r, state.start.nu * other_mark)
+        mark = state.cell_mark.ravel()[strata.slot]
+        w = chosen(graph.own, r * mark / (1 + graph.other.rivals(nu * mark)))
+
+        doubt = w * (1 - w)
+        gap = state.start.matches - np.bincount(strata.band, w, strata.bands)
+        change = np.clip(gap / (np.bincount(strata.band, doubt, strata.bands) + 1e-9), -1, 1)
+        w += doubt * change[strata.band]
+        return replace(state, w=w, offset=state.offset + change)

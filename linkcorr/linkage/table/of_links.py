@@ -1,0 +1,203 @@
+"""The table of some links if each went from its record to the true match."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common.checks import Array
+from linkcorr.linkage.candidates import Side
+from linkcorr.linkage.crosstab import Variable
+from linkcorr.linkage.linked_file import correct_variables
+from linkcorr.linkage.probabilities.calibration import Calibration
+from linkcorr.linkage.probabilities.calibrator import Calibrator
+from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.linkage.quality import quality_of
+from linkcorr.linkage.table.crossing import refuse_crossed_blocks
+from linkcorr.linkage.table.layout import Layout
+from linkcorr.linkage.table.linked_share import linked_share, share_notes
+from linkcorr.linkage.table.noise import Noise
+from linkcorr.linkage.table.result import Tabulation
+from linkcorr.linkage.table.sample import Sample
+from linkcorr.linkage.table.strata import Strata
+from linkcorr.linkage.table.tally import Tally
+from linkcorr.linkage.table.targets import Whole
+from linkcorr.results.correction import Correction
+from linkcorr.tables.accuracy import Accuracy, Margin, Q, accuracies_of_blocks
+from linkcorr.tables.fitting import Settings
+from linkcorr.tables.model import ratio
+
+OR_STATE_Q = "; or give q=, as a number or as the Audit of links.audit_sample(200)"
+
+_NEARLY_ALL = 1 - 1e-4
+_NO_RIVALS = (
+    "The pairs have too few rivals to show the wrong links' own table. So the correction assumes "
+    "that neither variable is tied to the linking keys."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class LinksTable:
+    """The links at some ``places`` among the pairs, and the table that is wanted of them."""
+
+    calibrator: Calibrator
+    places: Array
+    description: str
+    layout: Layout
+    sample: Sample | None
+
+    def correct(
+        self,
+        q: Q | None,
+        review: pd.DataFrame | pd.Series | None,
+        settings: Settings,
+        *,
+        adjust: bool,
+    ) -> Correction:
+        """By the model of the pairs, unless the settings or the pairs leave only the bare table."""
+        if not len(self.places):
+            raise ValueError("there are no links to tabulate")
+        by_the_pairs = adjust and settings.method == "adaptive" and not settings.rake
+        if q is None:
+            calibration = self.calibrator.of(review, OR_STATE_Q)
+            known, one_source = self._estimated(calibration), True
+        else:
+            known, one_source = self._stated(q)
+        if not adjust:
+            return self._as_a_bare_table(known, one_source, settings, kappa=0)
+        if q is not None and self.calibrator.resolved:
+            return self._as_a_bare_table(known, one_source, settings, kappa=0).noting([_NO_RIVALS])
+
+        if q is None:
+            result = self._tabulation(calibration, self._tally(calibration), known).correction()
+        else:
+            result = self._given(self.calibrator.best_guess(), known, one_source).correction()
+        if not by_the_pairs:
+            result = self._as_a_bare_table(known, one_source, settings, result.kappa)
+        return result.noting(
+            [f"kappa, the share of the association that wrong links keep, is {result.kappa:.2f}."]
+        )
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The graph of the links."""
+        return self.calibrator.graph.take(self.places)
+
+    @property
+    def kept_file(self) -> Side:
+        """The file whose records stay in the table, each with its true match."""
+        return self.graph.side if self.sample is None else self.sample.file
+
+    @cached_property
+    def block(self) -> Array:
+        """The block of each link."""
+        return np.asarray(
+            self.layout.block[self.layout.cells(self.graph.a.record, self.graph.b.record)]
+        )
+
+    def _block_means(self, values: Array) -> Array:
+        blocks = self.layout.block.max() + 1
+        sums, sizes = np.bincount(self.block, values, blocks), np.bincount(self.block, None, blocks)
+        return np.asarray(ratio(sums, sizes, values.mean()))
+
+    def _stated(self, q: Q) -> tuple[list[Accuracy], bool]:
+        """The accuracy of each block, and whether they all come from one source."""
+        labels = self.layout.block_labels
+        if isinstance(q, Mapping | pd.Series):
+            if labels is None:
+                raise ValueError("q has a value for each block, but blocks= names no column")
+            return list(accuracies_of_blocks(dict(q.items()), labels)), False
+        return [Accuracy.of(q)] * (1 if labels is None else len(labels)), True
+
+    def _estimated(self, calibration: Calibration) -> list[Accuracy]:
+        """The same from the probabilities, as certain as an audit with that variance would be."""
+        quality = quality_of(calibration, self.places, "")
+        q, se = quality.precision, float(quality.se["precision"])
+        audit_size = q * (1 - q) / se**2 if se > 0 else np.inf
+        source = f"from {calibration.source} (standard error {se:.2g})"
+        by_block = self._block_means(calibration.probability[self.places])
+        return [Accuracy(float(x), audit_size, source=source, joint=True) for x in by_block]
+
+    def _tally(self, calibration: Calibration) -> Tally:
+        file = self.kept_file
+        times = self.graph.ends[file].counts().astype(float)
+        weights = np.ones(len(times)) if self.sample is None else self.sample.design.weights
+
+        def target(strata: Strata) -> Whole:
+            return Whole(strata, file, weights, times)
+
+        return Tally.of(calibration, self.layout, self.sample, self.places, target)
+
+    def _given(self, guess: Calibration, known: list[Accuracy], one_source: bool) -> Tabulation:
+        """With q as a constraint on the probabilities."""
+        q, audited = np.array([x.q for x in known]), np.array([x.evidence for x in known])
+        group, of_cell = self.block, self.layout.block
+        if one_source:  # one q is the mean over the blocks, which may differ among themselves
+            q, audited, group, of_cell = q[:1], audited[:1], 0 * group, 0 * of_cell
+        # An audit with no wrong link still leaves room for some (Jeffreys's prior).
+        fitted_q = np.minimum(q, np.minimum(1 - 0.5 / (audited + 1), _NEARLY_ALL))
+        calibration = guess.given(self.places, fitted_q, group)
+        tally = self._tally(calibration)
+
+        # The marks move q a little, and links that exclude each other can put it out of reach.
+        wrong, links = (
+            np.bincount(group, 1 - tally.link_probability, len(q)),
+            np.bincount(group, None, len(q)),
+        )
+        fitted_rate = np.maximum(ratio(wrong, links, 1), 1 - _NEARLY_ALL)
+        factor = (1 - q) / fitted_rate
+        # The correction grows as (1 - q) / q, so this is its move for one standard error of q.
+        se = np.sqrt(fitted_q * (1 - fitted_q) / audited)
+        move = (tally.unshrunk - tally.observed) * (se / fitted_rate / fitted_q)[of_cell]
+        tally = tally.rescaled(factor[of_cell], Noise.by_group(move, of_cell))
+
+        w = calibration.probability[self.places]
+        scale = (1 - q) / np.maximum(ratio(np.bincount(group, 1 - w, len(q)), links, 1), 1e-12)
+        by_block = self._block_means(1 - (1 - w) * scale[group])
+        known = [replace(x, q=float(own)) for x, own in zip(known, by_block, strict=True)]
+        return self._tabulation(calibration, tally, known)
+
+    def _tabulation(
+        self, calibration: Calibration, tally: Tally, known: list[Accuracy]
+    ) -> Tabulation:
+        q = np.array([x.q for x in known])
+        source = f"q = {q[self.block].mean():.4g}, {known[0].source}."
+
+        def at_error_rate(rate: float) -> Tabulation:
+            return self._given(calibration, [Accuracy(1 - rate)] * len(known), one_source=True)
+
+        return Tabulation(
+            tally,
+            correct_links=tally.of_links(q[self.block]),
+            linked=(self.places, np.ones(len(self.places))),
+            describes="the true table of the linked records",
+            remarks=[source, self.description, *self.calibrator.pairs.notes],
+            quality=[self.description, source],
+            caveat="Missed links are not repaired; pairs.calibrate().correct recovers them.",
+            at_error_rate=at_error_rate,
+        )
+
+    def _as_a_bare_table(
+        self, known: list[Accuracy], one_source: bool, settings: Settings, kappa: float
+    ) -> Correction:
+        """By the exchangeable model, in which a share kappa of the wrong links does no harm."""
+        pairs, layout, graph = self.calibrator.pairs, self.layout, self.graph
+        refuse_crossed_blocks(pairs, layout, self.places)
+        loose: Margin = "cols" if self.kept_file == "a" else "rows"
+        known = [replace(x, kappa=kappa, loose=loose) for x in known]
+        q: Q = known[0]
+        if layout.block_labels is not None and (known[0].joint or not one_source):
+            q = dict(zip(layout.block_labels, known, strict=True))
+        design = None if self.sample is None else self.sample.design
+        y, z = layout.a.variable.take(graph.a.record), layout.b.variable.take(graph.b.record)
+        blocks = None if layout.block_labels is None else Variable(self.block, layout.block_labels)
+        result = correct_variables(
+            y, z, blocks, q, settings, design, graph.ends[self.kept_file].record
+        )
+
+        everything, ones = np.arange(len(graph)), np.ones(len(graph))
+        shares = linked_share(layout, graph, everything, ones, layout.places())
+        result = replace(result, files=("a", "b"), kappa=kappa, linked_share=shares)
+        return result.noting([self.description, *pairs.notes, *share_notes(shares, layout)])

@@ -1,0 +1,101 @@
+"""The pairs that bear on a table, with their cells, in strata of like pairs."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from linkcorr.common.checks import Array
+from linkcorr.linkage.candidates import Side
+from linkcorr.linkage.probabilities.calibration import Calibration
+from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.linkage.table.layout import Layout
+
+_BANDS = 4
+_HOPELESS = 1e-4
+"""A pair under this probability is counted among the false ones, and otherwise left out."""
+
+_LOST = 0.1
+"""A pair under this probability has lost, mostly to a rival. The others are open."""
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    """Bands of scores, each split into its open pairs and its lost ones.
+
+    ``live`` are the places of the pairs that are not hopeless. ``graph`` holds only those, and
+    ``band``, ``cell``, ``slot`` and ``weight`` have an entry for each. A slot is a place in a stack
+    of tables [band, open or lost, row, column]. ``hopeless`` is that stack for the other pairs.
+
+    ``record_weights`` are a survey's weights for each file, scaled to its effective size.
+    """
+
+    calibration: Calibration
+    layout: Layout
+    record_weights: dict[Side, Array]
+    band_of_bin: Array
+    live: Array
+    graph: Graph
+    band: Array
+    cell: Array
+    slot: Array
+    weight: Array
+    hopeless: Array
+
+    @classmethod
+    def of(cls, calibration: Calibration, layout: Layout, weights: dict[Side, Array]) -> Self:
+        """``weights`` has those of the sampled file's records, if there is one."""
+        graph, w = calibration.graph, calibration.probability
+        record_weights = {name: np.ones(end.size) for name, end in graph.ends.items()}
+        record_weights |= {name: d * d.sum() / (d**2).sum() for name, d in weights.items()}
+        weight = record_weights["a"][graph.a.record] * record_weights["b"][graph.b.record]
+
+        band_of_bin = _bands(calibration)
+        band = band_of_bin[calibration.bins.index]
+        cell = layout.cells(graph.a.record, graph.b.record)
+        slot = (2 * band + (w < _LOST)) * layout.size + cell
+        shape = (band_of_bin.max() + 1, 2, *layout.shape)
+
+        is_live = w > _HOPELESS
+        for alternative in calibration.alternatives:
+            is_live |= alternative.beliefs.probability > _HOPELESS
+        hopeless = np.bincount(slot, weight * ~is_live, np.prod(shape)).reshape(shape)
+        live = np.flatnonzero(is_live)
+        return cls(
+            calibration,
+            layout,
+            record_weights,
+            band_of_bin,
+            live,
+            graph.take(live),
+            band[live],
+            cell[live],
+            slot[live],
+            weight[live],
+            hopeless,
+        )
+
+    @property
+    def bands(self) -> int:
+        """The number of bands."""
+        return len(self.hopeless)
+
+    def tables(self, values: Array) -> Array:
+        """The sums of the live pairs' values, as a stack [band, open or lost, row, column]."""
+        return np.bincount(self.slot, values, self.hopeless.size).reshape(self.hopeless.shape)
+
+    def table(self, values: Array) -> Array:
+        """The sums of the live pairs' values, as one flat table."""
+        return np.bincount(self.cell, values, self.layout.size)
+
+    def matches_by_band(self, probability: Array) -> Array:
+        """From the probabilities of all the pairs."""
+        return np.bincount(self.band_of_bin, self.calibration.bins.totals(probability))
+
+
+def _bands(calibration: Calibration) -> Array:
+    """Runs of bins that hold equal numbers of doubtful matches."""
+    w = calibration.probability
+    doubt = calibration.bins.totals(w * np.sqrt(1 - w)) + 1e-9
+    middle = (np.cumsum(doubt) - doubt / 2) / doubt.sum()
+    return np.unique((middle * _BANDS).astype(int), return_inverse=True)[1]

@@ -1,0 +1,124 @@
+"""`Tally`: the estimate of a table in the model's cells, beside the table of some links."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from linkcorr.common.checks import Array
+from linkcorr.linkage.probabilities.calibration import Calibration
+from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.linkage.table.kappa import kappa
+from linkcorr.linkage.table.layout import Layout
+from linkcorr.linkage.table.marks import Fit, fit_marks
+from linkcorr.linkage.table.noise import Noise
+from linkcorr.linkage.table.sample import Sample
+from linkcorr.linkage.table.strata import Strata
+from linkcorr.linkage.table.targets import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The fit of the marks, and the flat tables that follow from it.
+
+    ``links`` are the places of the links that the estimate is compared with.
+    """
+
+    target: Target
+    fit: Fit
+    sample: Sample | None
+    links: Array
+    shrunk: Array
+    unshrunk: Array
+    build_noise: Callable[[], Noise]
+
+    @classmethod
+    def of(
+        cls,
+        calibration: Calibration,
+        layout: Layout,
+        sample: Sample | None,
+        links: Array,
+        target_of: Callable[[Strata], Target],
+    ) -> Self:
+        """Fit the marks, and tabulate."""
+        weights = {} if sample is None else {sample.file: sample.design.weights}
+        strata = Strata.of(calibration, layout, weights)
+        fit, target = fit_marks(strata), target_of(strata)
+        unshrunk = target.table(fit.unshrunk)
+        # With MATCHED the margins' marks are themselves the answer, so they are not shrunk.
+        shrunk = target.table(fit.shrunk) if layout.counted is None else unshrunk
+
+        def noise() -> Noise:
+            moves = [target.table(np.clip(fit.unshrunk + x, 0, 1)) - unshrunk for x in fit.moves]
+            return target.noise(fit.unshrunk) + Noise.of(np.reshape(moves, (-1, layout.size)))
+
+        return cls(target, fit, sample, links, shrunk, unshrunk, noise)
+
+    @property
+    def strata(self) -> Strata:
+        """The pairs that bear on the table."""
+        return self.target.strata
+
+    @property
+    def layout(self) -> Layout:
+        """The cells."""
+        return self.strata.layout
+
+    @cached_property
+    def noise(self) -> Noise:
+        """Of ``unshrunk``."""
+        return self.build_noise()
+
+    @cached_property
+    def link_cells(self) -> Array:
+        """The cell of each link."""
+        graph = self.strata.calibration.graph
+        return self.layout.cells(graph.a.record[self.links], graph.b.record[self.links])
+
+    def of_links(self, values: Array | None = None) -> Array:
+        """The flat table of the links' values, or of their number."""
+        return np.bincount(self.link_cells, values, self.layout.size)
+
+    @cached_property
+    def observed(self) -> Array:
+        """The flat table of the links, with the survey's weights."""
+        graph = self.strata.calibration.graph
+        weight = pair_weights(self.sample, graph)[self.links]
+        if (counted := self.layout.counted) is not None:  # a record is counted once
+            record = graph.ends[counted].record[self.links]
+            weight = weight / np.bincount(record)[record]
+        return self.of_links(weight)
+
+    @cached_property
+    def link_probability(self) -> Array:
+        """For each link, that it is correct, given its cell."""
+        w = np.zeros(len(self.strata.calibration.graph))
+        w[self.strata.live] = self.fit.shrunk
+        return np.asarray(w[self.links])
+
+    def kappa(self, blocks: Array | None) -> float:
+        """The share of the association that the wrong links keep, within some blocks."""
+        wrong, true = self.of_links(1 - self.link_probability), self.strata.table(self.fit.shrunk)
+        return kappa(self.strata, wrong, true, blocks)
+
+    def rescaled(self, factor: Array, doubt: Noise) -> Self:
+        """The same with each cell's correction times its factor, and one more doubt."""
+        shrunk, unshrunk = (
+            self.observed + factor * (x - self.observed) for x in (self.shrunk, self.unshrunk)
+        )
+        return replace(
+            self,
+            shrunk=shrunk,
+            unshrunk=unshrunk,
+            build_noise=lambda: self.noise.scaled(np.sqrt(factor)) + doubt,
+        )
+
+
+def pair_weights(sample: Sample | None, graph: Graph) -> Array:
+    """The survey weight of each pair."""
+    if sample is None:
+        return np.ones(len(graph))
+    return np.asarray(sample.design.weights[graph.ends[sample.file].record])
