@@ -49,10 +49,10 @@ class Notebook:
         for cell in cells:
             if "parameters" in cell["metadata"].get("tags", ()):
                 try:
-                    exec("".join(cell["source"]), {}, values)
+                    exec("".join(cell["source"]), values)
                 except Exception as error:
                     raise ValueError(f"the parameters cell of {self.path} fails: {error}") from None
-        return {name: value for name, value in values.items() if not inspect.ismodule(value)}
+        return {name: value for name, value in values.items() if not name.startswith("_")}
 
     def changes(self, parameters: Mapping[str, object]) -> dict[str, object]:
         """The parameters, given or saved, by which a run would leave the published design."""

@@ -97,10 +97,10 @@ def test_an_edited_notebook_leaves_the_published_report_alone(
 
 
 def test_changes_are_measured_from_the_published_design(edit_notebook):
-    edit_notebook("seed = 12345", "seed = 1")
+    edit_notebook("seed = 12345", "seed = [n // x for x in [300]][0]")
     assert catalogue.NOTEBOOKS[NAME].changes({"n": 300.0}) == {"seed": 1}
     assert catalogue.NOTEBOOKS[NAME].changes({"seed": 12345}) == {}
-    edit_notebook("seed = 1", "seed = unknown")
+    edit_notebook("seed = [n", "seed = [unknown")
     with pytest.raises(ValueError, match=r"the parameters cell of .* fails: name 'unknown'"):
         catalogue.NOTEBOOKS[NAME].changes({})
 
