@@ -334,7 +334,7 @@ class Correction(Estimate):
     def contents(self) -> str:
         """A sentence that says whether the cells are counts or weighted totals."""
         if self.weights is None:
-            return "The cells are counts of links, with no survey weights."
+            return "The cells are counts of records, with no survey weights."
         return f"The cells are weighted totals, not counts: {self.weights}."
 
     @property

@@ -10,6 +10,7 @@ import pandas as pd
 
 from linkcorr import __version__
 from linkcorr.results.display import Summary, Table
+from linkcorr.results.levels import label_text
 from linkcorr.results.population import sampling_sentence
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def _selection(result: "Correction") -> list[str | Table]:
         ]
     by_file = shares.groupby(level=0, sort=False)
     sentences = [_file_sentence(str(file), own) for file, own in by_file]
-    return [*sentences, left_out, Table(shares, "{:,.3f}")]
+    return [*sentences, left_out, Table(shares.rename(index=label_text), "{:,.3f}")]
 
 
 def _file_sentence(file: str, shares: pd.DataFrame) -> str:

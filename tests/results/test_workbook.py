@@ -56,7 +56,8 @@ def test_labels_stay_text_everywhere(tmp_path):
 
 
 def test_the_statement_covers_the_evaluation_and_the_selection(counts):
-    index = pd.MultiIndex.from_product([["survey"], ["f", "m"]], names=["file", "category"])
+    categories = pd.Index([("f", 1), ("m", 1)], tupleize_cols=False)
+    index = pd.MultiIndex.from_product([["survey"], categories], names=["file", "category"])
     shares = pd.DataFrame({"records": [100, 300], "linked": [90, 210], "share": [0.9, 0.7]}, index)
     bare = lc.correct(counts, lc.Audit(186, 200))
     assert "not known here" in bare.statement()
@@ -66,6 +67,7 @@ def test_the_statement_covers_the_evaluation_and_the_selection(counts):
         assert phrase in methods
     for phrase in ("400 records of file survey, 300 (75.0%)", "70.0% to 90.0%", "7 of the links"):
         assert phrase in selection
+    assert "survey f, 1" in selection
 
 
 @pytest.mark.parametrize(

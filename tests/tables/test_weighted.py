@@ -25,7 +25,7 @@ def test_without_a_design_it_is_correct_on_the_crosstab():
     found = lc.correct_links(links, ["region", "y"], "z", 0.8)
     expected = lc.correct(pd.crosstab([links["region"], links["y"]], links["z"]), 0.8)
     pd.testing.assert_frame_equal(found.to_frame(), expected.to_frame())
-    assert "counts of links, with no survey weights" in found.summary()
+    assert "counts of records, with no survey weights" in found.summary()
 
 
 def test_weights_are_not_counts():
