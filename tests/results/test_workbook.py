@@ -124,3 +124,18 @@ def test_a_plain_frame_keeps_its_headings_and_labels_as_text():
     sheet = load_workbook(BytesIO(frame_file(frame, ".xlsx"))).active
     assert list(sheet.values) == [("=h", "x"), ("=1+1", -1.5)]
     assert sheet["A2"].data_type == "s"
+
+
+def test_a_table_of_having_a_match_gives_every_figure(tmp_path):
+    a, b = lc.example_files()
+    b = b.iloc[:1500]
+    ids = a.reset_index().merge(b.reset_index(), on="birth_date")[["id_a", "id_b"]]
+    result = lc.Pairs(ids, a, b).calibrate().correct(["region", "education"], lc.MATCHED)
+    ratios = result.risk_ratio(reference="low", event="matched", adjust="region")
+    low, high = ratios.conf_int()
+    assert ((low < 1) & (high > 1)).all()  # the first half of the ids is a random half
+    analysis = ratios.sensitivity("high", rates=[0.05, 0.2])
+    result.to_excel(tmp_path / "t.xlsx", also=[ratios, analysis, result.test(), result.cramers_v()])
+    book = load_workbook(tmp_path / "t.xlsx")
+    assert figures(book["Table"])[-1, -1] == pytest.approx(len(a))
+    assert "Of the 3,000 records of file a" in text(book["Linkage quality"])
