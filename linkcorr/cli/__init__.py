@@ -10,12 +10,18 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from linkcorr.cli import correct, errors, reproduce, validate
+from linkcorr.cli import correct, errors, reproduce, review, validate
 from linkcorr.cli.messages import with_flags
 from linkcorr.common.output import ENDING_SIGNALS
 from linkcorr.common.text import printable
 
-COMMANDS = {"correct": correct, "errors": errors, "reproduce": reproduce, "validate": validate}
+COMMANDS = {
+    "correct": correct,
+    "review": review,
+    "errors": errors,
+    "reproduce": reproduce,
+    "validate": validate,
+}
 
 
 class _StoreOnce(argparse.Action):

@@ -9,7 +9,10 @@ PURPOSE = "correct a table for linkage errors, with intervals"
 
 EXAMPLES = """examples:
   a linker's pairs       linkcorr correct pairs.csv --a survey.csv --b register.csv \\
-                             --rows state --cols band --plot moves.png
+                             --rows sex education --cols job --weights w --percent row \\
+                             --review sheet.xlsx --out table.xlsx
+  a cohort and deaths    linkcorr correct pairs.csv --a cohort.csv --b deaths.csv \\
+                             --rows age smoker --matched --risk-ratio --reference no --adjust age
   a table of counts      linkcorr correct table.csv --q 0.9
   one row for each link  linkcorr correct links.csv --rows state --cols band --audit 186/200
   a q for each block     linkcorr correct links.csv --rows state --cols band \\
@@ -22,6 +25,7 @@ def add_arguments(command: ArgumentParser) -> None:
     _add_survey(command)
     figures.add_arguments(command)
     options.add_pairs(command)
+    _add_matches(command)
     _add_links(command)
     _add_counts(command)
     options.add_reading(command)
@@ -42,11 +46,16 @@ def _add_table(command: ArgumentParser) -> None:
     add("--rows", nargs="+", metavar="COLUMN", help="the row variables; for pairs, of file a")
     add("--cols", nargs="+", metavar="COLUMN", help="the column variables; for pairs, of file b")
     add(
+        "--matched",
+        action="store_true",
+        help="for pairs, in place of --cols or --rows: whether a record has a match at all",
+    )
+    add(
         "--blocks",
         "--block",
         nargs="+",
         metavar="COLUMN",
-        help="blocks, within which the wrong links stay",
+        help="gives a table for each block too; without pairs, wrong links must stay in theirs",
     )
     add(
         "--missing",
@@ -74,6 +83,26 @@ def _add_survey(command: ArgumentParser) -> None:
     )
     add("--strata", metavar="COLUMN", help="the strata of the sample")
     add("--clusters", metavar="COLUMN", help="its primary sampling units")
+    add("--sampled", choices=["a", "b"], help="the file that is the sample, if both have those")
+
+
+def _add_matches(command: ArgumentParser) -> None:
+    add = command.add_argument_group("for pairs: the table of the true matches").add_argument
+    options.add_review(add)
+    options.add_many(add)
+    add(
+        "--recall",
+        nargs="+",
+        metavar="SHARE",
+        help="the share of the true matches that is among the pairs; by group, LABEL=SHARE ...",
+    )
+    add("--recall-by", metavar="COLUMN", help="the column with those groups")
+    add(
+        "--complete",
+        choices=["a", "b"],
+        help="a file of which every record has a match; the table is reweighted to all of it",
+    )
+    add("--reweight-by", nargs="+", metavar="COLUMN", help="further columns of that file for this")
 
 
 def _add_links(command: ArgumentParser) -> None:
@@ -85,8 +114,9 @@ def _add_links(command: ArgumentParser) -> None:
     add = group.add_argument
     add(
         "--select",
-        choices=["all", "single", "random", "best", "one_to_one"],
-        help="for pairs, the links to analyse",
+        choices=options.SELECTIONS,
+        help="for pairs: the table of these links, not of the true matches. Any option of this "
+        "group implies all",
     )
     add("--seed", type=int, help="for random choices among pairs (default: 0)")
     add("--no-kappa", action="store_true", help="take wrong links to be unrelated to the variables")
@@ -112,11 +142,12 @@ def _add_counts(command: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linkcorr.cli import tables, writing
+    from linkcorr.cli import from_counts, from_pairs, writing
 
     writing.check(args)
     figures.check(args)
-    result = tables.from_pairs(args) if args.a or args.b else tables.from_counts(args)
+    source = from_pairs if args.a or args.b else from_counts
+    result = source.corrected_table(args)
     further = figures.work_out(args, result)
     summaries = [result.summary(args.level), *figures.summaries(further, args.level)]
     if args.statement:

@@ -11,8 +11,12 @@ PURPOSE = "estimate a linkage's error rates"
 
 EXAMPLES = """examples:
   linkcorr errors pairs.csv --a survey.csv --b register.csv --plot fit.png
+  linkcorr errors pairs.csv --a survey.csv --b register.csv --review sheet.xlsx
   linkcorr errors histogram.csv --other-size 20000 --out rates.json
   linkcorr errors --histogram 475 3968 532 25"""
+
+_FOR_QUALITY = ("review", "many", "select")
+_FOR_MODEL = ("G", "p_per_class")
 
 
 def add_arguments(command: ArgumentParser) -> None:
@@ -22,6 +26,12 @@ def add_arguments(command: ArgumentParser) -> None:
         nargs="?",
         metavar="FILE",
         help="pairs, or a histogram with the columns neighbours and records",
+    )
+    add = command.add_argument_group("precision and recall, in place of the model").add_argument
+    options.add_review(add)
+    options.add_many(add)
+    add(
+        "--select", choices=options.SELECTIONS, help="the links to assess (default: the usual ones)"
     )
     add = command.add_argument_group("the neighbour model").add_argument
     add("--histogram", nargs="+", metavar="N", help="records with 0, 1, 2, ... neighbours")
@@ -37,31 +47,67 @@ def add_arguments(command: ArgumentParser) -> None:
     options.add_reading(command)
     add = command.add_argument_group("writing").add_argument
     add("--level", type=float, default=0.95, help="of the intervals (default: 0.95)")
-    add("--out", type=Path, metavar="FILE", help="the rates, as .csv, .tsv or .json")
+    add("--out", type=Path, metavar="FILE", help="the rates, as .csv, .tsv, .json or .xlsx")
     add("--plot", type=Path, metavar="FILE", help="a figure, as .png, .pdf or .svg")
 
 
 def run(args: Namespace) -> None:
-    from linkcorr.cli import reading, writing
-    from linkcorr.files.histogram import read_histogram
+    from linkcorr.cli import writing
 
     if bool(args.file) == bool(args.histogram):
         raise ValueError("give either FILE or --histogram")
     writing.check(args)
-    model = {"G": args.G, "common_p": not args.p_per_class}
-    if args.a:
-        options.refuse(args, ["histogram", "other_size"], "is not for pairs")
-        with reading.reader_of(args) as reader:
-            a = reading.linked_file(reader, args.a, args.a_id)
-            b = reading.linked_file(reader, args.b, args.b_id)
-            pairs = reading.pairs_of(args, reader, a, b)
-        fit = pairs.estimate_errors(**model)
-        reader.notes[:0] = pairs.notes
+    if args.a or args.b:
+        _of_pairs(args)
     else:
-        with reading.reader_of(args) as reader:
-            counts = read_histogram(reader, args.file) if args.file else _typed(args.histogram)
-        fit = linkcorr.estimate_errors(histogram=counts, other_size=args.other_size, **model)
-    writing.deliver(args, fit, "\n".join([fit.summary(args.level), *reader.notes]))
+        _of_histogram(args)
+
+
+def _of_histogram(args: Namespace) -> None:
+    from linkcorr.cli import reading, writing
+    from linkcorr.files.histogram import read_histogram
+
+    options.refuse(args, _FOR_QUALITY, "needs pairs, with --a and --b")
+    with reading.reader_of(args) as reader:
+        counts = read_histogram(reader, args.file) if args.file else _typed(args.histogram)
+    fit = linkcorr.estimate_errors(
+        histogram=counts, other_size=args.other_size, G=args.G, common_p=not args.p_per_class
+    ).noting(reader.notes)
+    writing.deliver(args, fit, fit.summary(args.level))
+
+
+def _of_pairs(args: Namespace) -> None:
+    """The neighbour model's rates. Where it cannot give them, precision and recall may be had."""
+    from linkcorr.cli import reading, writing
+
+    options.refuse(args, ["histogram", "other_size"], "is not for pairs")
+    if for_quality := options.given(args, _FOR_QUALITY):
+        options.refuse(args, _FOR_MODEL, f"cannot go with {for_quality[0]}")
+    with reading.reader_of(args) as reader:
+        a, b = reading.linked_files(args, reader)
+        review = reading.review_of(args, reader, a, b)
+        pairs = reading.pairs_of(args, reader, a, b)
+
+    notes = reader.notes
+    if not for_quality:
+        try:
+            fit = pairs.estimate_errors(G=args.G, common_p=not args.p_per_class).noting(notes)
+        except ValueError:
+            if options.given(args, _FOR_MODEL):
+                raise
+            notes.append(
+                "The counts of neighbours alone do not support the neighbour model's rates."
+            )
+        else:
+            writing.deliver(args, fit, fit.summary(args.level))
+            return
+
+    matches = pairs.calibrate(review, many=args.many)
+    quality = matches.quality(pairs.select(args.select) if args.select else None)
+    summaries = [matches.summary(args.level), *notes]
+    if args.select:
+        summaries.append(f"\n{quality.summary(args.level)}")
+    writing.deliver_quality(args, matches, quality, "\n".join(summaries))
 
 
 def _typed(values: list[str]) -> list[float]:

@@ -52,7 +52,7 @@ def check(args: Namespace) -> None:
     """Refuse options that do not go together, before any file is read."""
     if not (args.risk_ratio or args.odds_ratio):
         refuse(args, ["reference", "event", "adjust"], "needs --risk-ratio or --odds-ratio")
-    elif not args.reference or not (args.event or getattr(args, "matched", False)):
+    elif not args.reference or not (args.event or args.matched):
         raise ValueError("a ratio needs --reference, a row's label, and --event, a column's")
     if args.sensitivity is None:
         refuse(args, ["error_rates", "compare_with"], "needs --sensitivity")

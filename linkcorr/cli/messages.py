@@ -9,12 +9,20 @@ _PHRASES = {
     "the index of file": "the column of ids of file",
     "as pandas categories": "with --row-order and --col-order",
     "name its column with score": "name its column with --score",
-    "give q=Audit(correct, checked) or --audit": "give --audit CORRECT/CHECKED",
+    "pairs.review_sample(300)": "a sheet from linkcorr review",
+    "q=, as a number or as the Audit of links.audit_sample(200)": "--q or --audit",
+    "pairs.calibrate().quality()": "--select all",
+    "lc.MATCHED": "--matched",
+    "size must": "--size must",
     "level must": "--level must",
     "method must": "--method must",
     "a_name must": "--a-name must",
 }
-_FLAGS = {"ids": "--pair-ids", "rng": "--seed", "adjust": "--adjust"}
+_ADVICE = {
+    "see recall=.": "see --recall.",
+    "pairs.calibrate().correct recovers them": "without --select or a q they are recovered",
+}
+_FLAGS = {"ids": "--pair-ids", "rng": "--seed"}
 _QUOTED_OR_ARGUMENT = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|\b([a-z_]+)=(?:True\b)?""")
 
 
@@ -32,3 +40,10 @@ def with_flags(message: str, known: set[str]) -> str:
         return f"{option} " if has_value else option
 
     return _QUOTED_OR_ARGUMENT.sub(flag, message)
+
+
+def advice_with_flags(summary: str) -> str:
+    """The same for a summary. It holds users' labels unquoted, so only whole phrases change."""
+    for python, command_line in _ADVICE.items():
+        summary = summary.replace(python, command_line)
+    return summary

@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 FORMATS = "CSV, TSV, xlsx, Parquet, Stata, SPSS or SAS"
@@ -12,12 +12,23 @@ FOR_PAIRS = (
 )
 
 
-def add_pairs(command: ArgumentParser) -> None:
+FOR_MATCHES = ("matched", "many", "recall", "recall_by", "complete", "reweight_by")
+
+SELECTIONS = ("all", "single", "random", "best", "one_to_one")
+
+
+def add_pairs(command: ArgumentParser, *, required: bool = False) -> None:
     """What a linker's output holds, and the two files that it links."""
     group = command.add_argument_group("when FILE lists a linker's pairs or clusters")
     add = group.add_argument
     for side in "ab":
-        add(f"--{side}", type=Path, metavar="FILE", help=f"file {side}, with all its records")
+        add(
+            f"--{side}",
+            type=Path,
+            required=required,
+            metavar="FILE",
+            help=f"file {side}, with all its records",
+        )
         add(
             f"--{side}-id",
             metavar="COLUMN",
@@ -53,6 +64,20 @@ def add_pairs(command: ArgumentParser) -> None:
     add("--source-column", metavar="COLUMN", help="the column with that name, less _l and _r")
 
 
+def add_review(add: Callable[..., object]) -> None:
+    """A sheet that has been filled in."""
+    add("--review", type=Path, metavar="SHEET", help="from linkcorr review, filled in")
+
+
+def add_many(add: Callable[..., object]) -> None:
+    """Lifting the rule that a record has one match."""
+    add(
+        "--many",
+        choices=["a", "b"],
+        help="a file whose records may have several matches, as a person has hospital episodes",
+    )
+
+
 def add_reading(command: ArgumentParser) -> None:
     """How the files were saved."""
     add = command.add_argument_group("reading").add_argument
@@ -67,8 +92,21 @@ def add_reading(command: ArgumentParser) -> None:
     )
 
 
+def given(args: Namespace, options: Sequence[str]) -> list[str]:
+    """The flags of those options that were given."""
+    values = {option: getattr(args, option, None) for option in options}
+    present = [
+        option for option, value in values.items() if value is not None and value is not False
+    ]
+    return [f"--{option.replace('_', '-')}" for option in present]
+
+
 def refuse(args: Namespace, options: Sequence[str], reason: str) -> None:
     """An option that would be ignored is an error."""
-    for option in options:
-        if (value := getattr(args, option, None)) is not None and value is not False:
-            raise ValueError(f"--{option.replace('_', '-')} {reason}")
+    if flags := given(args, options):
+        raise ValueError(f"{flags[0]} {reason}")
+
+
+def named(*columns: str | None) -> list[str]:
+    """The columns that options name, less the options that were not given."""
+    return [name for name in columns if name]

@@ -1,15 +1,20 @@
 """From a command's options to the reading of its files."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
+
+import pandas as pd
 
 from linkcorr.cli import options
 from linkcorr.files.linked_file import LinkedFile
 from linkcorr.files.pairs import Stated, read_pairs
 from linkcorr.files.reader import Reader, open_reader
+from linkcorr.files.review_sheet import read_review
 from linkcorr.files.sheet import Reading
 from linkcorr.linkage.pairs import Pairs
+
+_FIELDS_TO_COMPARE = 3
 
 
 def reader_of(args: Namespace) -> AbstractContextManager[Reader]:
@@ -22,12 +27,28 @@ def reader_of(args: Namespace) -> AbstractContextManager[Reader]:
     return open_reader(reading)
 
 
-def linked_file(
-    reader: Reader, path: Path, id_column: str | None, wanted: list[str] | None = None
-) -> LinkedFile:
-    """One of the two files, of which no column is asked for yet. Its header has ``wanted``."""
-    names = [*filter(None, [id_column]), *(wanted or [])]
-    return LinkedFile(path, reader.records(path, names), id_column)
+def linked_files(
+    args: Namespace, reader: Reader, in_a: Sequence[str] = (), in_b: Sequence[str] = ()
+) -> tuple[LinkedFile, LinkedFile]:
+    """The two files, of which no column is asked for yet. Their headers have these names."""
+    a = reader.records(args.a, [*options.named(args.a_id), *in_a])
+    b = reader.records(args.b, [*options.named(args.b_id), *in_b])
+    return LinkedFile(args.a, a, args.a_id), LinkedFile(args.b, b, args.b_id)
+
+
+def review_of(args: Namespace, reader: Reader, a: LinkedFile, b: LinkedFile) -> pd.DataFrame | None:
+    """The sheet of --review, if there is one.
+
+    A few of its fields are asked of each file too, by which a sheet of other records is known.
+    """
+    if args.review is None:
+        return None
+    sheet = read_review(reader, args.review)
+    shown = {name.casefold() for name in sheet.columns}
+    for side, file in (("a", a), ("b", b)):
+        fields = [name for name in file.records.named if f"{side}_{name}".casefold() in shown]
+        file.texts += fields[:_FIELDS_TO_COMPARE]
+    return sheet
 
 
 def pairs_of(args: Namespace, reader: Reader, a: LinkedFile, b: LinkedFile) -> Pairs:

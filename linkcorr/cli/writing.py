@@ -3,14 +3,20 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from linkcorr.cli.messages import advice_with_flags
 from linkcorr.common import checks
 from linkcorr.common.output import write_all
-from linkcorr.files.exports import check_outputs, render
+from linkcorr.files.exports import check_outputs, frame_file, render
 from linkcorr.files.review_sheet import is_review_sheet
+from linkcorr.linkage.matches import Matches
+from linkcorr.linkage.quality import Quality
+from linkcorr.neighbours.error_rates import ErrorRates
+from linkcorr.results.correction import Correction
 
 if TYPE_CHECKING:
     from linkcorr.results.workbook import Further
@@ -24,16 +30,35 @@ def check(args: Namespace) -> None:
     _spare_review_sheets(args)
 
 
-def deliver(args: Namespace, result: Any, summary: str, further: "Sequence[Further]" = ()) -> None:
+def deliver(
+    args: Namespace,
+    result: Correction | ErrorRates,
+    summary: str,
+    further: "Sequence[Further]" = (),
+) -> None:
     """Write the files that the options ask for, and print the summary."""
+    _deliver(args, summary, lambda option, path: render(option, path, result, args.level, further))
+
+
+def deliver_quality(args: Namespace, matches: Matches, quality: Quality, summary: str) -> None:
+    """The same for precision and recall. The figure has them against the threshold."""
+
+    def content(option: str, path: Path) -> bytes:
+        ending = path.suffix.lower()
+        if option == "--plot":
+            matches.plot(args.level).savefig(image := BytesIO(), format=ending[1:])
+            return image.getvalue()
+        return frame_file(quality.to_frame(args.level).reset_index(names="rate"), ending)
+
+    _deliver(args, summary, content)
+
+
+def _deliver(args: Namespace, summary: str, content: Callable[[str, Path], bytes]) -> None:
     os.environ["MPLBACKEND"] = "agg"
-    files = {
-        path: render(option, path, result, args.level, further)
-        for option, path in _outputs(args).items()
-    }
+    files = {path: content(option, path) for option, path in _outputs(args).items()}
     _spare_review_sheets(args)
     write_all(files)
-    show(summary)
+    show(advice_with_flags(summary))
 
 
 def show(text: str) -> None:

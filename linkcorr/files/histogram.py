@@ -6,7 +6,6 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.files.reader import Reader
-from linkcorr.files.records import is_unnamed
 
 _NAMES = ["neighbours", "records"]
 _FOR_PAIRS = "(for a list of pairs, give the two files with --a and --b)"
@@ -17,7 +16,7 @@ def read_histogram(reader: Reader, path: Path) -> pd.Series:
     records = reader.records(path, _NAMES)
     names = _NAMES
     if not all(map(records.has, _NAMES)):
-        names = [name for name in records.names if not is_unnamed(name)]
+        names = records.named
     if len(names) != 2 or names[0].isdigit():
         raise ValueError(
             "a histogram needs a header and two columns, neighbours and records, but "

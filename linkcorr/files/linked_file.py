@@ -32,9 +32,7 @@ class LinkedFile:
 
     def could_be_ids(self, name: str) -> bool:
         """Whether the file has a column so named, and its first values are all different."""
-        sample = self.records.sample
-        is_there = list(sample.columns).count(name) == 1 and not is_unnamed(name)
-        return is_there and not sample[name].duplicated().any()
+        return name in self.records.named and not self.records.sample[name].duplicated().any()
 
     def load(self, named_in_pairs: str, *, row_numbers: bool) -> None:
         """Settle which column holds the ids, and read it with the others.
@@ -78,7 +76,8 @@ class LinkedFile:
                 "name the column that does with --a-id or --b-id"
             )
         records = self.records
-        columns: dict[str, object] = {name: records.text(name, blank=None) for name in self.texts}
+        texts = [name for name in self.texts if name not in self.labels]
+        columns: dict[str, object] = {name: records.text(name, blank=None) for name in texts}
         columns |= {name: records.numbers(name) for name in self.numbers}
         columns |= {name: records.labels(name, how).array for name, how in self.labels.items()}
         return pd.DataFrame(columns, ids, copy=False)

@@ -15,7 +15,7 @@ from linkcorr.files.labels import Treatment
 from linkcorr.files.layout import name_key
 from linkcorr.files.numbers import count_up
 from linkcorr.files.reader import Reader
-from linkcorr.files.records import Records, is_unnamed
+from linkcorr.files.records import Records
 from linkcorr.files.totals import Totals, rows_without_totals
 from linkcorr.linkage.crosstab import Missing, Variable
 
@@ -134,10 +134,8 @@ def _counts(records: Records, name: str) -> Array:
 
 def _unused(records: Records, used: Sequence[str]) -> pd.DataFrame:
     """The sample of the columns that have a name of their own and are not used."""
-    sample = records.sample
     taken = {records.own_name(name) for name in used}
-    free = [not is_unnamed(name) and name not in taken for name in sample.columns]
-    return sample.loc[:, np.array(free, dtype=bool) & ~sample.columns.duplicated(keep=False)]
+    return records.sample[[name for name in records.named if name not in taken]]
 
 
 def _other_classifications(records: Records, used: Sequence[str]) -> list[str]:

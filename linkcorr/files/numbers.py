@@ -28,7 +28,8 @@ def read_number(text: str, where: str) -> float:
         number = float(digits)
     except ValueError:
         found = f"is {text!r}" if text else "is empty"
-        raise ValueError(f"{where} {found}, where a number is needed") from None
+        how = ", with no thousands separator" if looks_like_number(text) else ""
+        raise ValueError(f"{where} {found}, where a number is needed{how}") from None
     return number / 100 if text.endswith("%") else number
 
 

@@ -12,15 +12,14 @@ import pandas as pd
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
 from linkcorr.files.labels import Treatment, categories
-from linkcorr.files.layout import Layout, filled, name_key, recurs, shown
+from linkcorr.files.layout import Layout, filled, name_key, shown
 from linkcorr.files.numbers import FRACTION_OR_THOUSANDS, read_count, read_number
 from linkcorr.files.sheet import Sheet, Workspace, literal, new_name, tidy
-
-_RECORD, _EMPTY, _SKIPPED = 0, 1, 2
+from linkcorr.files.sifting import EMPTY, RECORD, refuse_text_set_apart, row_kind
 
 
 class Records:
-    """The records of a sheet. Columns are asked for by name, and given by `count` or after `load`.
+    """The records of a sheet. A column can be asked for once `load` or `count` has read it.
 
     ``names`` are those of the header, in which a column without one is "Unnamed: 0" as in pandas.
     ``sample`` holds the first records, as text.
@@ -42,6 +41,11 @@ class Records:
         margins = [name for name in self.names if is_unnamed(name) and not any(sample[name])]
         self.sample = sample.drop(columns=margins)
 
+    @property
+    def named(self) -> list[str]:
+        """The columns that have a name, and do not share it."""
+        return [x for x in self.names if not is_unnamed(x) and self.names.count(x) == 1]
+
     def has(self, name: str) -> bool:
         """Whether there is such a column."""
         return name_key(name) in map(name_key, self.names)
@@ -49,9 +53,8 @@ class Records:
     def place(self, name: str) -> int:
         """The position of a column. Case and spacing matter only where they tell two apart."""
         places = [i for i, own in enumerate(self.names) if own == name]
-        places = places or [
-            i for i, own in enumerate(self.names) if name_key(own) == name_key(name)
-        ]
+        if not places:
+            places = [i for i, own in enumerate(self.names) if name_key(own) == name_key(name)]
         if len(places) != 1:
             hint = ". If they are run together, give --separator" if len(self.names) < 3 else ""
             raise ValueError(
@@ -105,15 +108,14 @@ class Records:
     def cells(self, name: str) -> pd.Series:
         """A loaded column as it was typed: a categorical, so that each text is held once."""
         column, kind = self.column(name), new_name()
-        distinct = self.query(
-            f"SELECT DISTINCT {column} FROM {self.table} LIMIT {limits.CELLS + 1}"
-        )
-        if len(distinct) > limits.CELLS:
+        distinct = f"SELECT DISTINCT {column} FROM {self.table}"
+        [(size,)] = self.query(f"SELECT count(*) FROM ({distinct})")
+        if int(size) > limits.CELLS:
             raise ValueError(
                 f"column {name!r} is past the limit of {limits.CELLS:,} categories; is it an "
                 "identifier, or a measurement that needs classes?"
             )
-        self.query(f"CREATE TYPE {kind} AS ENUM (SELECT DISTINCT {column} FROM {self.table})")
+        self.query(f"CREATE TYPE {kind} AS ENUM ({distinct})")
         frame = self.workspace.database.execute(f"SELECT {column}::{kind} FROM {self.table}").df()
         return frame.iloc[:, 0].cat.as_unordered().rename(name)
 
@@ -143,9 +145,8 @@ class Records:
         self._refuse_thousands(column, where)
         number = f"try_cast(replace({column}, ',', '.') AS DOUBLE)"
         values = self.fetch(f"coalesce({number}, 'nan')")
-        if len(
-            others := np.flatnonzero(np.isnan(values))
-        ):  # percentages, missing values and mistakes
+        others = np.flatnonzero(np.isnan(values))  # percentages, missing values and mistakes
+        if len(others):
             texts = pd.Series(self.text(name)[others], dtype=object)
             absent = ("", "NA", *self.workspace.reading.missing_labels)
             read = {x: np.nan if x in absent else read_number(x, where) for x in texts.unique()}
@@ -171,54 +172,20 @@ class Records:
 
     def _load(self, names: Sequence[str], *, grouped: bool) -> None:
         places = sorted({self.place(name) for name in names})
-        self._refuse_text_set_apart(places)
+        refuse_text_set_apart(self.sheet, self.layout, places)
+        kind = row_kind(self.sheet, self.layout)
         cells = ", ".join(f"coalesce(c{i}::VARCHAR, '') AS c{i}" for i in places)
-        rows = f"SELECT {cells}, {self._kind()} AS kind FROM {self.sheet.source(places)}"
+        rows = f"SELECT {cells}, ({kind})::TINYINT AS kind FROM {self.sheet.source(places)}"
         if grouped:
             rows = f"SELECT *, count(*) AS size FROM ({rows}) GROUP BY ALL ORDER BY ALL"
         self.query(f"CREATE OR REPLACE TABLE {self.table} AS {rows}")
 
         size = "size" if grouped else "1"
-        [(empty,)] = self.query(f"SELECT sum({size}) FROM {self.table} WHERE kind = {_EMPTY}")
-        self.query(f"DELETE FROM {self.table} WHERE kind != {_RECORD}")
+        [(empty,)] = self.query(f"SELECT sum({size}) FROM {self.table} WHERE kind = {EMPTY}")
+        self.query(f"DELETE FROM {self.table} WHERE kind != {RECORD}")
         if not len(self):
             raise ValueError(f"{self.sheet.name} has no records below its header")
         self._note_skipped(int(empty or 0))
-
-    def _kind(self) -> str:
-        """SQL for what a row is. One that does not fit the header stops the query."""
-        if self.sheet.names is not None:
-            return f"{_RECORD}::TINYINT"
-        columns = [f"c{i}" for i in range(self.sheet.width)]
-        skipped = [*self.layout.above, *self.layout.notes]
-        firsts = {literal(row[0].strip(" ") if row else "") for row in [(), *skipped]}
-        wholes = {literal("".join(row).replace(" ", "")) for row in skipped}
-        whole = f"replace(concat({', '.join(columns)}), ' ', '')"
-        beyond = ", ".join(["''", *columns[len(self.names) :]])
-        typed = f"left(concat_ws({literal(self.sheet.separator or ',')}, {', '.join(columns)}), 80)"
-        is_lone = "c1 IS NULL" if len(self.names) > 1 else "false"
-        is_long = " OR ".join(f"{c} != ''" for c in columns[len(self.names) :]) or "false"
-        # Looking at the first cell spares nearly every row the comparison of all its cells.
-        may_be_skipped = f"trim(c0) IN ({', '.join(firsts)})"
-        return f"""CASE
-            WHEN {may_be_skipped} AND {whole} = '' THEN if({is_lone}, {_SKIPPED}, {_EMPTY})
-            WHEN {may_be_skipped} AND {whole} IN ({", ".join(wholes)}) THEN {_SKIPPED}
-            WHEN ({is_long}) AND trim(concat({beyond})) != '' THEN error(
-                'the row ' || {typed} || ' has more values than its header has names. '
-                'Put quotes around a value that holds the separator')
-            WHEN {is_lone} THEN error(
-                'the row ' || {typed} || ' has no separator. Delete it if it is no record')
-            ELSE {_RECORD} END::TINYINT"""
-
-    def _refuse_text_set_apart(self, places: Sequence[int]) -> None:
-        """A sentence below the last empty row may be a note that a separator split in two."""
-        for row in self.layout.apart:
-            sentences = [i for i in places if i < len(row) and len(row[i].split()) > 2]
-            if not all(recurs(self.sheet, row, i) for i in sentences):
-                raise ValueError(
-                    f"the row {shown(row)} stands apart at the foot of {self.sheet.name}. "
-                    "Delete it if it is a note, or the empty row above it if it is a record"
-                )
 
     def _note_skipped(self, empty: int) -> None:
         titles = self.layout.above[:-1]

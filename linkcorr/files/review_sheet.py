@@ -22,7 +22,7 @@ _WIDEST_COLUMN = 30
 def read_review(reader: Reader, path: Path) -> pd.DataFrame:
     """Every column of a sheet, as text. A blank cell is None."""
     records = reader.records(path, _COLUMNS)
-    names = list(records.sample.columns.drop_duplicates(keep=False))
+    names = records.named
     records.load(names)
     return pd.DataFrame({name: records.text(name, blank=None) for name in names}, dtype=object)
 

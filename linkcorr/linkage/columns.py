@@ -34,6 +34,7 @@ _DECISION = re.compile(r"match|link|accept|reject|select", re.IGNORECASE)
 _YES = r"true|t|1(\.0)?|yes|y|accept(ed)?|selected|match(ed)?|link(ed)?"
 _NO = r"false|f|0(\.0)?|no|n|reject(ed)?|(non?|not|un)[-_ ]?(match|link|select)(ed)?"
 _SIDES = (("a", "b"), ("x", "y"), ("l", "r"), ("left", "right"), ("1", "2"))
+_ROW_NAMES = re.compile(r"x|rn|obs|row([._]?(id|names?|nr|num|number))?")  # X is from R's read.csv
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.1|index")
 
 
@@ -156,18 +157,34 @@ def find_ids(
         raise ValueError("pairs must be a two-level MultiIndex, or a frame with two columns of ids")
 
     names_a, names_b = ({_plain(name) for name in names if name is not None} for names in known_as)
-    only_a, only_b = names_a - names_b, names_b - names_a
+    return _by_name(free, names_a, names_b) or _by_position(frame, free, names_a, names_b)
+
+
+def _by_name(
+    free: Sequence[Hashable], names_a: set[str], names_b: set[str]
+) -> tuple[Hashable, Hashable] | None:
+    """The two columns that are marked by the files' own names, or else by a pair of sides."""
     id_words = {"id", *(word for name in names_a | names_b for word in _words(name))}
-    for mark_a, mark_b in [(only_a, only_b), *(({left}, {right}) for left, right in _SIDES)]:
+    marks = [(names_a - names_b, names_b - names_a)]
+    marks += [({left}, {right}) for left, right in _SIDES]
+    for mark_a, mark_b in marks:
         in_a = [name for name in free if _names_id(name, mark_a, id_words)]
         in_b = [name for name in free if _names_id(name, mark_b, id_words)]
         if len(in_a) == len(in_b) == 1 and in_a != in_b:
             return in_a[0], in_b[0]
+    return None
 
+
+def _by_position(
+    frame: pd.DataFrame, free: Sequence[Hashable], names_a: set[str], names_b: set[str]
+) -> tuple[Hashable, Hashable]:
+    """The first two columns, turned round if one is marked as the other file's."""
     first, second = free[:2]
     if frame.columns[frame.columns.isin(free[:3])].has_duplicates:
         raise ValueError(f"the pairs have two columns of one name: {checks.examples(free)}")
-    if _is_marked(first, only_b | {"b"}) or _is_marked(second, only_a | {"a"}):
+    if _is_marked(first, {"b", *names_b} - names_a) or _is_marked(
+        second, {"a", *names_a} - names_b
+    ):
         return second, first
     if len(free) > 2 and _may_number_the_rows(*(frame[name] for name in free[:3])):
         raise ValueError(
@@ -202,12 +219,13 @@ def _names_id(name: Hashable, marks: Collection[str], id_words: Collection[str])
 
 
 def _may_number_the_rows(first: pd.Series, second: pd.Series, third: pd.Series) -> bool:
-    """Whether the first column only rises, and the third varies as the ids in the second do."""
+    """Whether the first column rises or is named so, and the third varies as the second does."""
     numbers, second_numbers, third_numbers = (
         pd.to_numeric(column.head(1000).astype(object), errors="coerce")
         for column in (first, second, third)
     )
-    if numbers.hasnans or not (numbers.diff().iloc[1:] > 0).all():
+    rises = (numbers.diff().iloc[1:] > 0).all()
+    if numbers.hasnans or not (rises or _ROW_NAMES.fullmatch(_plain(first.name))):
         return False
     fractional = (third_numbers % 1 > 0).any()
     text_beside_numbers = third_numbers.hasnans and not second_numbers.hasnans

@@ -146,8 +146,29 @@ def test_bad_input_gives_one_message_and_changes_no_file(command, line, message)
     assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
 
 
-@pytest.mark.parametrize("name", ["correct", "errors", "reproduce", "validate"])
+@pytest.mark.parametrize("name", ["correct", "review", "errors", "reproduce", "validate"])
 def test_help_has_examples(command, capsys, name):
     with pytest.raises(SystemExit):
         command(f"{name} --help")
     assert f"linkcorr {name}" in capsys.readouterr().out.partition("example")[2]
+
+
+def test_several_columns_and_survey_weights_on_a_file_of_links(command):
+    links = PAIRS.astype(str).assign(w=10 + PAIRS.id_a % 7, sex=np.where(PAIRS.id_a % 2, "f", "m"))
+    links.to_csv("links.csv", index=False)
+    line = "correct links.csv --rows sex education --cols income --blocks region region_y --q 0.9"
+    for flags, options in (("", {}), ("--weights w", {"weights": "w"})):
+        command(f"{line} {flags} --out out.csv --out-blocks blocks.csv")
+        expected = lc.correct_links(
+            links, ["sex", "education"], "income", 0.9, blocks=["region", "region_y"], **options
+        )
+        assert_wrote(expected.to_frame())
+        assert {"region", "region_y"} <= set(pd.read_csv("blocks.csv"))
+
+
+def test_a_histogram_may_be_typed_with_commas_unless_they_could_mark_thousands(command):
+    spaced = command("errors --G 1 --histogram 475 3968 532 25")
+    assert command("errors --G 1 --histogram 475,3968,532,25") == spaced
+    assert command("errors --G 1 --histogram 475, 3968, 532, 25") == spaced
+    for typed in ("475 3,968 532 25", "475,3,968,532,25"):
+        assert "thousands" in command(f"errors --histogram {typed}")[2]

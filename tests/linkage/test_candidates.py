@@ -41,6 +41,13 @@ def test_ids_are_found_by_name_and_else_by_position(frame):
     assert links_of(lc.Pairs(frame, A, B)) == TRUE
 
 
+@pytest.mark.parametrize("leading", [{"nr": [1, 2, 3]}, {"X": [3, 1, 2]}])
+def test_a_column_that_may_number_the_rows_is_refused(leading):
+    frame = pd.DataFrame({**leading, "first": LINKS.person, "second": LINKS.case})
+    with pytest.raises(ValueError, match="may be a row number"):
+        lc.Pairs(frame, A, B)
+
+
 def test_files_of_another_library_get_a_message():
     with pytest.raises(ValueError, match="to_pandas"):
         lc.Pairs(LINKS, pl.from_pandas(A), B)

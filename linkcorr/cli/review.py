@@ -1,0 +1,69 @@
+"""``linkcorr review``."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from linkcorr.cli import options
+
+PURPOSE = "draw a sheet of pairs for clerical review"
+
+EXAMPLES = """examples:
+  linkcorr review pairs.csv --a survey.csv --b register.csv --size 300 --out sheet.xlsx
+
+Fill in the column 'correct' with yes or no, and leave a pair blank if you cannot tell. Then give
+the sheet to linkcorr correct or linkcorr errors, with --review sheet.xlsx."""
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    command.add_argument("file", type=Path, metavar="FILE", help=f"the pairs: {options.FORMATS}")
+    add = command.add_argument_group("the sheet").add_argument
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="a new file: .xlsx, or .csv or .tsv. One that exists is never replaced",
+    )
+    add("--size", type=int, default=300, help="the number of pairs (default: 300)")
+    add("--fields", nargs="+", metavar="COLUMN", help="what to show of the records (default: all)")
+    add("--seed", type=int, default=0, help="for the random draw (default: 0)")
+    options.add_many(add)
+    options.add_pairs(command, required=True)
+    options.add_reading(command)
+
+
+def run(args: Namespace) -> None:
+    from linkcorr.cli import reading, writing
+    from linkcorr.common.output import write_all
+    from linkcorr.files.review_sheet import render_review
+
+    _check_out(args.out)
+    with reading.reader_of(args) as reader:
+        a, b = reading.linked_files(args, reader)
+        for name in args.fields or ():
+            if not (a.records.has(name) or b.records.has(name)):
+                raise ValueError(f"--fields names {name!r}, which neither file has")
+        for file in (a, b):
+            file.texts += filter(file.records.has, args.fields or file.records.named)
+        pairs = reading.pairs_of(args, reader, a, b)
+
+    sheet = pairs.review_sample(args.size, rng=args.seed, many=args.many)
+    ids_again = [f"a_{a.id_column}", f"b_{b.id_column}"]
+    sheet = sheet.drop(columns=ids_again, errors="ignore")
+    content = render_review(sheet, args.out)
+    _check_out(args.out)  # again, since the work may have taken a while
+    write_all({args.out: content})
+    wrote = f"Wrote {len(sheet):,} of the {len(pairs):,} pairs to {args.out}."
+    then = f"Fill in its column 'correct' with yes or no, and pass --review {args.out}."
+    writing.show("\n".join([wrote, *pairs.notes, *reader.notes, then]))
+
+
+def _check_out(path: Path) -> None:
+    from linkcorr.files.review_sheet import ENDINGS
+
+    if path.exists() or path.is_symlink():
+        raise ValueError(
+            f"{path} exists, and a review sheet never replaces a file; choose another name"
+        )
+    if path.suffix.lower() not in ENDINGS:
+        raise ValueError(f"--out must end in {' or '.join(ENDINGS)}, unlike {path}")
