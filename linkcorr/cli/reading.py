@@ -11,7 +11,7 @@ from linkcorr.files.linked_file import LinkedFile
 from linkcorr.files.pairs import Stated, read_pairs
 from linkcorr.files.reader import Reader, open_reader
 from linkcorr.files.review_sheet import read_review
-from linkcorr.files.sheet import Reading
+from linkcorr.files.workspace import Reading
 from linkcorr.linkage.pairs import Pairs
 
 _FIELDS_TO_COMPARE = 3

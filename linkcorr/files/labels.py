@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.files.sheet import Reading, ValueLabels, tidy
+from linkcorr.files.sheet import ValueLabels, tidy
+from linkcorr.files.workspace import Reading
 from linkcorr.linkage.crosstab import Missing
 from linkcorr.linkage.label_order import label_order
 from linkcorr.tables.labelled import MISSING

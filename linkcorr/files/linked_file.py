@@ -127,11 +127,11 @@ def as_codes(pairs: Records, name: str, files: Sequence[tuple[LinkedFile, pd.Ind
     """A loaded column of the pairs as codes into the ids of a file that has them all, or text."""
     for file, ids in files:
         records = file.records
-        found = pairs.workspace.database.execute(f"""
+        found = pairs.arrays(f"""
             SELECT pair.rowid AS pair, record.rowid AS record
             FROM {pairs.table} pair JOIN {records.table} record
             ON trim(pair.{pairs.column(name)}) = trim(record.{records.column(str(ids.name))})
-            """).fetchnumpy()
+            """)
         if len(found["pair"]) == len(pairs):
             codes = np.empty(len(pairs), dtype=np.int64)
             codes[pairs.positions(found["pair"])] = records.positions(found["record"])
@@ -159,5 +159,5 @@ def _all_whole(records: Records, name: str) -> Array | None:
     query = f"SELECT {_whole_number(records.column(name))} AS number FROM {records.table}"
     if records.query(f"{query} LIMIT 1") == [(None,)]:
         return None
-    numbers = records.workspace.database.execute(query).fetchnumpy()["number"]
+    numbers = records.arrays(query)["number"]
     return None if np.ma.is_masked(numbers) else np.asarray(numbers)

@@ -4,15 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from threading import Event, Thread
-
-import duckdb
-from tqdm import tqdm
 
 from linkcorr.files.formats import open_sheet
 from linkcorr.files.records import Records
-from linkcorr.files.sheet import Reading, Sheet, Workspace
+from linkcorr.files.sheet import Sheet
+from linkcorr.files.workspace import Reading, Workspace
 
 
 @dataclass
@@ -35,36 +31,4 @@ class Reader:
 def open_reader(reading: Reading) -> Iterator[Reader]:
     """A reader whose database and temporary files are gone once it is left."""
     with ExitStack() as closing:
-        folder = closing.enter_context(TemporaryDirectory(prefix="linkcorr-"))
-        settings = {"autoinstall_known_extensions": "false", "temp_directory": folder}
-        database = closing.enter_context(duckdb.connect(config={**settings}))
-        database.execute("SET enable_progress_bar = false")
-        closing.enter_context(_showing_time())
-        try:
-            yield Reader(Workspace(reading, database, folder, closing))
-        except duckdb.OutOfMemoryException:
-            raise MemoryError from None
-        except (RuntimeError, duckdb.InterruptException) as error:
-            if "interrupt" in str(error).lower():  # how DuckDB passes on Ctrl-C
-                raise KeyboardInterrupt from None
-            raise
-
-
-@contextmanager
-def _showing_time() -> Iterator[None]:
-    """On a terminal, show that the files are still being read, once that has taken two seconds."""
-    done = Event()
-    text = "reading the files: {elapsed}"
-    with tqdm(bar_format=text, delay=2, leave=False, miniters=0, disable=None) as clock:
-
-        def tick() -> None:
-            while not done.wait(0.5):
-                clock.update(0)
-
-        ticking = Thread(target=tick, daemon=True)
-        ticking.start()
-        try:
-            yield
-        finally:
-            done.set()
-            ticking.join()
+        yield Reader(Workspace(reading, closing))

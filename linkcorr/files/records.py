@@ -14,8 +14,9 @@ from linkcorr.common.checks import Array
 from linkcorr.files.labels import Treatment, categories
 from linkcorr.files.layout import Layout, filled, name_key, shown
 from linkcorr.files.numbers import FRACTION_OR_THOUSANDS, read_count, read_number
-from linkcorr.files.sheet import Sheet, Workspace, literal, new_name, tidy
+from linkcorr.files.sheet import Sheet, tidy
 from linkcorr.files.sifting import EMPTY, RECORD, refuse_text_set_apart, row_kind
+from linkcorr.files.workspace import Workspace, literal, new_name
 
 
 class Records:
@@ -115,9 +116,10 @@ class Records:
                 f"column {name!r} is past the limit of {limits.CELLS:,} categories; is it an "
                 "identifier, or a measurement that needs classes?"
             )
-        self.query(f"CREATE TYPE {kind} AS ENUM ({distinct})")
-        frame = self.workspace.database.execute(f"SELECT {column}::{kind} FROM {self.table}").df()
-        return frame.iloc[:, 0].cat.as_unordered().rename(name)
+        self.query(f"CREATE TYPE {kind} AS ENUM ({distinct} ORDER BY 1)")
+        texts = [text for (text,) in self.query(f"SELECT unnest(enum_range(NULL::{kind}))")]
+        codes = self.fetch(f"enum_code({column}::{kind})")
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(texts, dtype=object)), name=name)
 
     def text(self, name: str, blank: str | None = "") -> Array:
         """A loaded column as text without the spaces around it. Empty cells become ``blank``."""
@@ -165,10 +167,13 @@ class Records:
         """The rows that a query gives."""
         return self.workspace.query(sql, self.sheet.name)
 
+    def arrays(self, sql: str) -> dict[str, Array]:
+        """The columns that a query gives."""
+        return self.workspace.arrays(sql, self.sheet.name)
+
     def fetch(self, expression: str) -> Array:
         """The value of an expression in SQL for each loaded record."""
-        query = f"SELECT {expression} AS value FROM {self.table}"
-        return np.asarray(self.workspace.database.execute(query).fetchnumpy()["value"])
+        return np.asarray(self.arrays(f"SELECT {expression} AS value FROM {self.table}")["value"])
 
     def _load(self, names: Sequence[str], *, grouped: bool) -> None:
         places = sorted({self.place(name) for name in names})

@@ -1,12 +1,9 @@
 """A file of any format as columns of text, which a query can read without loading the file."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from unicodedata import normalize
-from uuid import uuid4
 
-import duckdb
 import pandas as pd
 
 Row = tuple[str, ...]
@@ -14,41 +11,6 @@ Row = tuple[str, ...]
 
 HEAD = 1000
 FOOT = 30
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the user said about the files."""
-
-    encoding: str = "utf-8"
-    sheet: str | None = None
-    separator: str | None = None
-    exact_labels: bool = False
-    missing_labels: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Workspace:
-    """Where files are opened: a database, and a folder and open files that go when it is left."""
-
-    reading: Reading
-    database: duckdb.DuckDBPyConnection
-    folder: str
-    closing: ExitStack
-
-    def query(self, sql: str, file: str) -> list[Row]:
-        """The rows that a query of a file gives. A fault in the file becomes a ValueError."""
-        try:
-            return self.database.execute(sql).fetchall()
-        except (duckdb.InvalidInputException, duckdb.IOException) as error:
-            reason = str(error).partition("Error: ")[2].partition("Possible")[0]
-            raise ValueError(f"cannot read {file}: {' '.join(reason.split())[:400]}") from None
-
-    def register(self, frame: pd.DataFrame) -> str:
-        """The name under which a query finds a frame."""
-        name = new_name()
-        self.database.register(name, frame)
-        return name
 
 
 @dataclass(frozen=True)
@@ -82,16 +44,6 @@ class Sheet:
 def tidy(text: str | None) -> str:
     """A cell without the spaces around it, and with one way of storing each accent."""
     return normalize("NFC", (text or "").strip())
-
-
-def literal(text: str) -> str:
-    """Any text as a string in SQL."""
-    return "'" + text.replace("'", "''") + "'"
-
-
-def new_name() -> str:
-    """A name in SQL that nothing has yet."""
-    return f"t{uuid4().hex}"
 
 
 def as_text(value: object) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from linkcorr.files.layout import Layout, recurs, shown
-from linkcorr.files.sheet import Sheet, literal
+from linkcorr.files.sheet import Sheet
+from linkcorr.files.workspace import literal
 
 RECORD, EMPTY, SKIPPED = 0, 1, 2
 """The kinds of row. A skipped one is a title, a header, a note or a blank line."""

@@ -58,7 +58,7 @@ def test_a_signal_during_a_query_ends_quietly_and_leaves_nothing(tmp_path, name)
     code = f"""
 import os, signal, sys, threading
 from linkcorr.cli import main
-from linkcorr.files.sheet import Workspace
+from linkcorr.files.workspace import Workspace
 
 def endless(self, sql, file, query=Workspace.query):
     threading.Timer(0.2, os.kill, [os.getpid(), signal.{name}]).start()

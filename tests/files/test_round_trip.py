@@ -19,8 +19,8 @@ from linkcorr.files.linked_file import LinkedFile
 from linkcorr.files.links import Variables, read_links
 from linkcorr.files.pairs import Stated, read_pairs
 from linkcorr.files.reader import open_reader
-from linkcorr.files.sheet import Reading
 from linkcorr.files.totals import Totals
+from linkcorr.files.workspace import Reading
 
 CASES = 6
 LABELS = [

@@ -7,7 +7,8 @@ from linkcorr.files.formats.delimited import open_delimited
 from linkcorr.files.formats.parquet import open_parquet
 from linkcorr.files.formats.statistical import open_sas, open_spss, open_stata
 from linkcorr.files.formats.workbook import open_workbook
-from linkcorr.files.sheet import Sheet, Workspace
+from linkcorr.files.sheet import Sheet
+from linkcorr.files.workspace import Workspace
 
 FORMATS: dict[str, Callable[[Path, Workspace], Sheet]] = {
     ".parquet": open_parquet,

@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from itertools import groupby, islice
 from pathlib import Path
 
-from linkcorr.files.sheet import FOOT, HEAD, Row, Sheet, Workspace, literal, new_name
+from linkcorr.files.sheet import FOOT, HEAD, Row, Sheet
+from linkcorr.files.workspace import Workspace, literal, new_name
 
 _SEPARATORS = "\t;|,"  # in a tie the comma loses, since labels and decimals hold commas too
 _TELLING_LINES = 200
@@ -58,6 +59,7 @@ def _utf8_copy(path: Path, workspace: Workspace) -> tuple[Path, int, int]:
         ) as text:
             while chunk := text.read(_CHUNK):
                 target.write(chunk)
+                workspace.show_progress()
                 lines += chunk.count("\n")
                 quotes += chunk.count('"')
                 if "\0" in chunk:

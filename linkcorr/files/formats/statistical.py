@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linkcorr.files.sheet import HEAD, Sheet, ValueLabels, Workspace, as_text, tidy
+from linkcorr.files.sheet import HEAD, Sheet, ValueLabels, as_text, tidy
+from linkcorr.files.workspace import Workspace
 
 
 def open_stata(path: Path, workspace: Workspace) -> Sheet:

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from linkcorr.common import checks, limits
-from linkcorr.files.sheet import FOOT, HEAD, Sheet, Workspace, as_text
+from linkcorr.files.sheet import FOOT, HEAD, Sheet, as_text
+from linkcorr.files.workspace import Workspace
 
 Grid = list[list[str]]
 

@@ -1,0 +1,89 @@
+"""Where a command's files are opened: a database, and a private folder that goes with it."""
+
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+from uuid import uuid4
+
+import duckdb
+import pandas as pd
+from tqdm import tqdm
+
+from linkcorr.common.checks import Array
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user said about the files."""
+
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    separator: str | None = None
+    exact_labels: bool = False
+    missing_labels: Sequence[str] = ()
+
+
+class Workspace:
+    """A database and a temporary ``folder``, which last until ``closing`` closes them."""
+
+    def __init__(self, reading: Reading, closing: ExitStack) -> None:
+        self.reading, self.closing = reading, closing
+        self.folder = closing.enter_context(TemporaryDirectory(prefix="linkcorr-"))
+        settings = {"autoinstall_known_extensions": "false", "temp_directory": self.folder}
+        self._database = closing.enter_context(duckdb.connect(config={**settings}))
+        self._database.execute("SET enable_progress_bar = false")
+        self._worker = closing.enter_context(ThreadPoolExecutor(1))
+        text = "reading the files: {elapsed}"
+        clock = tqdm(bar_format=text, delay=2, leave=False, miniters=0, disable=None)
+        self._clock = closing.enter_context(clock)
+
+    def query(self, sql: str, file: str) -> list[tuple[str, ...]]:
+        """The rows that a query gives. A fault in ``file`` becomes a ValueError."""
+        return self._run(lambda: self._database.execute(sql).fetchall(), file)
+
+    def arrays(self, sql: str, file: str) -> dict[str, Array]:
+        """The columns that a query gives. One with NULLs is masked."""
+        return self._run(lambda: self._database.execute(sql).fetchnumpy(), file)
+
+    def register(self, frame: pd.DataFrame) -> str:
+        """The name under which a query finds a frame."""
+        name = new_name()
+        self._database.register(name, frame)
+        return name
+
+    def show_progress(self) -> None:
+        """On a terminal, show the time that the reading has taken, once that is two seconds."""
+        self._clock.update(0)
+
+    def _run(self, work: Callable[[], T], file: str) -> T:
+        """DuckDB does not always notice Ctrl-C, so it works in a thread while this one waits."""
+        running = self._worker.submit(work)
+        try:
+            while not wait([running], timeout=0.5).done:
+                self.show_progress()
+            return running.result()
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
+        except duckdb.Error as error:
+            reason = re.split("Possible|LINE", str(error).partition("Error: ")[2])[0]  # less advice
+            raise ValueError(f"cannot read {file}: {' '.join(reason.split())[:400]}") from None
+        finally:
+            while not running.done():
+                self._database.interrupt()
+                wait([running], timeout=0.05)
+
+
+def literal(text: str) -> str:
+    """Any text as a string in SQL."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def new_name() -> str:
+    """A name in SQL that nothing has yet."""
+    return f"t{uuid4().hex}"
