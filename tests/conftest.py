@@ -1,4 +1,6 @@
+import os
 from pathlib import Path
+from unittest import mock
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -26,6 +28,13 @@ def data():
 def _close_figures():
     yield
     plt.close("all")
+
+
+@pytest.fixture(autouse=True)
+def _restore_environment():
+    """The command line sets variables such as MPLBACKEND, which later kernels would inherit."""
+    with mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture

@@ -9,7 +9,9 @@ from typing import Any
 Executed = dict[str, Any]
 """A notebook with its outputs, in nbformat's layout."""
 
-_PROGRESS_BAR = re.compile(r"\r(?!\n).*\n?")
+PROGRESS_BAR = re.compile(r"\r[^\r\n]*%\|[^\r\n]*\n?|\r +\r")
+"""One drawing of a bar such as " 40%|####", or the spaces that wipe it out."""
+
 _STYLE_SHEET = re.compile(r"<style.*?</style>\s*", re.DOTALL)
 _HEADING = re.compile(r"^#(?=#* )", re.MULTILINE)
 
@@ -90,7 +92,7 @@ def _without_chatter(outputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
             joined.append(output)
     for output in joined:
         if "text" in output:
-            output["text"] = _PROGRESS_BAR.sub("", output["text"])
+            output["text"] = PROGRESS_BAR.sub("", output["text"])
     return [output for output in joined if output.get("text") != ""]
 
 

@@ -15,7 +15,7 @@ from jupyter_client.client import KernelClient
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
 
-from linkcorr.reproduction.document import Executed
+from linkcorr.reproduction.document import PROGRESS_BAR, Executed
 
 _ENVIRONMENT = {
     # The notebooks share the cores; threads within each would only get in one another's way.
@@ -113,14 +113,16 @@ class _ProgressBars:
     """Of what a notebook prints, passes on the progress bars. The rest belongs in the report."""
 
     def __init__(self) -> None:
-        self.in_a_bar = False
+        self.mid_line = False
 
     def write(self, text: str) -> None:
-        """A bar runs from a carriage return to the end of the line."""
-        for character in text:
-            if character == "\r" or self.in_a_bar:
-                sys.stderr.write(character)
-                self.in_a_bar = character != "\n"
+        """The end of a bar's line can arrive by itself."""
+        bars = "".join(PROGRESS_BAR.findall(text))
+        if self.mid_line and text.startswith("\n"):
+            bars = "\n" + bars
+        if bars:
+            sys.stderr.write(bars)
+            self.mid_line = not bars.endswith(("\n", "\r"))
 
     def flush(self) -> None:
         """Show it now."""

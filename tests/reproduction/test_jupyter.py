@@ -30,6 +30,11 @@ CELLS = {
         "tasks.QUIET_SECONDS = 0\n"
         "study = lc.run_study(n_sim=10, n_tab=2, q=[0.9, 0.5])"
     ),
+    "passing bar": (
+        "from linkcorr.common import progress\n"
+        "progress._PATIENCE = 0\n"
+        "print('sum', sum(progress.steps_of([1, 2], 'adding')))"
+    ),
     "study": "study",
     "study plot": "study.plot()",
     "neighbour study": "lc.run_neighbour_study(repetitions=5, G=1)",
@@ -102,6 +107,7 @@ def test_a_plain_notebook_is_rendered_with_its_code_tables_and_figures(executed)
     assert files["figures/lesson_2.png"].startswith(b"\x89PNG")
     assert "````text\n# not a heading ```\n````" in page
     assert "## Title\n\n```\n# a comment\n```" in page
+    assert "```text\nsum 3\n```" in page
     assert "<style" not in page
     assert "so far" not in page + files["lesson.ipynb"].decode()
     nbformat.validate(nbformat.reads(files["lesson.ipynb"].decode(), as_version=4))
