@@ -111,17 +111,25 @@ KEYS = {
 RARE_OUTCOME = KeyedFiles(50_000, 10_000, names(300_000, 10), overlap=0.1)
 
 
+def full_overlap(draws: int) -> pd.DataFrame:
+    """Coverage where every record has a match."""
+    rows = {f"paper, scenario {t}": coverage(paper_linkages(t, draws)) for t in (1, 2, 3, 4)}
+    rows |= {name: coverage(files.linkages(draws)) for name, files in FULL_OVERLAP.items()}
+    return pd.DataFrame(rows).T.rename_axis("design")
+
+
+def partial_overlap(draws: int) -> pd.DataFrame:
+    """Coverage where few records have one."""
+    rows = {}
+    for name, keys in KEYS.items():
+        for overlap in (0.05, 0.1, 0.2, 0.5):
+            files = KeyedFiles(20_000, 20_000, keys, overlap)
+            rows[name, f"{overlap:.0%}"] = coverage(files.linkages(draws))
+    rows["very uneven (rare outcome)", "10%"] = coverage(RARE_OUTCOME.linkages(draws))
+    return pd.DataFrame(rows).T.rename_axis(["keys", "overlap"])
+
+
 def measure(page: Path) -> None:
     """Write the tables of this part."""
-    full = {f"paper, scenario {t}": coverage(paper_linkages(t, 500)) for t in (1, 2, 3, 4)}
-    full |= {name: coverage(files.linkages(500)) for name, files in FULL_OVERLAP.items()}
-    write_table(page, "error rates", pd.DataFrame(full).T.rename_axis("design"), "{:.3f}")
-
-    partial = {
-        (name, f"{overlap:.0%}"): coverage(KeyedFiles(20_000, 20_000, keys, overlap).linkages(300))
-        for name, keys in KEYS.items()
-        for overlap in (0.05, 0.1, 0.2, 0.5)
-    }
-    partial["very uneven (rare outcome)", "10%"] = coverage(RARE_OUTCOME.linkages(300))
-    table = pd.DataFrame(partial).T.rename_axis(["keys", "overlap"])
-    write_table(page, "partial overlap", table, "{:.3f}")
+    write_table(page, "error rates", full_overlap(500), "{:.3f}")
+    write_table(page, "partial overlap", partial_overlap(200), "{:.3f}")
