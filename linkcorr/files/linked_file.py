@@ -76,6 +76,7 @@ class LinkedFile:
                 "name the column that does with --a-id or --b-id"
             )
         records = self.records
+        records.check_variables(list(self.labels), len(ids))
         texts = [name for name in self.texts if name not in self.labels]
         columns: dict[str, object] = {name: records.text(name, blank=None) for name in texts}
         columns |= {name: records.numbers(name) for name in self.numbers}

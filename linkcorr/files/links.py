@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from linkcorr.common import checks
+from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
 from linkcorr.files.labels import Treatment
 from linkcorr.files.layout import name_key
@@ -18,6 +18,7 @@ from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 from linkcorr.files.totals import Totals, rows_without_totals
 from linkcorr.linkage.crosstab import Missing, Variable
+from linkcorr.tables.labelled import check_size
 
 COUNT_NAMES = ("n", "count", "counts", "freq", "frequency", "records", "links")
 _WEIGHT = re.compile(r"(.* )?(p?w|wt|wgt|\w*weights?|\w*gewicht|poids|peso)\d*( .*)?")
@@ -100,6 +101,12 @@ def read_links(
             _refuse_unnamed_counts(records, wanted, sizes)
         reader.notes.append(f"Counts: each row of {records.sheet.name} is one link.")
 
+    rows, cols, _ = (
+        records.check_variables(names, sizes.sum())
+        for names in (variables.rows, variables.cols, variables.blocks)
+    )
+    if rows * cols > 2 * limits.CELLS:  # with room for totals, and for labels that are one
+        check_size(rows, cols)
     kept = rows_without_totals(records, list(treatments), others, sizes if count else None, totals)
     records.keep(kept)
     columns: dict[str, object] = {name: records.text(name, blank=None) for name in texts}
@@ -153,7 +160,8 @@ def _refuse_unnamed_counts(records: Records, used: Sequence[str], sizes: Array) 
 
     A column could if it is named so, or if every cell of the table has as many rows as the others.
     """
-    is_grid = len(sizes) >= 4 and sizes.min() == sizes.max()
+    all_recur = all(records.sample[records.own_name(name)].duplicated().any() for name in used)
+    is_grid = all_recur and len(sizes) >= 4 and sizes.min() == sizes.max()
     unused = _unused(records, used)
     classifying = [name for name, cells in unused.items() if cells.duplicated().any()]
     classifying += [records.own_name(name) for name in used]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from linkcorr.common import checks, limits
+from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.files.labels import Treatment, categories
 from linkcorr.files.layout import Layout, filled, name_key, shown
@@ -17,6 +17,7 @@ from linkcorr.files.numbers import FRACTION_OR_THOUSANDS, read_count, read_numbe
 from linkcorr.files.sheet import Sheet, tidy
 from linkcorr.files.sifting import EMPTY, RECORD, refuse_text_set_apart, row_kind
 from linkcorr.files.workspace import Workspace, literal, new_name
+from linkcorr.tables.labelled import check_size, refuse_identifier
 
 
 class Records:
@@ -106,17 +107,23 @@ class Records:
         value_labels = self.sheet.value_labels.get(self.place(name))
         return categories(self.cells(name), self.workspace.reading, treatment, value_labels)
 
+    def check_variables(self, names: Sequence[str], links: float) -> int:
+        """Refuse an identifier among some loaded columns. How many combinations could they have?"""
+        combinations = 1
+        for name in names:
+            query = f"SELECT count(DISTINCT {self.column(name)}) FROM {self.table}"
+            categories = int(self.query(query)[0][0])
+            refuse_identifier(name, categories, links)
+            check_size(categories, 1)
+            combinations *= categories
+        return combinations
+
     def cells(self, name: str) -> pd.Series:
         """A loaded column as it was typed: a categorical, so that each text is held once."""
         column, kind = self.column(name), new_name()
-        distinct = f"SELECT DISTINCT {column} FROM {self.table}"
-        [(size,)] = self.query(f"SELECT count(*) FROM ({distinct})")
-        if int(size) > limits.CELLS:
-            raise ValueError(
-                f"column {name!r} is past the limit of {limits.CELLS:,} categories; is it an "
-                "identifier, or a measurement that needs classes?"
-            )
-        self.query(f"CREATE TYPE {kind} AS ENUM ({distinct} ORDER BY 1)")
+        self.query(
+            f"CREATE TYPE {kind} AS ENUM (SELECT DISTINCT {column} FROM {self.table} ORDER BY 1)"
+        )
         texts = [text for (text,) in self.query(f"SELECT unnest(enum_range(NULL::{kind}))")]
         codes = self.fetch(f"enum_code({column}::{kind})")
         return pd.Series(pd.Categorical.from_codes(codes, pd.Index(texts, dtype=object)), name=name)

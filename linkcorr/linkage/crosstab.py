@@ -11,7 +11,7 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.linkage.label_order import label_order
-from linkcorr.tables.labelled import MISSING, Stack, check_size
+from linkcorr.tables.labelled import MISSING, Stack, check_size, refuse_identifier
 
 Missing = Literal["category", "drop"]
 Columns: TypeAlias = Hashable | Sequence[Hashable]
@@ -35,6 +35,7 @@ class Variable:
             codes, labels = values.cat.codes.to_numpy(np.intp), list(values.cat.categories)
         else:
             found_codes, found = pd.factorize(values)
+            refuse_identifier(values.name, len(found), len(values))
             check_size(len(found), 1)
             order = label_order(list(found), values.name, strict=bool(ordered))
             ranks = np.append(np.argsort(order), -1).astype(np.intp)  # -1 stays -1

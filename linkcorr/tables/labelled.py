@@ -17,6 +17,7 @@ MISSING = "(missing)"
 Labels = Hashable | Collection[Hashable]
 """One label, or a list of them."""
 
+_MANY_CATEGORIES = 10_000
 _LINES = ("block", "row", "column")
 
 
@@ -64,6 +65,15 @@ def check_size(rows: int, cols: int, blocks: int = 1) -> None:
         raise ValueError(
             f"{blocks:,} blocks of {rows:,} x {cols:,} cells are past the limit of "
             f"{limits.BLOCK_CELLS:,} cells in all; merge the blocks that share a q"
+        )
+
+
+def refuse_identifier(name: Hashable, categories: int, records: float) -> None:
+    """Refuse a variable in which nearly every one of many records has a category of its own."""
+    if categories > max(_MANY_CATEGORIES, 0.9 * records):
+        raise ValueError(
+            f"{name!r} has {categories:,} categories among {records:,.0f} records; is it an "
+            "identifier, or a measurement that needs classes?"
         )
 
 

@@ -248,3 +248,8 @@ def test_a_long_file_has_its_notes_found_and_its_quoted_lines_kept(command):
     out = command("correct x.csv --rows y --cols z --q 0.9")[1]
     assert "2 x 2 table of 40,000 links" in out
     assert "'A title'; 'Source: the register, 2020'" in out
+
+
+def test_ids_are_refused_as_a_variable(command):
+    pd.DataFrame({"id": range(100_000), "z": ["x", "w"] * 50_000}).to_csv("x.csv")
+    assert "is it an identifier" in command("correct x.csv --rows id --cols z --q 0.9")[2]

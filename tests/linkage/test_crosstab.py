@@ -42,3 +42,8 @@ def test_a_table_past_the_limit_is_refused_before_it_is_built():
     thousand = Variable.of(pd.Series(np.arange(1000)))
     with pytest.raises(ValueError, match="600 blocks of 1,000 x 1,000"):
         crosstab(thousand, thousand, Variable.of(pd.Series(np.arange(1000) % 600)))
+
+
+def test_ids_are_refused_as_a_variable():
+    with pytest.raises(ValueError, match="'id' has 20,000 categories among 20,000 records"):
+        Variable.of(pd.Series(range(20_000), name="id"))
