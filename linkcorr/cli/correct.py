@@ -20,6 +20,7 @@ EXAMPLES = """examples:
 
 
 def add_arguments(command: ArgumentParser) -> None:
+    command.usage = "%(prog)s FILE [options]"
     command.add_argument("file", type=Path, metavar="FILE", help=options.FORMATS)
     _add_table(command)
     _add_survey(command)
@@ -115,8 +116,8 @@ def _add_links(command: ArgumentParser) -> None:
     add(
         "--select",
         choices=options.SELECTIONS,
-        help="for pairs: the table of these links, not of the true matches. Any option of this "
-        "group implies all",
+        help="for pairs: the table of these links, not of the true matches. Any other option of "
+        "this group implies --select all",
     )
     add("--seed", type=int, help="for random choices among pairs (default: 0)")
     add("--no-kappa", action="store_true", help="take wrong links to be unrelated to the variables")
