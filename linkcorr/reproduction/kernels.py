@@ -32,7 +32,7 @@ def execute_all(
     jobs: Mapping[Path, Mapping[str, object]], folder: Path, environment: Mapping[str, str]
 ) -> dict[Path, Executed]:
     """Run each notebook with its parameters, in ``folder``. The first failure stops the others."""
-    start = time.perf_counter()
+    start, terminal = time.perf_counter(), _Terminal()
     environment = {**os.environ, **_ENVIRONMENT, **environment}
     # On the way out the kernels are killed first, which ends the threads that wait for them.
     with ThreadPoolExecutor(len(jobs)) as threads, ExitStack() as stack:
@@ -41,14 +41,39 @@ def execute_all(
             for number, path in enumerate(jobs)
         }
         running = {
-            threads.submit(_execute, path, parameters, kernels[path]): path
+            threads.submit(_execute, path, parameters, kernels[path], terminal): path
             for path, parameters in jobs.items()
         }
         for finished in as_completed(running):
             finished.result()
             seconds = time.perf_counter() - start
-            print(f"{running[finished].stem}: done in {seconds:.1f} s", file=sys.stderr)
+            terminal.say(f"{running[finished].stem}: done in {seconds:.1f} s")
     return {path: finished.result() for finished, path in running.items()}
+
+
+class _Terminal:
+    """Of what a notebook prints, passes on the progress bars. The rest belongs in the report."""
+
+    def __init__(self) -> None:
+        self.mid_line = False
+
+    def write(self, text: str) -> None:
+        """The end of a bar's line can arrive by itself."""
+        bars = "".join(PROGRESS_BAR.findall(text))
+        if self.mid_line and text.startswith("\n"):
+            bars = "\n" + bars
+        if bars:
+            sys.stderr.write(bars)
+            self.mid_line = not bars.endswith(("\n", "\r"))
+
+    def say(self, line: str) -> None:
+        """Print a line, below any bar that is showing."""
+        print(f"\n{line}" if self.mid_line else line, file=sys.stderr)
+        self.mid_line = False
+
+    def flush(self) -> None:
+        """Show it now."""
+        sys.stderr.flush()
 
 
 class _ThisInterpreter(KernelManager):
@@ -85,7 +110,9 @@ def _kernel(stem: Path, environment: Mapping[str, str]) -> Iterator[_ThisInterpr
             kernel.shutdown_kernel(now=True)
 
 
-def _execute(path: Path, parameters: Mapping[str, object], kernel: _ThisInterpreter) -> Executed:
+def _execute(
+    path: Path, parameters: Mapping[str, object], kernel: _ThisInterpreter, terminal: _Terminal
+) -> Executed:
     import papermill  # slow to load, so the kernels get a head start
 
     try:
@@ -96,7 +123,7 @@ def _execute(path: Path, parameters: Mapping[str, object], kernel: _ThisInterpre
             kernel_name="python3",
             km=kernel,
             progress_bar=False,
-            stdout_file=_ProgressBars(),
+            stdout_file=terminal,
             stderr_file=sys.stderr,
         )
     except papermill.PapermillExecutionError as error:
@@ -107,23 +134,3 @@ def _execute(path: Path, parameters: Mapping[str, object], kernel: _ThisInterpre
         if kernel.connected is not None:
             kernel.connected.stop_channels()
     return executed
-
-
-class _ProgressBars:
-    """Of what a notebook prints, passes on the progress bars. The rest belongs in the report."""
-
-    def __init__(self) -> None:
-        self.mid_line = False
-
-    def write(self, text: str) -> None:
-        """The end of a bar's line can arrive by itself."""
-        bars = "".join(PROGRESS_BAR.findall(text))
-        if self.mid_line and text.startswith("\n"):
-            bars = "\n" + bars
-        if bars:
-            sys.stderr.write(bars)
-            self.mid_line = not bars.endswith(("\n", "\r"))
-
-    def flush(self) -> None:
-        """Show it now."""
-        sys.stderr.flush()
