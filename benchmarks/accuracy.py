@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.pages import DOCS
 
-PARTS = ("linkages", "publication", "bare_tables", "error_rates")
+PARTS = ("linkages", "designs", "publication", "bare_tables", "error_rates")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

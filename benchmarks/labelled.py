@@ -1,7 +1,6 @@
 """A linker's output for which the truth is known, and the measures of a table against it."""
 
 import json
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +11,8 @@ import pandas as pd
 
 import linkcorr as lc
 from linkcorr.common.checks import Array
-from linkcorr.linkage.crosstab import Variable
-
-Columns = Hashable | list[Hashable]
+from linkcorr.linkage.candidates import Side
+from linkcorr.linkage.crosstab import Columns, Variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +20,15 @@ class Labelled:
     """Candidate pairs with the columns a and b, and two files indexed by id.
 
     Records are a true match if they have the same ``entity``, which linkcorr is never given.
-    ``tables`` lists the variables to score, one of each file.
+    ``tables`` lists the variables to score, one of each file. ``many`` names a file whose records
+    may have several matches.
     """
 
     candidates: pd.DataFrame
     a: pd.DataFrame
     b: pd.DataFrame
     tables: tuple[tuple[Columns, Columns], ...]
+    many: Side | None = None
 
     @classmethod
     def read(cls, folder: Path) -> Self:

@@ -1,5 +1,7 @@
 """Simulated linkages with their truth, for the accuracy figures and the tests."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
@@ -138,7 +140,8 @@ def episodes_and_persons(people: pd.DataFrame, rng: np.random.Generator) -> Labe
         cause=np.where(injury, "injury", "illness"),
         key=_key_as_written(episodes, rng),
     )
-    return _joined(episodes, people[["entity", "job", "key"]], (("cause", "job"),), rng)
+    persons = people[["entity", "job", "key"]]
+    return replace(_joined(episodes, persons, (("cause", "job"),), rng), many="b")
 
 
 def _key_as_written(people: pd.DataFrame, rng: np.random.Generator) -> Array:

@@ -214,7 +214,6 @@ class Matches(Displayed):
             linked=(tally.strata.live, tally.fit.shrunk),
             describes=beyond.describes,
             remarks=[
-                f"The result estimates {beyond.describes}.",
                 *self._calibrator.pairs.notes,
                 self._source,
                 self._changes,

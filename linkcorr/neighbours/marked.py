@@ -107,7 +107,7 @@ class MarkedMixture:
         t = (true + _BORROWED_RECORDS * t_of_all) / (size + _BORROWED_RECORDS)
         lam = (false + 0.5 * lam_of_all) / (size + 0.5)
         t, lam = _falling_with_the_score(t, lam)
-        if common_p:
+        if common_p or n.shape[1] == 1:  # one bin cannot tell the classes' p apart
             t = t * t_of_all.sum() / t.sum(axis=1, keepdims=True)
         return type(self)(size[:, 0] / size.sum(), t, lam)
 
@@ -131,7 +131,7 @@ class MarkedMixture:
         for _ in range(steps):
             move = everyone * abs(model.matched_by_bin.sum() - self.matched_by_bin.sum())
             doubt = everyone * model.pi @ (model.t * model.lam / (model.t + model.lam)).sum(axis=1)
-            steady = min(np.sqrt(reach / doubt) / 2, _GREATEST_TILT)  # more would overshoot
+            steady = min(2 * np.sqrt(reach / doubt), _GREATEST_TILT)  # more would overshoot
             tilt = min(reach / (move + _TINY), steady)
             model = model.step(patterns, tilt=np.sign(z) * tilt)
         return model

@@ -370,6 +370,9 @@ class Correction(Estimate):
         least, most = self.bounds or (0, np.inf)
         centre = np.clip(self.unshrunk, least, most)
         low, high = count_limits(centre, self._standard_errors() ** 2, self.mean_weight, level)
+        if self.weights is None:  # the true count is a whole number: a continuity correction
+            half = np.minimum(high - low, 0.5)
+            low, high = low - half, high + half
         low, high = np.clip([low, high], least, most)
         return np.minimum(low, self.values), np.maximum(high, self.values)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from linkcorr.common.checks import Array
 from linkcorr.linkage.probabilities.graph import End, Graph
-from linkcorr.linkage.probabilities.label_free import LabelFree, telling_ends
+from linkcorr.linkage.probabilities.label_free import NUDGE, LabelFree, telling_ends
 
 LEAST_CONTESTED = 10
 """Records with rival candidates. Fewer may be what a resolution to one link each left over."""
@@ -57,13 +57,13 @@ def _only_ties_remain(end: End, scores: Array) -> bool:
 
 def weak(fit: LabelFree) -> str | None:
     """Why the counts say too little of the number of matches, or None."""
-    beliefs, nudge = fit.beliefs, 0.1
+    beliefs = fit.beliefs
     # Both from the same messages, so that what is left of the propagation's own error cancels.
     matches, more = (
         fit.graph.beliefs(beliefs.log_odds + change, near=beliefs.nu).probability.sum()
-        for change in (0, nudge)
+        for change in (0, NUDGE)
     )
-    elasticity = np.log(more / matches) / nudge
+    elasticity = np.log(more / matches) / NUDGE
     if elasticity > _GREATEST_ELASTICITY:
         return (
             "too many matches look like false pairs, as with weak keys or little overlap. If the "

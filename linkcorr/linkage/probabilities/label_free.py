@@ -29,6 +29,11 @@ _STEPS, _STEPS_WITH_ONE_BIN = 100, 500
 _MUCH_LARGER = 2
 """Most records of a file this much larger than the other have no match, and tell little."""
 
+NUDGE = 0.1
+"""A change in the log odds, by which to see how the probabilities respond."""
+
+_GREATEST_SHIFT = 0.3
+
 ODDS_ERROR = 0.15
 """The standard error, in log odds, that is allowed for scores that do not follow the model."""
 
@@ -119,6 +124,9 @@ class LabelFree:
 
     def _log_odds(self, model_of: Callable[[View], MarkedMixture]) -> Array:
         """log r for each pair, by a model for each view."""
+        return self._shifted(model_of, self._shift)
+
+    def _shifted(self, model_of: Callable[[View], MarkedMixture], shift: float) -> Array:
         log_odds, matches = np.zeros(len(self.graph)), np.zeros(len(self.bins))
         for view in self.views.values():
             model = model_of(view)
@@ -129,10 +137,28 @@ class LabelFree:
             matches += view.end.size * model.matched_by_bin
         log_odds, matches = log_odds / len(self.views), matches / len(self.views)
         if len(self.views) == 1 and self.graph.other.single:
-            log_odds -= np.log1p(-matches.sum() / max(self.graph.a.size, self.graph.b.size))
+            larger = max(self.graph.a.size, self.graph.b.size)
+            log_odds += shift - np.log1p(-matches.sum() / larger)
         if len(self.bins) > 1:
             return np.asarray(log_odds + self._slope_within_bins(matches))
         return exact_in_groups(self.graph, log_odds) if self.graph.other.single else log_odds
+
+    @cached_property
+    def _shift(self) -> float:
+        """With one view, what makes the propagation find as many matches as that view did.
+
+        The larger file's unmatched share is only near that of its records that are candidates.
+        """
+        if len(self.views) == 2 or not self.graph.other.single:
+            return 0.0
+        (view,) = self.views.values()
+        found, with_a_nudge = (
+            self.graph.beliefs(self._shifted(lambda view: view.model, x)).probability.sum()
+            for x in (0, NUDGE)
+        )
+        gap = view.end.size * view.model.matched_by_bin.sum() - found
+        shift = NUDGE * gap / max(with_a_nudge - found, 1e-9)
+        return float(np.clip(shift, -_GREATEST_SHIFT, _GREATEST_SHIFT))
 
     def _as_one_file_counts(self) -> Array:
         """log r, moved in each bin from the two files' mean number of matches to that of one."""

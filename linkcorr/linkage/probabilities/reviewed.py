@@ -30,7 +30,13 @@ _EXTREME = 10
 _CHECK_ON_THE_SURE = 0.03
 """Even a pair that is surely true is drawn as often as one with this chance of being false."""
 
-_HOPS, _ROUNDS, _INNER_STEPS, _DIRECTIONS = 3, 8, 25, 5
+_HOPS = 3
+"""Pairs more steps than this from every reviewed pair hardly bear on the fit."""
+
+_DIRECTIONS = 5
+"""Of the coefficients' doubts, only so many are carried on to the tables."""
+
+_ROUNDS, _INNER_STEPS = 8, 25
 
 
 class Review(NamedTuple):
@@ -84,8 +90,8 @@ class Guesses:
             Term(self.label_free - of_the_bin, 0.2, 0.4),
         ]
         if len(bins) > 1:
-            terms += [Term(of_the_bin, 0.1, 0.5), Term(bins.depth, 0.3, 2)]
-            terms += [Term(np.maximum(bins.depth - knot, 0), 0.3, 1.5) for knot in (-0.7, 0, 0.7)]
+            terms += [Term(of_the_bin, 0.1, 0.5), Term(bins.depth, 0.5, 2)]
+            terms += [Term(np.maximum(bins.depth - knot, 0), 0.5, 1.5) for knot in (-0.7, 0, 0.7)]
             # How far a pair is behind its records' best says more than the propagation makes of it.
             behind = np.sum([bins.depth - end.least(bins.depth)[end.record] for end in single], 0)
             terms += [Term(behind > 0, 0.3, 1), Term(np.minimum(behind, 1), 0.3, 1.5)]
@@ -133,20 +139,26 @@ def calibrate(guesses: Guesses, review: Review, source: str) -> Calibration:
         (guesses.blend, np.array([term.wide for term in terms])),
     ]
     fits = [problem.posterior(guess[near], sd) for guess, sd in steps_of(priors, "Fitting")]
-    best = int(np.argmax([posterior.evidence for posterior in fits]))
+    worse, best = np.argsort([posterior.evidence for posterior in fits])
 
-    log_odds = priors[best][0] + x @ fits[best].mean.astype(np.float32)
-    log_odds[review.pairs] += np.where(review.correct, 1, -1) * logit(1 - fits[best].slips)
-    beliefs = fit.graph.beliefs(log_odds)
-    alternatives = tuple(
-        Alternative.of(fit.graph.beliefs(log_odds + x @ step, near=beliefs.nu))
+    def fitted(prior: int) -> Array:
+        log_odds = priors[prior][0] + x @ fits[prior].mean.astype(np.float32)
+        log_odds[review.pairs] += np.where(review.correct, 1, -1) * logit(1 - fits[best].slips)
+        return np.asarray(log_odds)
+
+    beliefs = fit.graph.beliefs(fitted(best))
+    alternatives = [
+        Alternative.of(fit.graph.beliefs(beliefs.log_odds + x @ step, near=beliefs.nu))
         for step in steps_of(_main_doubts(fits[best], x, beliefs.probability), "Calibrating")
-    )
-    return Calibration(fit.graph, fit.bins, fit.classes, beliefs, alternatives, source)
+    ]
+    # The other guess is one more doubt, as far away as its likelihood ratio puts it.
+    distance = np.sqrt(1 + 2 * (fits[best].evidence - fits[worse].evidence))
+    alternatives.append(Alternative.of(fit.graph.beliefs(fitted(worse)), distance))
+    return Calibration(fit.graph, fit.bins, fit.classes, beliefs, tuple(alternatives), source)
 
 
 def _neighbourhood(graph: Graph, pairs: Array) -> Array:
-    """The places of the pairs within a few steps of these. The others hardly bear on them."""
+    """The places of the pairs within a few steps of these."""
     near = np.zeros(len(graph), dtype=bool)
     near[pairs] = True
     for _ in range(_HOPS):

@@ -50,6 +50,8 @@ class MarkErrors:
 
     def of_cells(self, within: Side) -> Noise:
         """That of the association, which leaves the totals of one file's categories as they are."""
+        if min(self.layout.shape) == 1:  # there is no association
+            return Noise.independent(np.zeros(self.layout.size))
         line, doubt = self.layout.category(within), self.doubt.sum(axis=0)
         share = doubt / np.bincount(line, doubt)[line]
         v = _free_variance(doubt, self.counted, share)
