@@ -31,7 +31,9 @@ class Patterns:
         pattern, names = pd.factorize(name, sort=True)
         records = np.bincount(pattern)
         pairs = np.bincount(pattern[record] * bins + bin_, minlength=len(names) * bins)
-        return cls(pairs.reshape(-1, bins) / records[:, None], records.astype(float)), pattern
+        return cls(
+            pairs.reshape(-1, bins) / records[:, None], records.astype(float)
+        ), pattern.astype(np.int32)
 
     def thinned(self, most: int) -> Self:
         """About ``most`` patterns: all the frequent ones, and a weighted sample of the rare ones.

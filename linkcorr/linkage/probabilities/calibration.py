@@ -36,7 +36,7 @@ class Classes(NamedTuple):
     @classmethod
     def single(cls, records: int) -> Self:
         """All the records in one class."""
-        return cls(np.ones((1, 1)), np.zeros(records, dtype=np.intp))
+        return cls(np.ones((1, 1)), np.zeros(records, dtype=np.int32))
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,7 +44,9 @@ class End:
         """For each pair, the sum over the pairs that it excludes at this end."""
         if not self.single:
             return np.zeros(len(values))
-        return np.asarray(self.totals(values)[self.record] - values)
+        rivals = self.totals(values)[self.record]
+        rivals -= values
+        return np.asarray(rivals)
 
     def counts(self) -> Array:
         """The number of pairs of each record."""
@@ -53,7 +55,7 @@ class End:
     def least(self, values: Array) -> Array:
         """For each record, the least value of its pairs, or infinity."""
         least = np.full(self.size, np.inf)
-        np.minimum.at(least, self.record, values)
+        np.minimum.at(least, self.record, values.astype(float))
         return least
 
     def compact(self) -> Self:
@@ -121,7 +123,7 @@ class Graph:
         """The most true matches that the records with a candidate could have."""
         return min(int(np.count_nonzero(end.counts())) for end in self.single_ends)
 
-    def take(self, pairs: Array) -> Self:
+    def take(self, pairs: Array | slice) -> Self:
         """The graph of some of the pairs, between the same records."""
         a, b = (replace(end, record=end.record[pairs]) for end in (self.a, self.b))
         return replace(self, a=a, b=b)
@@ -132,8 +134,8 @@ class Graph:
 
     def sweep(self, r: Array, nu: Array) -> tuple[Array, Array]:
         """The next messages mu and nu."""
-        mu = r / (1 + self.other.rivals(nu))
-        return mu, r / (1 + self.own.rivals(mu))
+        mu = message(self.other, r, nu)
+        return mu, message(self.own, r, mu)
 
     def beliefs(self, log_odds: Array, near: Array | None = None) -> Beliefs:
         """The probability of each pair. ``near`` are the messages nu of similar odds."""
@@ -145,8 +147,8 @@ class Graph:
         for _ in range(sweeps):
             mu, nu = self.sweep(r, nu)
         # The two ends agree at convergence. Short of it, the lesser keeps every sum under 1.
-        at_own, at_other = chosen(self.own, mu), chosen(self.other, nu)
-        return Beliefs(log_odds, np.minimum(at_own, at_other), nu)
+        w = chosen(self.own, mu)
+        return Beliefs(log_odds, np.minimum(w, chosen(self.other, nu), out=w), nu)
 
 
 def odds(log_odds: Array) -> Array:
@@ -154,6 +156,19 @@ def odds(log_odds: Array) -> Array:
     return np.asarray(np.exp(np.clip(log_odds, *_LOG_ODDS_RANGE), dtype=float))
 
 
+def message(end: End, r: Array, incoming: Array) -> Array:
+    """r / (1 + the sum of the rivals' incoming messages at one end).
+
+    It is worked out in place: with millions of pairs, fresh memory costs more than the arithmetic.
+    """
+    below = end.rivals(incoming)
+    below += 1
+    return np.divide(r, below, out=below)
+
+
 def chosen(end: End, messages: Array) -> Array:
     """The probability that each pair wins against its rivals at one end, and against no match."""
-    return np.asarray(messages / (1 + messages + end.rivals(messages)))
+    if not end.single:
+        return np.asarray(messages / (1 + messages))
+    below = (1 + end.totals(messages))[end.record]
+    return np.divide(messages, below, out=below)

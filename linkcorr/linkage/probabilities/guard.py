@@ -89,7 +89,7 @@ def fragile(fit: LabelFree, links: Array) -> str | None:
     if not len(links):
         return None
     precision = fit.beliefs.probability[links].mean()
-    crude = fit.crude.probability[links].mean()
+    crude = fit.crude_probability()[links].mean()
     if abs(precision - crude) <= PRECISION_ERROR:
         return None
     if_only_rivals_counted = fit.graph.beliefs(fit.beliefs.log_odds + 6).probability[links].mean()

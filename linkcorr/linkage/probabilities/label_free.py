@@ -86,10 +86,9 @@ class LabelFree:
         """By the fit itself."""
         return self.graph.beliefs(self._log_odds(lambda view: view.model))
 
-    @cached_property
-    def crude(self) -> Beliefs:
+    def crude_probability(self) -> Array:
         """By the cruder fit."""
-        return self._near(self._log_odds(View.crude_model))
+        return self._near(self._log_odds(View.crude_model)).probability
 
     @cached_property
     def classes(self) -> dict[Side, Classes]:
@@ -119,8 +118,8 @@ class LabelFree:
         return Calibration(self.graph, self.bins, self.classes, self.beliefs, alternatives, source)
 
     def _near(self, log_odds: Array) -> Beliefs:
-        change = np.clip(log_odds - self.beliefs.log_odds, -5, 5)
-        return self.graph.beliefs(log_odds, near=self.beliefs.nu * np.exp(change / 2))
+        nu = self.beliefs.nu * np.exp(np.clip(log_odds - self.beliefs.log_odds, -5, 5) / 2)
+        return self.graph.beliefs(log_odds, near=nu)
 
     def _log_odds(self, model_of: Callable[[View], MarkedMixture]) -> Array:
         """log r for each pair, by a model for each view."""

@@ -26,14 +26,15 @@ class ScoreBins:
     def of(cls, scores: Array | None, pairs: int, most_matches: int) -> Self:
         """Equal scores share a bin and their middle rank. With no scores there is one bin."""
         if scores is None:
-            return cls(np.zeros(pairs, dtype=np.int8), np.zeros(pairs))
+            return cls(np.zeros(pairs, dtype=np.int8), np.zeros(pairs, dtype=np.float32))
         _, value, ties = np.unique(-scores, return_inverse=True, return_counts=True)
         rank = np.cumsum(ties) - ties / 2
         _, bin_ = np.unique(np.searchsorted(_edges(pairs, most_matches), rank), return_inverse=True)
         last = bin_[-1]
         if last > 0 and ties[bin_ == last].sum() < _LEAST_PAIRS:
             bin_ = np.minimum(bin_, last - 1)
-        return cls(bin_.astype(np.int8)[value], np.log(rank / most_matches)[value])
+        depth = np.log(rank / most_matches).astype(np.float32)
+        return cls(bin_.astype(np.int8)[value], depth[value])
 
     def __len__(self) -> int:
         return int(self.index.max()) + 1

@@ -16,7 +16,7 @@ from linkcorr.linkage.lookup import file_of
 from linkcorr.linkage.probabilities.graph import Graph
 from linkcorr.linkage.table.layout import Layout, file_with
 from linkcorr.linkage.table.sample import Sample
-from linkcorr.linkage.table.strata import Strata
+from linkcorr.linkage.table.strata import Strata, ones
 from linkcorr.linkage.table.tally import Tally, pair_weights
 from linkcorr.linkage.table.targets import Found, Target, Whole
 
@@ -48,7 +48,7 @@ class StatedRecall:
             if layout.counted is not None:
                 describes = "the records with and without a true match among their candidates"
             caveat = "Matches that are not among the candidates are not repaired; see recall=."
-            return cls("a", np.ones(len(pairs.a)), describes, caveat)
+            return cls("a", ones(len(pairs.a)), describes, caveat)
         caveat = "The matches that were missed are taken to be like those that were found"
         if not isinstance(recall, Mapping | pd.Series):
             describes = f"the table of all true matches, at a stated recall of {_share(recall):g}"

@@ -14,7 +14,7 @@ _LISTED = 10
 
 
 def linked_share(
-    layout: Layout, graph: Graph, pairs: Array, counts_as: Array, places: Array
+    layout: Layout, graph: Graph, pairs: Array | slice, counts_as: Array, places: Array
 ) -> pd.DataFrame:
     """The ``records``, those ``linked`` and their ``share``, on an index of file and category.
 

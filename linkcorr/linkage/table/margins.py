@@ -30,6 +30,8 @@ class Margin:
         calibration = strata.calibration
         self.axis, self.end = strata.layout.axes[name], strata.graph.ends[name]
         self.weights = strata.record_weights[name]
+        self.records = self.axis.totals(self.weights)
+        self.other_is_sampled = strata.sampled not in (None, name)
         self.summed_over = -1 if name == "a" else -2
         self.has_scores = len(calibration.bins) > 1
 
@@ -44,13 +46,18 @@ class Margin:
             return np.asarray(by_pattern.reshape(bands, -1) @ membership @ share_of_class.T)
 
         graph, w = calibration.graph, calibration.probability
-        weight = strata.record_weights["a"][graph.a.record]
-        weight *= strata.record_weights["b"][graph.b.record]
+        weight = strata.weight_of_all
         of_pairs = pattern[graph.ends[name].record], strata.band_of_bin[calibration.bins.index]
         self.true = expected(weight * w, *of_pairs, strata.bands)
         self.false = expected(weight * (1 - w), *of_pairs, strata.bands)
         unmatched = self.weights * (1 - graph.ends[name].matched(w))
         self.unmatched = expected(unmatched, pattern, 0, 1)[0]
+
+    def _matched(self, true: Array, w: Array) -> Array:
+        """The matched records of each category. ``true`` has them, if by the right weights."""
+        if self.other_is_sampled:
+            return self.axis.totals(self.end.totals(w))
+        return np.asarray(true.sum(axis=0))
 
     def log_mark(self, true: Array, false: Array, w: Array, *, shrink: bool) -> Array:
         """[band, category], from the tables [band, row, column] of true and of false pairs."""
@@ -70,7 +77,7 @@ class Margin:
             own = relative_rates(true[band], overall * self.true[band], levels, _BETWEEN_BANDS)
             mark[band] = overall * own / below
         if self.end.single:
-            unmatched = np.maximum(self.axis.totals(self.weights * (1 - self.end.totals(w))), 0)
+            unmatched = np.maximum(self.records - self._matched(true, w), 0)
             mark /= relative_rates(unmatched, self.unmatched, levels, counts)
 
         in_doubt = true * false / (true + false)

@@ -17,7 +17,7 @@ import numpy as np
 
 from linkcorr.common.checks import Array
 from linkcorr.common.progress import steps_of
-from linkcorr.linkage.probabilities.graph import Beliefs, chosen, odds
+from linkcorr.linkage.probabilities.graph import Beliefs, chosen, message, odds
 from linkcorr.linkage.table.margins import Margin
 from linkcorr.linkage.table.smoothing import association, smoothed, towards
 from linkcorr.linkage.table.strata import Strata
@@ -95,14 +95,11 @@ class _EM:
         self.rows, self.cols = Margin(strata, "a"), Margin(strata, "b")
         self.w0 = strata.calibration.probability[strata.live]
         self.pairs = strata.hopeless + strata.tables(strata.weight)
-        row, col = np.divmod(strata.cell, len(strata.layout.b))
-        places = strata.band * len(strata.layout.a) + row, strata.band * len(strata.layout.b) + col
-        self.own_place, self.other_place = places if strata.graph.side == "a" else places[::-1]
         self.surely_false = strata.hopeless + strata.tables(strata.weight * (1 - self.w0))
 
     def start(self, beliefs: Beliefs) -> _Start:
         live, matches = self.strata.live, self.strata.matches_by_band(beliefs.probability)
-        return _Start(odds(beliefs.log_odds[live]), beliefs.nu[live].astype(float), matches)
+        return _Start(odds(beliefs.log_odds[live]), beliefs.nu[live], matches)
 
     def without_marks(self) -> _State:
         bands, (rows, cols) = self.strata.bands, self.strata.layout.shape
@@ -124,7 +121,8 @@ class _EM:
         true = self.strata.tables(weighted)
         false = np.maximum(self.pairs - true, 0) + _NEVER_EMPTY
         # Weighted by the probabilities before the marks, so that the surest pairs teach most.
-        sure_true = self.strata.tables(weighted * self.w0)
+        weighted *= self.w0
+        sure_true = self.strata.tables(weighted)
         sure_false = np.maximum(self.surely_false - (true - sure_true), 0) + _NEVER_EMPTY
         true, sure_true = true + _NEVER_EMPTY, sure_true + _NEVER_EMPTY
 
@@ -161,17 +159,26 @@ class _EM:
         records with the same two candidates to the likelier cells with certainty.
         """
         strata, graph = self.strata, self.strata.graph
-        of_a, of_b = np.exp(state.log_row), np.exp(state.log_col)
-        at_own, at_other = (of_a, of_b) if graph.side == "a" else (of_b, of_a)
-        own_mark = (at_own * np.exp(state.offset)[:, None]).ravel()[self.own_place]
-        other_mark = at_other.ravel()[self.other_place]
-        r = state.start.r * own_mark * other_mark
-        _, nu = graph.sweep(r, state.start.nu * other_mark)
-        mark = state.cell_mark.ravel()[strata.slot]
-        w = chosen(graph.own, r * mark / (1 + graph.other.rivals(nu * mark)))
+        of_a = np.exp(state.log_row)[:, None, :, None]
+        of_b = np.exp(state.log_col)[:, None, None, :]
+        r = self._of_pairs(of_a * of_b * np.exp(state.offset)[:, None, None, None])
+        r *= state.start.r
+        nu = self._of_pairs(of_b if graph.side == "a" else of_a)
+        nu *= state.start.nu
+        _, nu = graph.sweep(r, nu)
+
+        mark = self._of_pairs(state.cell_mark)
+        r *= mark
+        nu *= mark
+        w = chosen(graph.own, message(graph.other, r, nu))
 
         doubt = w * (1 - w)
-        gap = state.start.matches - np.bincount(strata.band, w, strata.bands)
-        change = np.clip(gap / (np.bincount(strata.band, doubt, strata.bands) + 1e-9), -1, 1)
-        w += doubt * change[strata.band]
+        gap = state.start.matches - strata.tables(w).sum(axis=(1, 2, 3))
+        change = np.clip(gap / (strata.tables(doubt).sum(axis=(1, 2, 3)) + 1e-9), -1, 1)
+        doubt *= self._of_pairs(change[:, None, None, None])
+        w += doubt
         return replace(state, w=w, offset=state.offset + change)
+
+    def _of_pairs(self, tables: Array) -> Array:
+        """Each live pair's entry of a stack [band, open or lost, row, column]."""
+        return np.asarray(np.broadcast_to(tables, self.pairs.shape).ravel()[self.strata.slot])

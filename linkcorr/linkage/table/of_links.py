@@ -197,7 +197,6 @@ class LinksTable:
             y, z, blocks, q, settings, design, graph.ends[self.kept_file].record
         )
 
-        everything, ones = np.arange(len(graph)), np.ones(len(graph))
-        shares = linked_share(layout, graph, everything, ones, layout.places())
+        shares = linked_share(layout, graph, slice(None), np.ones(len(graph)), layout.places())
         result = replace(result, files=("a", "b"), kappa=kappa, linked_share=shares)
         return result.noting([self.description, *pairs.notes, *share_notes(shares, layout)])

@@ -31,7 +31,7 @@ class Tabulation:
 
     tally: Tally
     correct_links: Array
-    linked: tuple[Array, Array]
+    linked: tuple[Array | slice, Array]
     describes: str
     remarks: list[str]
     quality: list[str]

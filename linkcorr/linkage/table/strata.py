@@ -10,6 +10,7 @@ from linkcorr.linkage.candidates import Side
 from linkcorr.linkage.probabilities.calibration import Calibration
 from linkcorr.linkage.probabilities.graph import Graph
 from linkcorr.linkage.table.layout import Layout
+from linkcorr.linkage.table.sample import Sample
 
 _BANDS = 4
 _HOPELESS = 1e-4
@@ -24,54 +25,60 @@ class Strata:
     """Bands of scores, each split into its open pairs and its lost ones.
 
     ``live`` are the places of the pairs that are not hopeless. ``graph`` holds only those, and
-    ``band``, ``cell``, ``slot`` and ``weight`` have an entry for each. A slot is a place in a stack
+    ``cell``, ``slot`` and ``weight`` have an entry for each. A slot is a place in a stack
     of tables [band, open or lost, row, column]. ``hopeless`` is that stack for the other pairs.
 
-    ``record_weights`` are a survey's weights for each file, scaled to its effective size.
+    ``record_weights`` are a survey's weights for each file, scaled to its effective size,
+    and ``weight_of_all`` has them for every pair.
     """
 
     calibration: Calibration
     layout: Layout
+    sampled: Side | None
     record_weights: dict[Side, Array]
+    weight_of_all: Array
     band_of_bin: Array
-    live: Array
+    live: Array | slice
     graph: Graph
-    band: Array
     cell: Array
     slot: Array
     weight: Array
     hopeless: Array
 
     @classmethod
-    def of(cls, calibration: Calibration, layout: Layout, weights: dict[Side, Array]) -> Self:
-        """``weights`` has those of the sampled file's records, if there is one."""
+    def of(cls, calibration: Calibration, layout: Layout, sample: Sample | None) -> Self:
+        """For a table, with the survey design of one file if there is one."""
         graph, w = calibration.graph, calibration.probability
-        record_weights = {name: np.ones(end.size) for name, end in graph.ends.items()}
-        record_weights |= {name: d * d.sum() / (d**2).sum() for name, d in weights.items()}
-        weight = record_weights["a"][graph.a.record] * record_weights["b"][graph.b.record]
+        record_weights = {name: ones(end.size) for name, end in graph.ends.items()}
+        weight = ones(len(graph))
+        if sample is not None:
+            d = sample.design.weights
+            record_weights[sample.file] = d * d.sum() / (d**2).sum()
+            weight = record_weights[sample.file][graph.ends[sample.file].record]
 
         band_of_bin = _bands(calibration)
-        band = band_of_bin[calibration.bins.index]
-        cell = layout.cells(graph.a.record, graph.b.record)
-        slot = (2 * band + (w < _LOST)) * layout.size + cell
+        stratum = 2 * band_of_bin[calibration.bins.index] + (w < _LOST)
+        slot = stratum * layout.size + layout.cells(graph.a.record, graph.b.record)
         shape = (band_of_bin.max() + 1, 2, *layout.shape)
 
         is_live = w > _HOPELESS
         for alternative in calibration.alternatives:
             is_live |= alternative.beliefs.probability > _HOPELESS
-        hopeless = np.bincount(slot, weight * ~is_live, np.prod(shape)).reshape(shape)
-        live = np.flatnonzero(is_live)
+        hopeless = np.bincount(slot[~is_live], weight[~is_live], np.prod(shape)).reshape(shape)
+        live = slice(None) if is_live.all() else np.flatnonzero(is_live)  # a slice copies nothing
+        slot = slot[live]
         return cls(
             calibration,
             layout,
+            None if sample is None else sample.file,
             record_weights,
+            weight,
             band_of_bin,
             live,
             graph.take(live),
-            band[live],
-            cell[live],
-            slot[live],
-            weight[live],
+            slot % layout.size,
+            slot,
+            ones(len(slot)) if sample is None else weight[live],
             hopeless,
         )
 
@@ -99,3 +106,8 @@ def _bands(calibration: Calibration) -> Array:
     doubt = calibration.bins.totals(w * np.sqrt(1 - w)) + 1e-9
     middle = (np.cumsum(doubt) - doubt / 2) / doubt.sum()
     return np.unique((middle * _BANDS).astype(int), return_inverse=True)[1]
+
+
+def ones(size: int) -> Array:
+    """Ones that take no memory, and cannot be changed."""
+    return np.broadcast_to(1.0, size)

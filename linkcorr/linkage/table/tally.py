@@ -15,7 +15,7 @@ from linkcorr.linkage.table.layout import Layout
 from linkcorr.linkage.table.marks import Fit, fit_marks
 from linkcorr.linkage.table.noise import Noise
 from linkcorr.linkage.table.sample import Sample
-from linkcorr.linkage.table.strata import Strata
+from linkcorr.linkage.table.strata import Strata, ones
 from linkcorr.linkage.table.targets import Target
 
 
@@ -44,8 +44,7 @@ class Tally:
         target_of: Callable[[Strata], Target],
     ) -> Self:
         """Fit the marks, and tabulate."""
-        weights = {} if sample is None else {sample.file: sample.design.weights}
-        strata = Strata.of(calibration, layout, weights)
+        strata = Strata.of(calibration, layout, sample)
         fit, target = fit_marks(strata), target_of(strata)
         unshrunk = target.table(fit.unshrunk)
         # With MATCHED the margins' marks are themselves the answer, so they are not shrunk.
@@ -120,5 +119,5 @@ class Tally:
 def pair_weights(sample: Sample | None, graph: Graph) -> Array:
     """The survey weight of each pair."""
     if sample is None:
-        return np.ones(len(graph))
+        return ones(len(graph))
     return np.asarray(sample.design.weights[graph.ends[sample.file].record])
