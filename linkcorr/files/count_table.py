@@ -115,7 +115,8 @@ def _refuse_list(
     repeating = distinct <= len(rows) / (2 if numbered else 10)
     ends_in_counts = len(cols) > 2 and name_key(cols[-1]) in COUNT_NAMES
     has_ids = any("id" in name_key(label).split() for label in [corner, cols[0]]) and numbered
-    if np.count_nonzero(repeating) >= 2 or ends_in_counts or has_ids:
+    has_codes = numbered and len(rows) > 2 and (np.diff(counts[:, 0]) == 1).all()
+    if np.count_nonzero(repeating) >= 2 or ends_in_counts or has_ids or has_codes:
         raise ValueError(
             f"{name}, with the columns {checks.examples(cols, 5)}, may be a list. For links or "
             "cells, name its columns with --rows, --cols and --count; for pairs, give --a and --b; "

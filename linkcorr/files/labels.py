@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from unicodedata import normalize
 
 import numpy as np
@@ -96,6 +97,6 @@ def check_labels(labels: Iterable[str], owner: str, reading: Reading, missing: M
 
 def _meaning(label: str) -> object:
     """What North shares with north, and 1 with 1.0 and 01."""
-    if whole := re.fullmatch(r"(-?\d{1,30})([.,]0+)?", label):
-        return int(whole[1])
+    if re.fullmatch(r"-?\d+([.,]0{1,2}|\.\d+)?(e[-+]\d{1,3})?", label):
+        return Decimal(label.replace(",", "."))
     return " ".join(normalize("NFKC", label).casefold().rstrip(".").split())

@@ -21,7 +21,7 @@ class Layout:
     """The parts of a sheet of records.
 
     ``above`` are the rows down to and including the header, and ``notes`` those below the records.
-    ``first`` are the first records, and ``apart`` the last few if an empty row sets them apart.
+    ``first`` are the first records, and ``apart`` the last few if they stand out as notes do.
     """
 
     header: Row
@@ -42,6 +42,9 @@ class Layout:
             apart = []
         notes = _notes_at_foot(sheet, header, apart)
         skipped = {*above, *notes}
+        last = [row for row in sheet.foot if filled(row) and row not in skipped][-1:]
+        if last and filled(last[0])[-1].endswith("."):  # as a sentence does
+            apart = [*apart, *last]
         first = [row for row in sheet.head[line + 1 :] if filled(row) and row not in skipped]
         if _has_row_names(header, first):
             header = ("", *header)

@@ -1,5 +1,6 @@
 """A list with a row for each link, or for each cell with its count."""
 
+import math
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -98,7 +99,7 @@ def read_links(
     else:
         sizes = records.count(wanted)
         if not no_count:
-            _refuse_unnamed_counts(records, wanted, sizes)
+            _refuse_unnamed_counts(records, wanted)
         reader.notes.append(f"Counts: each row of {records.sheet.name} is one link.")
 
     rows, cols, _ = (
@@ -155,24 +156,29 @@ def _is_count(text: str) -> bool:
     return bool(re.fullmatch(r"(\d+([., ']\d{3})*(\.0)?)?", text))
 
 
-def _refuse_unnamed_counts(records: Records, used: Sequence[str], sizes: Array) -> None:
-    """Refuse a list of cells: a column could hold counts, and the categories never repeat.
+def _refuse_unnamed_counts(records: Records, used: Sequence[str]) -> None:
+    """Refuse a list of cells: a column could hold counts, and the categories hardly repeat.
 
-    A column could if it is named so, or if every cell of the table has as many rows as the others.
+    Unless the column is named so, the rows must also fill half of the table of all their
+    categories, which links seldom do without repeating one another.
     """
-    all_recur = all(records.sample[records.own_name(name)].duplicated().any() for name in used)
-    is_grid = all_recur and len(sizes) >= 4 and sizes.min() == sizes.max()
     unused = _unused(records, used)
     classifying = [name for name, cells in unused.items() if cells.duplicated().any()]
-    classifying += [records.own_name(name) for name in used]
+    tabulated = list(dict.fromkeys(map(records.own_name, used)))
     for name, cells in unused.items():
         key = name_key(name)
-        is_named = key in COUNT_NAMES or (is_grid and not key.endswith("id"))
-        holds_numbers = all(map(_is_count, cells)) and any(cells) and not count_up(list(cells))
-        categories = records.sample[[other for other in classifying if other != name]]
-        if is_named and holds_numbers and not categories.duplicated().any():
+        if not (all(map(_is_count, cells)) and any(cells)) or count_up(list(cells)):
+            continue
+        categories = records.sample[[*tabulated, *(x for x in classifying if x != name)]]
+        repeats, distinct = categories.duplicated().mean(), categories.nunique()
+        fills_table = len(cells) > distinct.max() and 2 * len(cells) >= math.prod(
+            map(int, distinct)
+        )
+        by_name = key in COUNT_NAMES and repeats <= 0.25
+        by_shape = fills_table and repeats == 0 and not key.endswith("id")
+        if by_name or by_shape:
             raise ValueError(
-                f"each combination of categories occurs once in {records.sheet.name}. If column "
+                f"the rows of {records.sheet.name} look like the cells of a table. If column "
                 f"{name!r} holds the counts, pass --count {name}; if each row is one link, pass "
                 "--no-count"
             )

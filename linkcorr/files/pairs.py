@@ -16,7 +16,8 @@ from linkcorr.files.linked_file import LinkedFile, as_codes, as_integers
 from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 from linkcorr.linkage import linkers
-from linkcorr.linkage.columns import ROW_NUMBERS, Columns, find_columns, find_ids
+from linkcorr.linkage.columns import ROW_NUMBERS, Columns, find_columns
+from linkcorr.linkage.id_columns import find_ids
 from linkcorr.linkage.pairs import Pairs
 
 

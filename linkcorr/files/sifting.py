@@ -40,11 +40,11 @@ def row_kind(sheet: Sheet, layout: Layout) -> str:
 
 
 def refuse_text_set_apart(sheet: Sheet, layout: Layout, columns: Sequence[int]) -> None:
-    """A sentence below the last empty row may be a note that a separator split in two."""
+    """A sentence at the foot may be a note that a separator split in two."""
     for row in layout.apart:
         sentences = [i for i in columns if i < len(row) and len(row[i].split()) > 2]
         if not all(recurs(sheet, row, i) for i in sentences):
             raise ValueError(
                 f"the row {shown(row)} stands apart at the foot of {sheet.name}. "
-                "Delete it if it is a note, or the empty row above it if it is a record"
+                "Delete it if it is a note, or move it up if it is a record"
             )

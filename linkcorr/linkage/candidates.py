@@ -16,9 +16,9 @@ from linkcorr.linkage.columns import (
     SCORES,
     Columns,
     find_columns,
-    find_ids,
     row_number_columns,
 )
+from linkcorr.linkage.id_columns import find_ids
 from linkcorr.linkage.ids import (
     check_file,
     indexed_by_id,

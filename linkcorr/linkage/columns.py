@@ -1,10 +1,10 @@
-"""Which columns of a linker's output hold the ids, the score and the decision.
+"""Which columns of a linker's output hold the score, the probability and the decision.
 
-Names decide. Position decides only where nothing contradicts it, and the rest is refused.
+Names decide. A column of another name that may matter is refused.
 """
 
 import re
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,11 +31,11 @@ FLAGS = (
 
 _VAGUE_FLAGS = ("status", "class")  # these may also say whether the records agree on a field
 _DECISION = re.compile(r"match|link|accept|reject|select", re.IGNORECASE)
+_FEW_COLUMNS = 5  # more, and the pairs probably carry fields or comparisons
+_NEAR_ZERO, _SHARE_NEAR_ZERO, _ENOUGH_PAIRS = 0.05, 0.25, 30
+
 _YES = r"true|t|1(\.0)?|yes|y|accept(ed)?|selected|match(ed)?|link(ed)?"
 _NO = r"false|f|0(\.0)?|no|n|reject(ed)?|(non?|not|un)[-_ ]?(match|link|select)(ed)?"
-_SIDES = (("a", "b"), ("x", "y"), ("l", "r"), ("left", "right"), ("1", "2"))
-_ROW_NAMES = re.compile(r"x|rn|obs|row([._]?(id|names?|nr|num|number))?")  # X is from R's read.csv
-_UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.1|index")
 
 
 @dataclass(frozen=True)
@@ -66,19 +66,26 @@ def find_columns(
     if flag is None:
         flag = _find_flag(frame, score, from_reclin2=from_reclin2)
     probability = first_named(frame, (*PROBABILITIES, LOG2_ODDS))
-    if {"prob", "probability", "posterior"} & set(_words(score)):
+    if {"prob", "probability", "posterior"} & set(name_words(score)):
         probability = score
-    by_probability = not is_named and _plain(score) == LOG2_ODDS
+    by_probability = not is_named and plain_name(score) == LOG2_ODDS
     return Columns(score, probability, None if flag is False else flag, by_probability)
 
 
 def first_named(frame: pd.DataFrame, known: Iterable[str]) -> Hashable | None:
     """The column with the first of the known names that occurs, in any letter case."""
-    columns = {_plain(name): name for name in frame.columns}
+    columns = {plain_name(name): name for name in frame.columns}
     return next((columns[name] for name in known if name in columns), None)
 
 
-def _plain(name: Hashable) -> str:
+def name_words(name: Hashable) -> list[str]:
+    """The words of a name such as id_a, idA or id1."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+
+
+def plain_name(name: Hashable) -> str:
+    """A name without regard to letter case, with _ for a space."""
     return str(name).strip().casefold().replace(" ", "_")
 
 
@@ -87,11 +94,11 @@ def _find_flag(
 ) -> Hashable | None:
     flags, unsure = [], []
     for name, values in frame.items():
-        if name == score or _plain(name) not in (*FLAGS, *_VAGUE_FLAGS):
+        if name == score or plain_name(name) not in (*FLAGS, *_VAGUE_FLAGS):
             continue
         distinct = values.drop_duplicates()
         _, is_answer = answers(distinct)
-        is_named_so = _plain(name) in FLAGS and is_answer.any()
+        is_named_so = plain_name(name) in FLAGS and is_answer.any()
         if is_named_so or any(_DECISION.search(str(value)) for value in distinct):
             flags.append(name)
         elif is_answer.all():
@@ -100,6 +107,13 @@ def _find_flag(
         # reclin2's user names the flag. It follows the score, and the comparisons come before.
         later = frame.columns[frame.columns.get_loc(score) + 1 :]
         unsure = [name for name in later if _is_logical(frame[name])]
+    elif not from_reclin2 and frame.shape[1] <= _FEW_COLUMNS:
+        others = frame.loc[:, frame.columns != score].head(1000)
+        logical = [name for name, values in others.items() if _is_logical(values)]
+        if len(logical) == 1 and others[logical[0]].nunique() == 2:
+            unsure += logical
+        if score is None and first_named(frame, PROBABILITIES) is None:
+            _refuse_unnamed_probability(others)
 
     if len(flags) > 1 or (unsure and not flags):
         raise ValueError(
@@ -107,6 +121,24 @@ def _find_flag(
             "the column that does with flag=, or pass flag=False if none does"
         )
     return flags[0] if flags else None
+
+
+def _refuse_unnamed_probability(frame: pd.DataFrame) -> None:
+    """Without its probability, a pair that is all but ruled out would be a link."""
+    for name, values in frame.items():
+        numbers = pd.to_numeric(values.astype(object), errors="coerce").to_numpy(float)
+        if look_like_probabilities(numbers[numbers != 0]):  # exact zeros are of comparisons
+            raise ValueError(
+                f"column {name!r} looks like the probability of a match. Name it with score=, or "
+                "pass flag=False if every pair is a link"
+            )
+
+
+def look_like_probabilities(scores: Array) -> bool:
+    """Whether some scores lie from 0 to 1 and, as a linker's probabilities do, often near 0."""
+    if len(scores) < _ENOUGH_PAIRS or not (scores.min() >= 0 and 0.5 < scores.max() <= 1):
+        return False
+    return bool(np.mean(scores <= _NEAR_ZERO) > _SHARE_NEAR_ZERO)
 
 
 def _is_logical(values: pd.Series) -> bool:
@@ -130,105 +162,9 @@ def flagged(values: pd.Series) -> Array:
             f"column {values.name!r} must say yes or no of every pair, but holds "
             f"{checks.examples(values[~understood].unique())}; pass flag=False to ignore it"
         )
-    return ~yes if _plain(values.name) in ("rejected", "reject") else yes
+    return ~yes if plain_name(values.name) in ("rejected", "reject") else yes
 
 
 def row_number_columns(frame: pd.DataFrame) -> tuple[str, str] | None:
     """The two columns of row numbers, if reclin2 or fastLink wrote the frame."""
     return next((names for names in ROW_NUMBERS.values() if set(names) <= set(frame.columns)), None)
-
-
-def find_ids(
-    frame: pd.DataFrame,
-    known_as: Sequence[Collection[Hashable]],
-    taken: Collection[Hashable] = (),
-) -> tuple[Hashable, Hashable]:
-    """The columns with the ids in file a and in file b.
-
-    ``known_as`` has, for each file, the names of the file and of its ids. ``taken`` are columns
-    that hold something else.
-    """
-    if numbered := row_number_columns(frame):
-        return numbered
-    free = [name for name in frame.columns if name not in taken]
-    if len(free) > 2 and _is_unnamed(free[0]) and not _is_unnamed(free[1]):
-        free = free[1:]  # the row names that pandas and R write
-    if len(free) < 2:
-        raise ValueError("pairs must be a two-level MultiIndex, or a frame with two columns of ids")
-
-    names_a, names_b = ({_plain(name) for name in names if name is not None} for names in known_as)
-    return _by_name(free, names_a, names_b) or _by_position(frame, free, names_a, names_b)
-
-
-def _by_name(
-    free: Sequence[Hashable], names_a: set[str], names_b: set[str]
-) -> tuple[Hashable, Hashable] | None:
-    """The two columns that are marked by the files' own names, or else by a pair of sides."""
-    id_words = {"id", *(word for name in names_a | names_b for word in _words(name))}
-    marks = [(names_a - names_b, names_b - names_a)]
-    marks += [({left}, {right}) for left, right in _SIDES]
-    for mark_a, mark_b in marks:
-        in_a = [name for name in free if _names_id(name, mark_a, id_words)]
-        in_b = [name for name in free if _names_id(name, mark_b, id_words)]
-        if len(in_a) == len(in_b) == 1 and in_a != in_b:
-            return in_a[0], in_b[0]
-    return None
-
-
-def _by_position(
-    frame: pd.DataFrame, free: Sequence[Hashable], names_a: set[str], names_b: set[str]
-) -> tuple[Hashable, Hashable]:
-    """The first two columns, turned round if one is marked as the other file's."""
-    first, second = free[:2]
-    if frame.columns[frame.columns.isin(free[:3])].has_duplicates:
-        raise ValueError(f"the pairs have two columns of one name: {checks.examples(free)}")
-    if _is_marked(first, {"b", *names_b} - names_a) or _is_marked(
-        second, {"a", *names_a} - names_b
-    ):
-        return second, first
-    if len(free) > 2 and _may_number_the_rows(*(frame[name] for name in free[:3])):
-        raise ValueError(
-            f"column {first!r} may be a row number, with the ids in {second!r} and {free[2]!r}; "
-            "name the two columns of ids with ids="
-        )
-    return first, second
-
-
-def _is_unnamed(name: Hashable) -> bool:
-    return bool(_UNNAMED.fullmatch(str(name)))
-
-
-def _words(name: Hashable) -> list[str]:
-    """The words of a name such as id_a, idA or id1."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
-    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
-
-
-def _is_marked(name: Hashable, marks: Collection[str]) -> bool:
-    return _plain(name) in marks or any(word in marks for word in _words(name))
-
-
-def _names_id(name: Hashable, marks: Collection[str], id_words: Collection[str]) -> bool:
-    """Whether a name is a file's mark, alone or with a word for an id: a, id_a, survey_id."""
-    if not isinstance(name, str) or not _is_marked(name, marks):
-        return False
-    rest = [word for word in _words(name) if word not in marks]
-    if not rest:  # a lone x or 1 is more often a comparison than an id
-        return name.casefold() not in ("x", "y", "1", "2")
-    return _plain(name) in marks or any(word in id_words for word in rest)
-
-
-def _may_number_the_rows(first: pd.Series, second: pd.Series, third: pd.Series) -> bool:
-    """Whether the first column rises or is named so, and the third varies as the second does."""
-    numbers, second_numbers, third_numbers = (
-        pd.to_numeric(column.head(1000).astype(object), errors="coerce")
-        for column in (first, second, third)
-    )
-    rises = (numbers.diff().iloc[1:] > 0).all()
-    if numbers.hasnans or not (rises or _ROW_NAMES.fullmatch(_plain(first.name))):
-        return False
-    fractional = (third_numbers % 1 > 0).any()
-    text_beside_numbers = third_numbers.hasnans and not second_numbers.hasnans
-    if fractional or text_beside_numbers:
-        return False
-    return bool(third.nunique() > max(second.nunique() / 2, 1))

@@ -10,10 +10,7 @@ from scipy.special import expit
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.linkage.columns import LOG2_ODDS, Columns, flagged
-
-# A score from 0 to 1 is taken for a probability if, as a linker's do, many lie near 0.
-_NEAR_ZERO, _SHARE_NEAR_ZERO, _ENOUGH_PAIRS = 0.05, 0.25, 30
+from linkcorr.linkage.columns import LOG2_ODDS, Columns, flagged, look_like_probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +71,7 @@ class Verdicts:
         elif threshold is None and probability is not None:
             accepted = probability >= 0.5
             reason = f"with a probability under 1/2 by {columns.probability!r}"
-        elif threshold is None and scores is not None and _look_like_probabilities(scores):
+        elif threshold is None and scores is not None and look_like_probabilities(scores):
             accepted = scores >= 0.5
             reason = f"under 1/2 by {columns.score!r}, which looks like a probability"
         if rejected := np.count_nonzero(kept & ~accepted):
@@ -116,9 +113,3 @@ def _passing(scores: Array | None, threshold: float, *, lower_is_better: bool) -
         raise ValueError("threshold= needs a score; name its column with score=")
     threshold = checks.number("threshold", threshold)
     return scores >= (-threshold if lower_is_better else threshold)
-
-
-def _look_like_probabilities(scores: Array) -> bool:
-    if len(scores) < _ENOUGH_PAIRS or scores.min() < 0 or not 0.5 < scores.max() <= 1:
-        return False
-    return bool(np.mean(scores <= _NEAR_ZERO) > _SHARE_NEAR_ZERO)

@@ -20,6 +20,7 @@ TOTAL = r"(?:grand |sub-? ?|row |column )?(?:tota+l(?:s|e|en|t)?|sum|summe|(?:in
 _WHOLE_LABEL = re.compile(rf"{TOTAL}|all|overall", re.IGNORECASE)
 _WORD = re.compile(rf"\b{TOTAL}\b", re.IGNORECASE)
 _HINT = re.compile(rf"\b(?:{TOTAL}|all|alle|both|som|overall|margins?|ensemble)\b", re.IGNORECASE)
+_DERIVED = re.compile(r"(of which|waarvan|davon)\b.*|%|pct|percent(age)?|share", re.IGNORECASE)
 
 _ROUNDING_BASES = (100, 10, 5, 3, 1)
 _FEW_LINES = 12  # with no more lines than this, every subset of them is tried
@@ -100,6 +101,8 @@ def _along_axis(
             yield int(position), Belief.LIKELY, "is not the sum of other lines, despite its label"
         elif large and _matching(_WORD.search, label)[0]:
             yield int(position), Belief.POSSIBLE, "is labelled like a total"
+    for position in left[_matching(_DERIVED.fullmatch, labels)[left]]:
+        yield int(position), Belief.POSSIBLE, "is labelled as a part or a share of other lines"
 
 
 def _matching(test: Callable[[str], object], labels: Sequence[Hashable]) -> Array:

@@ -104,6 +104,21 @@ def test_a_column_that_may_compare_a_field_is_not_taken_for_the_decision():
     assert lc.Pairs(frame.assign(status=[1, 2, 3, 0]), A, B).accepted.all()
 
 
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"a": 0, "b": 0, "chosen": [True, False]}, "'chosen' may say which pairs"),
+        ({"a": 0, "b": 0, "p": [0.99, 0.001]}, "'p' looks like the probability"),
+        ({"sim": [2, 1], "rec1": 0, "rec2": 0}, "with the ids in 'rec1' and 'rec2'"),
+    ],
+)
+def test_a_column_of_unknown_name_that_would_change_the_links_is_refused(columns, message):
+    file = pd.DataFrame(index=pd.RangeIndex(40, name="id"))
+    frame = pd.DataFrame({name: np.tile(x, 20) if x else file.index for name, x in columns.items()})
+    with pytest.raises(ValueError, match=message):
+        lc.Pairs(frame, file, file)
+
+
 def test_splinks_weight_is_the_score_and_its_threshold_a_probability():
     pairs = lc.Pairs(WITH_RIVAL.assign(match_weight=[60, 70, 1, -2]), A, B, threshold=0.6)
     assert pairs.scores.tolist() == [60, 70, 1]
