@@ -51,7 +51,7 @@ def saved(name, how):
 
 
 def workbook(frame, name):
-    with pd.ExcelWriter(name) as book:
+    with pd.ExcelWriter(name, engine="openpyxl") as book:
         pd.DataFrame(["Read me"]).to_excel(book, sheet_name="notes", header=False, index=False)
         frame.to_excel(book, sheet_name="data", index=False, startrow=2, startcol=1)
         book.sheets["data"]["A1"] = "A title"
