@@ -22,6 +22,9 @@ Matrix: TypeAlias = Array | sparse.sparray | sparse.spmatrix
 _NUMBERS_AT_ONCE = 2_000_000
 """The size of a dense block of gradients, which keeps the memory small."""
 
+_FUNCTIONS_AT_ONCE = 200
+"""Fewer would spend the time on merging the table, and more on their dense gradients."""
+
 
 class Covariance(ABC):
     """A covariance matrix V. Build one from `of` and `diagonal`, with ``+`` and ``-``.
@@ -71,6 +74,10 @@ class Covariance(ABC):
     def through(self, jacobian: Matrix) -> "Covariance":
         """J V J': the covariance of m functions with the derivatives J [m, cells]."""
         return _Through(self, sparse.csr_array(jacobian, dtype=float))
+
+    def through_few_lines(self, jacobian: Matrix, shape: tuple[int, int]) -> "Covariance":
+        """As `through`, but quicker for many functions of a few rows and columns each."""
+        return _ThroughFewLines(self, sparse.csr_array(jacobian, dtype=float), shape)
 
     def variances(self) -> Array:
         """The variance of each cell. Rounding cannot make one negative."""
@@ -143,7 +150,7 @@ class _Sparse(Covariance):
     factor: sparse.csr_array
 
     def main_diagonal(self) -> Array:
-        return self._add_by_cell(self.factor.data**2)
+        return np.bincount(self.factor.indices, self.factor.data**2, self.factor.shape[1])
 
     def times(self, vectors: Array) -> Array:
         sources = self.factor.shape[0]
@@ -155,16 +162,17 @@ class _Sparse(Covariance):
         return Covariance.of(self.factor @ grouping.matrix)
 
     def with_totals(self, grouping: Grouping) -> Array:
-        entries = self.factor.tocoo()
-        if entries.nnz == 0:
-            return np.zeros(len(grouping.cells))
-        totals = self.factor @ grouping.matrix
-        totals.sum_duplicates()  # sorted, so that looking up an entry is a binary search
-        own_total = np.ravel(totals[entries.row, grouping.cells[entries.col]])
-        return self._add_by_cell(entries.data * own_total)
+        return with_group_totals(self.factor, self.factor @ grouping.matrix, grouping)
 
-    def _add_by_cell(self, entries: Array) -> Array:
-        return np.bincount(self.factor.indices, entries, minlength=self.factor.shape[1])
+
+def with_group_totals(cells: sparse.csr_array, totals: sparse.sparray, grouping: Grouping) -> Array:
+    """Over the rows k: the sum of each entry of ``cells`` times its group's entry in ``totals``."""
+    entries, totals = cells.tocoo(), sparse.csr_array(totals)
+    if entries.nnz == 0:
+        return np.zeros(cells.shape[1])
+    totals.sum_duplicates()  # sorted, so that looking up an entry is a binary search
+    own_total = np.ravel(totals[entries.row, grouping.cells[entries.col]])
+    return np.bincount(entries.col, entries.data * own_total, minlength=cells.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,6 +210,21 @@ class _Through(Covariance):
 
     def times(self, vectors: Array) -> Array:
         return self.inner.times(vectors @ self.jacobian) @ self.jacobian.T
+
+
+@dataclass(frozen=True, eq=False)
+class _ThroughFewLines(_Through):
+    """Takes some functions at a time, on a table in which the lines they ignore are merged."""
+
+    shape: tuple[int, int]
+
+    def main_diagonal(self) -> Array:
+        variances = []
+        for start in range(0, self.jacobian.shape[0], _FUNCTIONS_AT_ONCE):
+            some = self.jacobian[start : start + _FUNCTIONS_AT_ONCE]
+            grouping = Grouping.apart(some.indices, self.shape)
+            variances.append(self.inner.summed(grouping).variances_of(some @ grouping.matrix))
+        return np.concatenate(variances)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +21,18 @@ class Grouping:
 
     rows: Array
     cols: Array
+
+    @classmethod
+    def apart(cls, cells: Array, shape: tuple[int, int]) -> Self:
+        """Keep the rows and the columns of some flattened cells apart, and merge all the others."""
+
+        def groups(kept: Array, lines: int) -> Array:
+            label = np.full(lines, -1)
+            label[kept] = kept
+            return np.unique(label, return_inverse=True)[1]
+
+        row, col = np.unravel_index(cells, shape)
+        return cls(groups(row, shape[0]), groups(col, shape[1]))
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -81,13 +81,13 @@ def ratios(
     ratio = np.where(np.isfinite(estimate), estimate, 0)
     jacobian = sparse.diags_array(ratio) @ layout.gradients(measure.log_slopes(tables))
     of_cells = source.sampling_covariance.summed(layout.grouping)
-    sampling = of_cells.through(jacobian)
+    shape = layout.grouping.shape
+    sampling = of_cells.through_few_lines(jacobian, shape)
     if source.sampling is None:
         # For counts the usual formula, which also holds in sparse strata, sets the variances.
         rescaling = quotient(ratio**2 * measure.log_variance(tables), sampling.variances())
-        sampling = of_cells.through(
-            sparse.diags_array(np.sqrt(np.nan_to_num(rescaling))) @ jacobian
-        )
+        rescaled = sparse.diags_array(np.sqrt(np.nan_to_num(rescaling))) @ jacobian
+        sampling = of_cells.through_few_lines(rescaled, shape)
 
     summed = [x for x in free if x not in (exposure, outcome) and len(x.labels) > 1]
     return Ratios(
@@ -95,7 +95,7 @@ def ratios(
         values=estimate,
         unshrunk=estimate,
         naive=measure.ratio(layout.fourfold(source.naive)),
-        linkage=source.linkage.summed(layout.grouping).through(jacobian),
+        linkage=source.linkage.summed(layout.grouping).through_few_lines(jacobian, shape),
         sampling=sampling,
         title=f"{measure.name} against {_is(exposure, is_reference)}",
         remarks=[
@@ -153,8 +153,10 @@ class _Layout:
         """From slopes in the 2 x 2 tables to slopes in the merged cells: [ratio, cell]."""
         compared = self.shape[0] - 1
         of_reference = np.stack([slopes.c, slopes.d], axis=-1).reshape(compared, -1)
-        of_group = np.stack([slopes.a, slopes.b], axis=-1).reshape(compared, 1, -1)
-        in_stack = sparse.hstack([sparse.csr_array(of_reference), sparse.block_diag(of_group)])
+        of_group = np.stack([slopes.a, slopes.b], axis=-1).reshape(compared, -1)
+        ratio = np.repeat(np.arange(compared), of_group.shape[1])
+        in_own_group = sparse.csr_array((of_group.ravel(), (ratio, np.arange(of_group.size))))
+        in_stack = sparse.hstack([sparse.csr_array(of_reference), in_own_group])
         return sparse.csr_array(in_stack @ self.adder.T)
 
 

@@ -20,6 +20,7 @@ from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.fixed_margins import FixedMargins
 from linkcorr.results.survey import Design
+from linkcorr.results.within_rows import WithinRows
 from linkcorr.tables.accuracy import Q
 from linkcorr.tables.fitting import BlockFit, Settings, fit_blocks
 from linkcorr.tables.labelled import Stack
@@ -157,20 +158,39 @@ def _total_covariance(links: WeightedLinks, a: Array) -> Covariance:
         (weights[links.record], (links.record, in_filled)), shape=(len(weights), len(filled))
     )
 
-    # What a unit of weight adds in each filled cell of each block.
+    # From each filled cell of each block to its cell of the total, and to its block's margins.
     block, row, col = np.unravel_index(filled, links.shape)
-    z = col[:, None] == np.arange(cols)
-    in_own_row = _in_lines(z / a[block, 0] - (b * sigma)[block, 0], row, rows)
-    on_sigma = _in_lines(z - sigma[block, 0], block, blocks)
-    spread = np.kron((-b * rho).reshape(blocks, rows), np.eye(cols))  # [(block, column), cell]
+    to_cell = _one_entry_each(1 / a.ravel()[block], row * cols + col, rows * cols)
+    to_row = _one_entry_each(np.ones(len(filled)), block * rows + row, blocks * rows)
+    to_col = _one_entry_each(np.ones(len(filled)), block * cols + col, blocks * cols)
 
-    def squares(factor: sparse.sparray) -> Covariance:
-        first, second = factor @ in_own_row, factor @ on_sigma
-        cross = (second.T @ first).toarray() + (second.T @ second) @ spread / 2
-        return Covariance.of(first) + Covariance.between(spread, cross)
+    # A unit in a block's row adds -b y sigma' to the cells, and one in its column
+    # -b rho (z - sigma)': that is centred first, and then spread over the rows.
+    of_rows = np.repeat((-b * sigma)[:, 0], rows, axis=0)
+    over_row = _in_lines(of_rows, np.tile(np.arange(rows), blocks), rows)
+    z_less_sigma = (np.eye(cols) - sigma).reshape(blocks * cols, cols)
+    centring = _in_lines(z_less_sigma, np.repeat(np.arange(blocks), cols), blocks)
+    over_col = sparse.kron((-b * rho).reshape(blocks, rows), sparse.eye_array(cols), format="csr")
 
-    of_clusters, of_strata = links.design.factors(by_record)
-    return squares(of_clusters) - squares(of_strata)
+    def first_term(factor: sparse.sparray) -> Covariance:
+        return WithinRows(factor @ to_cell, factor @ to_row, over_row, rows)
+
+    # The design's covariance is F'F - G'G. The second term needs it for the column totals only.
+    F, G = links.design.factors(by_record)
+    of_clusters, of_strata = (F @ to_col).T.tocsr(), (G @ to_col).T.tocsr()
+
+    def with_cols(to_totals: sparse.sparray) -> sparse.sparray:
+        return of_clusters @ (F @ to_totals) - of_strata @ (G @ to_totals)
+
+    with_first = with_cols(to_cell).toarray() + (with_cols(to_row) @ over_row).toarray()
+    with_second = (with_cols(to_col) @ centring @ over_col).toarray()
+    second = (centring @ over_col).toarray()
+    return first_term(F) - first_term(G) + Covariance.between(second, with_first + with_second / 2)
+
+
+def _one_entry_each(values: Array, place: Array, places: int) -> sparse.csr_array:
+    """A matrix that has each value in a row of its own, at the given place."""
+    return sparse.csr_array((values, (np.arange(len(values)), place)), shape=(len(values), places))
 
 
 def _in_lines(values: Array, line: Array, lines: int) -> sparse.csr_array:

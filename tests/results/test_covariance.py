@@ -10,6 +10,7 @@ from linkcorr.results.covariance import Covariance
 from linkcorr.results.fixed_margins import FixedMargins
 from linkcorr.results.grouping import Grouping
 from linkcorr.results.survey import Design, sampling_covariance, simple_sample
+from linkcorr.results.within_rows import WithinRows
 from linkcorr.tables.model import attenuation, margins, swap_rate, variance
 
 GROUPING = Grouping(np.array([1, 0, 1, 2]), np.array([0, 1, 0]))
@@ -30,7 +31,14 @@ def terms():
         for r, s in zip(rho, sigma, strict=True)
     ]
     swaps = sum(c @ np.diag(w.ravel()) @ c.T for c, w in zip(centring, noise, strict=True))
+    totals = sparse.random(30, 8, density=0.3, random_state=2)
+    spread = np.tile(np.kron(np.eye(4), np.ones(3)), (2, 1)) * rng.normal(size=(8, 12))
+    filled = thin.toarray() + totals @ spread
     return {
+        "within rows": (
+            WithinRows(*map(sparse.csr_array, (thin, totals, spread)), rows=4),
+            filled.T @ filled,
+        ),
         "dense": (Covariance.of(dense), dense.T @ dense),
         "sparse": (Covariance.of(thin), (thin.T @ thin).toarray()),
         "no entries": (Covariance.of(sparse.csr_array((3, 12))), np.zeros((12, 12))),
@@ -61,6 +69,16 @@ def test_a_covariance_answers_as_its_full_matrix_would(kind):
     np.testing.assert_allclose(matrix(merged, 6), adder.T @ full @ adder, atol=1e-12)
     np.testing.assert_allclose(merged.variances(), np.diag(adder.T @ full @ adder))
     np.testing.assert_allclose(covariance.with_totals(GROUPING), np.diag(full @ adder @ adder.T))
+
+
+@pytest.mark.parametrize("kind", terms())
+def test_merging_the_lines_that_functions_ignore_changes_no_variance(kind, monkeypatch):
+    monkeypatch.setattr("linkcorr.results.covariance._FUNCTIONS_AT_ONCE", 2)
+    covariance, full = terms()[kind]
+    gradients = np.zeros((5, 12))  # the last function is constant
+    gradients[[0, 0, 1, 2, 2, 3], [0, 3, 3, 11, 7, 8]] = [1, -2, 3, 0.5, 1, -1]
+    variances = covariance.through_few_lines(gradients, (4, 3)).variances()
+    np.testing.assert_allclose(variances, np.diag(gradients @ full @ gradients.T))
 
 
 def test_the_joint_covariance_of_a_bare_table_has_equation_14_on_its_diagonal():
