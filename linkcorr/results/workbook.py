@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from io import BytesIO
+from itertools import count
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
-from openpyxl import Workbook
-from openpyxl.cell import Cell, WriteOnlyCell
-from openpyxl.styles import Alignment, Font
-from openpyxl.utils import get_column_letter
+from xlsxwriter import Workbook
+from xlsxwriter.format import Format
 
 from linkcorr.common import checks
 from linkcorr.common.text import printable
@@ -27,9 +27,9 @@ Further: TypeAlias = Estimate | IndependenceTest | Sensitivity
 
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_576, 16_384
 _ROWS_OF_TEXT = 100
+_FIGURES_OF_A_CELL = 4  # the estimate, its se and two limits
 _LABEL_WIDTH, _FIGURE_WIDTH, _PROSE_WIDTH = 20, 13, 100
 _PERCENT, _GENERAL = "0.0%", "General"
-_BOLD = Font(bold=True)
 
 
 def workbook(result: "Correction", further: Sequence[Further], level: float) -> bytes:
@@ -38,12 +38,13 @@ def workbook(result: "Correction", further: Sequence[Further], level: float) -> 
     for other in further:
         if not isinstance(other, Further):
             raise ValueError(f"a workbook takes results such as result.test(), not {other!r}")
-    _check_size(result)
+    rows, cols = result.values.shape
+    _check_room(rows, result.rows.nlevels + _FIGURES_OF_A_CELL * cols, (rows, cols))
     shares = [x for x in further if isinstance(x, Proportions)] or [result.proportions("row")]
     others = [x for x in further if not isinstance(x, Proportions)]
     amount = "#,##0.0" if result.mean_weight >= 0.1 else _GENERAL
 
-    book = Workbook(write_only=True)
+    book = _Book()
     _Sheet(book, "Table", result).titled(
         result._heading(), _with_totals(result.table), amount, [result.contents]
     )
@@ -59,28 +60,22 @@ def workbook(result: "Correction", further: Sequence[Further], level: float) -> 
         for other in others:
             _further(sheet, other, level)
     _Sheet(book, "Linkage quality", prose=True).summary(result.statement())
-    return _contents(book)
+    return book.contents()
 
 
 def plain_workbook(frame: pd.DataFrame) -> bytes:
     """The contents of a file with one frame, less its index."""
-    book = Workbook(write_only=True)
+    book = _Book()
     _Sheet(book, "Results").table(frame, _GENERAL, index=False)
-    return _contents(book)
+    return book.contents()
 
 
-def _contents(book: Workbook) -> bytes:
-    book.save(contents := BytesIO())
-    return contents.getvalue()
-
-
-def _check_size(result: "Correction") -> None:
-    rows, cols = result.values.shape
-    wide = result.rows.nlevels + 4 * cols  # a cell has an estimate, its se and two limits
-    if wide > _EXCEL_COLUMNS or rows + _ROWS_OF_TEXT > _EXCEL_ROWS:
+def _check_room(rows: int, columns: int, shape: tuple[int, ...]) -> None:
+    """XlsxWriter would leave out what lies past the edge of a sheet."""
+    if columns > _EXCEL_COLUMNS or rows + _ROWS_OF_TEXT > _EXCEL_ROWS:
         raise ValueError(
-            f"a table of {rows:,} x {cols:,} cells with its intervals does not fit on a sheet; "
-            "write a CSV file instead"
+            f"a table of {shape[0]:,} x {shape[1]:,} cells with its intervals does not fit on a "
+            "sheet; write a CSV file instead"
         )
 
 
@@ -114,79 +109,102 @@ def _further(sheet: "_Sheet", result: Further, level: float) -> None:
     sheet.summary(Summary.of(title, Table(frame, index=index), *notes, ""))
 
 
+class _Book:
+    """A workbook that holds one row in memory, and the rest in a folder that goes when it does."""
+
+    def __init__(self) -> None:
+        self._file, self._folder = BytesIO(), TemporaryDirectory(prefix="linkcorr-")
+        self.workbook = Workbook(self._file, {"constant_memory": True, "tmpdir": self._folder.name})
+
+    def free_name(self, name: str) -> str:
+        """The name, with a number after it if a sheet has it already."""
+        numbered = (f"{name}{number or ''}" for number in count())
+        return next(x for x in numbered if self.workbook.get_worksheet_by_name(x) is None)
+
+    def contents(self) -> bytes:
+        """The finished file."""
+        self.workbook.close()
+        self._folder.cleanup()
+        return self._file.getvalue()
+
+
 class _Sheet:
     """A sheet that is written from top to bottom. Whatever is not a figure is stored as text."""
 
     def __init__(
-        self, book: Workbook, name: str, table: Estimate | None = None, *, prose: bool = False
+        self, book: _Book, name: str, table: Estimate | None = None, *, prose: bool = False
     ) -> None:
-        self._sheet = book.create_sheet(name)
-        self._prose = prose
+        self._book = book.workbook
+        self._sheet, self._row = self._book.add_worksheet(book.free_name(name)), 0
+        # Without the prefix, Excel would take "=..." for a formula once the cell had been edited.
+        style: dict[str, object] = {"quote_prefix": True}
+        if prose:
+            style |= {"text_wrap": True, "valign": "top"}
+        self._plain = self._book.add_format(style)
+        self._bold = self._book.add_format(style | {"bold": True})
+
         labels, figures = 1, 8
         if table is not None and table.cols is not None:
-            labels, figures = table.rows.nlevels, 4 * len(table.cols)
-        widths = [_PROSE_WIDTH if prose else _LABEL_WIDTH] * labels + [_FIGURE_WIDTH] * figures
-        for place, width in enumerate(widths, start=1):
-            self._sheet.column_dimensions[get_column_letter(place)].width = width
+            labels, figures = table.rows.nlevels, _FIGURES_OF_A_CELL * len(table.cols)
+        self._sheet.set_column(0, labels - 1, _PROSE_WIDTH if prose else _LABEL_WIDTH)
+        self._sheet.set_column(labels, labels + figures - 1, _FIGURE_WIDTH)
 
     def titled(
         self, title: str, frame: pd.DataFrame, number: str, notes: Iterable[str] = ()
     ) -> None:
         """A title, a table and its notes."""
-        self._sheet.append([self._text(title, bold=True)])
+        self._line([title], self._bold)
         self._spaced_table(frame, number, index=True)
         for note in notes:
-            self._sheet.append([self._text(note)])
+            self._line([note], self._plain)
 
     def summary(self, summary: Summary) -> None:
         """A summary's sentences, one to a row, and its tables."""
-        self._sheet.append([self._text(summary.title_line, bold=True)])
+        self._line([summary.title_line], self._bold)
         for part in summary.parts:
             if isinstance(part, Table):
                 self._spaced_table(part.frame, _GENERAL, index=part.index)
             else:
-                self._sheet.append([self._text(part)])
+                self._line([part], self._plain)
 
     def table(self, frame: pd.DataFrame, number: str, *, index: bool) -> None:
         """A table under its headings, with the figures in the Excel format ``number``."""
         row_names = list(frame.index.names) if index else []
+        _check_room(self._row + len(frame), len(row_names) + frame.shape[1], frame.shape)
         for place, name in enumerate(frame.columns.names):
             if name is not None:
-                self._sheet.append([None] * len(row_names) + [self._text(name)])
+                self._line([None] * len(row_names) + [name], self._plain)
             is_last = place == frame.columns.nlevels - 1
             corner = row_names if is_last else [None] * len(row_names)
-            headings = [*corner, *frame.columns.get_level_values(place)]
-            self._sheet.append([self._text(heading, bold=True) for heading in headings])
+            self._line([*corner, *frame.columns.get_level_values(place)], self._bold)
         levels = [frame.index.get_level_values(place) for place in range(len(row_names))]
+        figure = self._book.add_format({"num_format": number})
         for values, *labels in zip(frame.to_numpy(object), *levels, strict=True):
-            self._sheet.append(
-                [*map(self._text, labels), *(self._entry(x, number) for x in values)]
-            )
+            for column, value in enumerate(values, start=len(labels)):
+                self._entry(column, value, figure)
+            self._line(labels, self._plain)
 
     def _spaced_table(self, frame: pd.DataFrame, number: str, *, index: bool) -> None:
-        self._sheet.append([])
+        self._row += 1
         self.table(frame, number, index=index)
-        self._sheet.append([])
+        self._row += 1
 
-    def _entry(self, value: object, number: str) -> Cell | None:
+    def _line(self, labels: Iterable[object], style: Format) -> None:
+        """Put text in the first columns, and move on to the next row."""
+        for column, label in enumerate(labels):
+            self._text(column, label, style)
+        self._row += 1
+
+    def _entry(self, column: int, value: object, figure: Format) -> None:
         """A figure. One that is not known is left blank, and Excel has no infinite number."""
-        if isinstance(value, float) and np.isnan(value):
-            return None
-        if not checks.is_number(value):
-            return self._text(value)
-        cell = WriteOnlyCell(self._sheet, value)
-        cell.number_format = number
-        return cell
+        if checks.is_number(value):
+            self._sheet.write_number(self._row, column, value, figure)
+        elif not (isinstance(value, float) and np.isnan(value)):
+            self._text(column, value, self._plain)
 
-    def _text(self, label: object, *, bold: bool = False) -> Cell | None:
+    def _text(self, column: int, label: object, style: Format) -> None:
         text = "" if label is None else printable(label)
-        if not text:
-            return None
-        cell = WriteOnlyCell(self._sheet, text)
-        cell.data_type = "s"  # openpyxl takes "=..." for a formula and "#N/A" for an error
-        cell.quotePrefix = True  # and so would Excel, once the cell had been edited
-        if bold:
-            cell.font = _BOLD
-        if self._prose:
-            cell.alignment = Alignment(wrap_text=True, vertical="top")
-        return cell
+        if text.startswith("<r>"):  # XlsxWriter 3.1 takes it for markup, unless it comes in pieces
+            self._sheet.write_rich_string(self._row, column, "<", "r", text[2:], style)
+        elif text:
+            self._sheet.write_string(self._row, column, text, style)

@@ -55,6 +55,20 @@ def test_labels_stay_text_everywhere(tmp_path):
     assert ("=name", *AWKWARD[:4], r"bell\x07", "Total") in book["Table"].values
 
 
+@pytest.mark.parametrize("label", ["<r><t>a</t></r>", "<r>&</r>", "{=1+1}", "http://a", " a "])
+def test_a_label_that_looks_like_markup_stays_as_typed(label):
+    sheet = load_workbook(BytesIO(frame_file(pd.DataFrame({"x": [label]}), ".xlsx"))).active
+    assert (sheet["A2"].value, sheet["A2"].data_type, sheet["A2"].quotePrefix) == (label, "s", True)
+
+
+def test_each_kind_of_percentages_has_its_own_sheets(result, tmp_path):
+    result.to_excel(tmp_path / "t.xlsx", percentages="row", also=result.proportions("col"))
+    book = load_workbook(tmp_path / "t.xlsx")
+    assert_allclose(figures(book["Percentages"]), result.proportions("row").table)
+    assert_allclose(figures(book["Percentages1"]), result.proportions("col").table)
+    assert book["Percentages"].cell(5, 3).number_format == "0.0%"
+
+
 def test_the_statement_covers_the_evaluation_and_the_selection(counts):
     categories = pd.Index([("f", 1), ("m", 1)], tupleize_cols=False)
     index = pd.MultiIndex.from_product([["survey"], categories], names=["file", "category"])
@@ -89,6 +103,8 @@ def test_a_refusal_leaves_an_earlier_file_alone(counts, tmp_path, name, options,
 def test_a_table_too_wide_for_a_sheet_is_refused(tmp_path):
     with pytest.raises(ValueError, match="does not fit on a sheet"):
         lc.correct(np.ones((2, 4096)), 1, method="naive").to_excel(tmp_path / "t.xlsx")
+    with pytest.raises(ValueError, match="does not fit on a sheet"):
+        frame_file(pd.DataFrame({"x": np.zeros(2**20)}), ".xlsx")
 
 
 def test_csv_has_the_levels_and_the_percentages(result):
