@@ -23,6 +23,7 @@ from linkcorr.common.checks import Array
 from linkcorr.tables.chain import Chains
 
 _LARGEST_TILT = 64.0  # above 2 log n
+_NEWTON_STEPS = 6
 
 
 class Paths:
@@ -70,13 +71,31 @@ class Paths:
 
     def log_likelihood(self, t: Array) -> Array:
         """log Pr(t* | t) up to a constant, at rising values t indexed [value, cell]."""
-        wanted = t - self.chains.count
-        last = self.solve(lambda tilt: self.shift(tilt) > wanted, t.shape)
+        last = self._last_tilts(t - self.chains.count)
         shift, slope = self.score(last)
         stretch = shift - self.shift(last + self.resolution)
         areas = (slope[1:] + slope[:-1]) / 2 * np.diff(t, axis=0)
         integral = np.concatenate([np.zeros_like(t[:1]), areas.cumsum(axis=0)])
         return integral - np.log(stretch) / 2
+
+    def _last_tilts(self, shifts: Array) -> Array:
+        """The last tilts that give these rising shifts.
+
+        The two ends are found by bisection. Between them the tilt is nearly linear in the shift,
+        so Newton's method mostly finds the rest in a few steps.
+        """
+        ends = shifts[[0, -1]]
+        most, least = self.solve(lambda tilt: self.shift(tilt) > ends, ends.shape)
+        along = (shifts - ends[0]) / np.maximum(ends[1] - ends[0], 1)
+        tilt = most + along * (least - most)
+        for _ in range(_NEWTON_STEPS):
+            here = self.shift(tilt)
+            fall = (here - self.shift(tilt + self.resolution)) / self.resolution
+            step = (here - shifts) / np.where(fall > 0, fall, np.nan)
+            tilt = np.clip(tilt + step, least - self.resolution, most + self.resolution)
+            if (np.abs(step) < self.resolution).all():
+                return tilt
+        return self.solve(lambda tilt: self.shift(tilt) > shifts, shifts.shape)
 
     def solve(self, too_low: Callable[[Array], Array], shape: tuple[int, ...]) -> Array:
         """The last tilt at which ``too_low`` turns false, by bisection."""
