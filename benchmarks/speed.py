@@ -1,157 +1,175 @@
-"""Time and peak memory of each feature through each interface: python -m benchmarks.speed
+"""Measure time and memory, and write the tables of docs/performance.md.
 
-Every measurement is one cold run in a fresh process. If LINKCORR_R_REPO names a copy of the
-thesis's code, R is timed in the same run. It needs Linux or macOS.
+features.py lists what is timed. The part "peers" times Splink, and the thesis's R code if
+LINKCORR_R_REPO names a copy of it.
 """
 
+import argparse
 import os
-import subprocess
-import sys
-import time
-from collections.abc import Sequence
+import platform
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from tempfile import TemporaryDirectory, mkdtemp
 
-ROOT = Path(__file__).parents[1]
+import pandas as pd
+import psutil
+
+from benchmarks.features import PARTS, THESIS, Feature, Target
+from benchmarks.pages import DOCS, write_table
+from benchmarks.stopwatch import Call, Command, Run, python
+
 R_REPLICATES = 2
 
-_CORRECT = "correct links.csv --rows y --cols z --q 0.9"
-_PAIRS = "pairs.csv --a a.csv --b b.csv"
-_PANDAS = """import pandas, time
-start = time.perf_counter()
-links = pandas.read_csv("links.csv")
-pandas.crosstab(links.y, links.z)
-print(time.perf_counter() - start)"""
+
+class Bench:
+    """Runs each job once at each size, and saves each input once, in a scratch folder."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._runs: dict[tuple[Call | Command, int], Run] = {}
+
+    def run(self, job: Call | Command, size: int) -> Run:
+        """What the job takes at that size."""
+        if (job, size) not in self._runs:
+            self._runs[job, size] = job.run(size, self._folder(job.files, size))
+        return self._runs[job, size]
+
+    def _folder(self, files: str | None, size: int) -> Path:
+        if files is None:
+            return Path(mkdtemp(dir=self._scratch))
+        folder = self._scratch / f"{files}-{size}"
+        if not folder.exists():
+            folder.mkdir()
+            python(["-m", "benchmarks.inputs", files, str(size)], folder)
+        return folder
 
 
-class Feature(NamedTuple):
-    """A row of the report. ``job`` names a workload for the library, and is otherwise a command."""
-
-    interface: str
-    title: str
-    sizes: tuple[int, int, int]
-    job: str
-    files: str = ""
+def timings(features: Sequence[Feature], bench: Bench) -> pd.DataFrame:
+    """A row for each feature."""
+    rows = [_row(feature, bench) for feature in features]
+    columns = ["sizes", "small", "usual", "ten times", "growth", "time / floor", "memory / floor"]
+    titles = pd.Index([feature.title for feature in features], name="feature")
+    return pd.DataFrame(rows, titles, columns).dropna(axis="columns", how="all")
 
 
-def _notebook(name: str, parameter: str, usual: int) -> Feature:
-    sizes = (usual // 10, usual, 10 * usual)
-    return Feature(
-        "notebook", f"{name}, by {parameter}", sizes, f"reproduce {name} -p {parameter} {{}}"
-    )
+def _row(feature: Feature, bench: Bench) -> dict[str, object]:
+    usual = bench.run(feature.job, feature.usual)
+    row: dict[str, object] = {"usual": str(usual)}
+    if feature.usual > 1:
+        row["sizes"] = " / ".join(f"{size:,}" for size in feature.sizes)
+    if len(feature.sizes) == 3:
+        small, _, large = (bench.run(feature.job, size) for size in feature.sizes)
+        row["small"], row["ten times"] = str(small), str(large)
+        row["growth"] = large.seconds / usual.seconds
+    if feature.floor is not None:
+        floor = bench.run(feature.floor, feature.usual)
+        row["time / floor"] = usual.seconds / floor.seconds
+        row["memory / floor"] = usual.memory / floor.memory
+    return row
 
 
-FEATURES = (
-    Feature("library", "thesis study, by replicates", (1000, 10_000, 100_000), "study"),
-    Feature("library", "thesis study, by n", (30, 300, 3000), "study_n"),
-    Feature("library", "neighbour study, by repetitions", (100, 1000, 10_000), "neighbour_study"),
-    Feature("library", "adaptive comparison, by draws", (40, 400, 4000), "adaptive_study"),
-    Feature("library", "5 x 5 table, adaptive, by links", (300, 10_000, 100_000), "small_table"),
-    Feature("library", "5 x 5 table, E1, by links", (300, 10_000, 100_000), "small_table_E1"),
-    Feature("library", "50 x 50 table, adaptive, by links", (10**5, 10**8, 10**9), "large_table"),
-    Feature("library", "50 x 50 table, E1, by links", (10**5, 10**8, 10**9), "large_table_E1"),
-    Feature("library", "adaptive, by cells", (25, 2500, 25_000), "cells"),
-    Feature("library", "5 x 5 table, by blocks", (10, 1000, 10_000), "blocks"),
-    Feature("library", "estimate_errors, by records", (5000, 10**6, 10**7), "errors"),
-    Feature("library", "pairs to table, by records", (5000, 10**5, 10**6), "pairs"),
-    Feature(
-        "command line",
-        "correct a table, by links",
-        (10**5, 10**8, 10**9),
-        "correct table.csv --q 0.9",
-        "table",
-    ),
-    Feature("command line", "correct links, by links", (5000, 10**6, 10**7), _CORRECT, "links"),
-    Feature(
-        "command line",
-        "correct pairs, by records",
-        (5000, 10**5, 10**6),
-        f"correct {_PAIRS} --rows y --cols z",
-        "pairs",
-    ),
-    Feature(
-        "command line",
-        "errors of pairs, by records",
-        (5000, 10**5, 10**6),
-        f"errors {_PAIRS}",
-        "pairs",
-    ),
-    _notebook("thesis_examples", "n", 300),
-    _notebook("thesis_study", "n_sim", 10_000),
-    _notebook("neighbour_model", "repetitions", 1000),
-    _notebook("adaptive", "n_sim", 400),
-)
+def verdicts(targets: Sequence[Target], bench: Bench) -> pd.DataFrame:
+    """A row for each bound of each target."""
+    rows = [
+        {
+            "feature": target.feature.title,
+            "size": f"{target.size:,}" if target.size > 1 else "",
+            "target": f"{round(most, 1):,g} {unit}",
+            "measured": f"{round(measured, 2):,g} {unit}",
+            "verdict": "met" if measured <= most else "missed",
+        }
+        for target in targets
+        for most, measured, unit in _bounds(target, bench)
+    ]
+    return pd.DataFrame(rows).set_index("feature")
 
 
-class Run(NamedTuple):
-    """Seconds, and megabytes at the peak of the largest process."""
-
-    seconds: float
-    memory: float
-
-    def __str__(self) -> str:
-        took = f"{1000 * self.seconds:.3g} ms" if self.seconds < 0.5 else f"{self.seconds:.3g} s"
-        return f"{took}, {self.memory:.0f} MB"
-
-
-def run(arguments: Sequence[object], folder: Path, *, self_timed: bool = False) -> Run:
-    """Run Python in a process of its own. A self-timed one prints the seconds that count."""
-    command, start = [sys.executable, *map(str, arguments)], time.perf_counter()
-    with subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    ) as child:
-        assert child.stdout
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed: {output.decode()}")
-    seconds = float(output) if self_timed else time.perf_counter() - start
-    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+def _bounds(target: Target, bench: Bench) -> Iterator[tuple[float, float, str]]:
+    """The most that is allowed, what was measured, and the unit of both."""
+    feature = target.feature
+    run = bench.run(feature.job, target.size)
+    if target.seconds is not None:
+        yield target.seconds, run.seconds, "s"
+    if target.memory is not None:
+        yield target.memory, round(run.memory), "MB"
+    if target.floors is not None and feature.floor is not None:
+        floor = bench.run(feature.floor, target.size)
+        yield target.floors, run.seconds / floor.seconds, "x floor"
+    if target.growth is not None:
+        usual = bench.run(feature.job, feature.usual)
+        yield target.growth, run.seconds / usual.seconds, "x usual"
 
 
-def measure(feature: Feature, size: int, folder: Path) -> Run:
-    """One feature at one size."""
-    if feature.interface == "library":
-        return run(["-m", "benchmarks.workloads", feature.job, size], ROOT, self_timed=True)
-    if feature.files:
-        run(["-m", "benchmarks.workloads", feature.files, size, folder], ROOT)
-    return run(["-m", "linkcorr", *feature.job.format(size).split()], folder)
+def beside_splink(bench: Bench) -> pd.DataFrame:
+    """What it takes to score a million pairs, and to go from as many to a table."""
+    runs = {
+        "Splink's predict": bench.run(Call("floors.splink_predict"), 10**6),
+        "linkcorr, no labels": bench.run(Call("workloads.scored_pairs"), 10**6),
+    }
+    table = pd.DataFrame(runs.values(), pd.Index(runs, name="a million pairs"))
+    ratios = table / table.iloc[0]
+    columns = {
+        "run": [str(run) for run in runs.values()],
+        "time / Splink's": ratios["seconds"],
+        "memory / Splink's": ratios["memory"],
+    }
+    return pd.DataFrame(columns)
 
 
-def beside_r(study: Run) -> None:
-    """The study and each function, against the original."""
+def beside_r(bench: Bench) -> pd.DataFrame:
+    """The thesis study, against its original code."""
     import r_compat
-    from linkcorr.reproduction.report import markdown
     from r_compat import timing
 
-    original = r_compat.load()
-    seconds = timing.study_seconds(original, R_REPLICATES)
-    print(
-        f"- R's study takes {seconds / 3600:.1f} hours: {seconds / study.seconds:,.0f} times ours."
-    )
-    print(f"\n{original.stamp}\n\n{markdown(timing.time_functions(original), '{:,.3f}')}")
+    ours = bench.run(THESIS.job, THESIS.usual).seconds
+    theirs = timing.study_seconds(r_compat.load(), R_REPLICATES)
+    row = {
+        "R": f"{theirs / 3600:.0f} hours",
+        "linkcorr": f"{ours:.2f} s",
+        "R / linkcorr": f"{round(theirs / ours, -3):,.0f}",
+    }
+    return pd.DataFrame(row, index=["the thesis study"])
 
 
-def main() -> None:
-    """Print the report as Markdown."""
-    print("| interface | feature | sizes | small | usual | ten times | ten times / usual |")
-    print("| --- | --- | --- | --: | --: | --: | --: |")
+def hardware() -> pd.DataFrame:
+    """The machine, and the libraries that do the work."""
+    processor, details = platform.processor(), Path("/proc/cpuinfo")
+    if details.exists():
+        for line in details.read_text(encoding="utf-8").splitlines():
+            if line.startswith("model name"):
+                processor = line.partition(":")[2].strip()
+    memory = psutil.virtual_memory().total / 2**30
+    libraries = [f"{name} {version(name)}" for name in ("NumPy", "SciPy", "pandas", "DuckDB")]
+    facts = {
+        "machine": f"{processor}, {os.cpu_count()} cores, {memory:.0f} GB, {platform.system()}",
+        "software": ", ".join([f"Python {platform.python_version()}", *libraries]),
+    }
+    return pd.Series(facts).to_frame("measured on")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the parts that the command line names, or all of them."""
+    parts = [*PARTS, "peers"]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="parts to run")
+    parser.add_argument("--page", type=Path, default=DOCS / "performance.md", help="page to fill")
+    options = parser.parse_args(arguments)
+    page = options.page
+    if not page.is_file():
+        parser.error(f"there is no page {page}")
+
+    write_table(page, "hardware", hardware())
     with TemporaryDirectory() as scratch:
-        folder, runs = Path(scratch), {}
-        for feature in FEATURES:
-            runs[feature.job] = row = [measure(feature, size, folder) for size in feature.sizes]
-            sizes = " / ".join(f"{size:,}" for size in feature.sizes)
-            cells = [*feature[:2], sizes, *row, f"{row[2].seconds / row[1].seconds:.1f}"]
-            print(f"| {' | '.join(map(str, cells))} |", flush=True)
-        print()
-        for line in ("--help", "reproduce"):
-            print(f"- `linkcorr {line}`: {run(['-m', 'linkcorr', line], folder)}.")
-        pandas = run(["-c", _PANDAS], folder, self_timed=True)
-        ratio = pandas.seconds / runs[_CORRECT][2].seconds
-        print(f"- pandas tabulates the ten million links in {pandas}: {ratio:.1f} times ours.")
-    if os.environ.get("LINKCORR_R_REPO"):
-        beside_r(runs["study"][1])
+        bench = Bench(Path(scratch))
+        for name, part in PARTS.items():
+            if name in options.only:
+                write_table(page, name, timings(part.features, bench), "{:.1f}")
+                write_table(page, f"{name}-targets", verdicts(part.targets, bench))
+        if "peers" in options.only:
+            write_table(page, "splink", beside_splink(bench))
+            if os.environ.get("LINKCORR_R_REPO"):
+                write_table(page, "r", beside_r(bench))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,193 @@
+"""What is timed, at which sizes, against which floor, and to which target."""
+
+from typing import NamedTuple
+
+from benchmarks.stopwatch import Call, Command
+
+
+class Feature(NamedTuple):
+    """A row of a table. ``sizes`` are small, usual and ten times that, or the usual one alone."""
+
+    title: str
+    job: Call | Command
+    sizes: tuple[int, int, int] | tuple[int]
+    floor: Call | None = None
+
+    @property
+    def usual(self) -> int:
+        """The size at which it is compared with its floor."""
+        return self.sizes[len(self.sizes) // 2]
+
+
+class Target(NamedTuple):
+    """The most that a feature may take at one size: seconds, megabytes, or a ratio of times.
+
+    ``floors`` is against the feature's floor, and ``growth`` against its usual size.
+    """
+
+    feature: Feature
+    size: int
+    seconds: float | None = None
+    memory: float | None = None
+    floors: float | None = None
+    growth: float | None = None
+
+
+class Part(NamedTuple):
+    """A section of the page."""
+
+    features: list[Feature]
+    targets: list[Target]
+
+
+def _pairs() -> Part:
+    sizes = (10**4, 10**6, 10**7)
+    crosstab, sort = Call("floors.crosstab_of_scored"), Call("floors.sort")
+    scored = Feature("scores, no labels, by pairs", Call("workloads.scored_pairs"), sizes, crosstab)
+    reviewed = Feature(
+        "scores and a review, by pairs", Call("workloads.reviewed_pairs"), sizes, crosstab
+    )
+    exact = Feature(
+        "exact keys, by records",
+        Call("workloads.exact_pairs"),
+        sizes,
+        Call("floors.crosstab_of_exact"),
+    )
+    block = Feature("one_to_one, dense block, by pairs", Call("workloads.dense_block"), sizes, sort)
+    chain = Feature("one_to_one, long chain, by pairs", Call("workloads.long_chain"), sizes, sort)
+    errors = Feature("estimate_errors, by records", Call("workloads.error_rates"), sizes)
+
+    n_log_n = 10 * 7 / 6  # from n = 10^6 to 10^7
+    targets = []
+    for feature in (scored, reviewed):
+        targets += [Target(feature, 10**6, seconds=5), Target(feature, 10**7, 60, memory=3000)]
+    targets += [Target(feature, 10**7, growth=n_log_n) for feature in (block, chain)]
+    return Part([scored, reviewed, exact, block, chain, errors], targets)
+
+
+def _tables() -> Part:
+    cells, test = (25, 10**5, 10**6), Call("floors.chi_squared")
+    ordered = Feature("ordered, by cells", Call("workloads.ordered_table"), cells, test)
+    features = [
+        Feature("5 x 5, by links", Call("workloads.small_table"), (300, 10**4, 10**5)),
+        Feature("50 x 50, by links", Call("workloads.large_table"), (10**5, 10**8, 10**9)),
+        Feature("50 x 50, E1, by links", Call("workloads.posterior_means"), (10**5, 10**8, 10**9)),
+        Feature("square, by cells", Call("workloads.square_table"), cells, test),
+        ordered,
+        Feature("5 x 5, by blocks", Call("workloads.blocks"), (10, 1000, 10_000)),
+    ]
+    return Part(features, [Target(ordered, 10**6, seconds=5, memory=1000)])
+
+
+def _results() -> Part:
+    cells = (200, 10**4, 10**5)
+    shares = Feature("percentages, by cells", Call("workloads.percentages"), cells)
+    survey = Feature(
+        "percentages of a clustered survey, by cells",
+        Call("workloads.survey_percentages"),
+        cells,
+        Call("floors.weighted_shares"),
+    )
+    features = [
+        shares,
+        survey,
+        Feature("risk ratios, by ratios", Call("workloads.risk_ratios"), (2, 1000, 10_000)),
+        Feature("workbook, by cells", Call("workloads.workbook"), cells, Call("floors.to_excel")),
+    ]
+    return Part(features, [Target(shares, 10**5, seconds=1), Target(survey, 10**5, seconds=1)])
+
+
+def _commands() -> Part:
+    records, pairs = (5000, 10**5, 10**6), "pairs.csv --a a.csv --b b.csv"
+    reading = Feature(
+        "the reading of pairs alone, by records",
+        Call("workloads.read_pairs", "pairs"),
+        records,
+        Call("floors.read_csv_of_pairs", "pairs"),
+    )
+    crosstab = Call("floors.crosstab_of_saved_pairs", "pairs", from_start=True)
+    correct = Feature(
+        "correct pairs, by records",
+        Command(f"correct {pairs} --rows y --cols z", "pairs"),
+        records,
+        crosstab,
+    )
+    features = [
+        reading,
+        correct,
+        Feature("errors, by records", Command(f"errors {pairs}", "pairs"), records, crosstab),
+        Feature(
+            "review, by records",
+            Command(f"review {pairs} --out sheet.xlsx", "pairs"),
+            records,
+            crosstab,
+        ),
+        Feature(
+            "correct links, by links",
+            Command("correct links.csv --rows y --cols z --q 0.9", "links"),
+            (5000, 10**6, 10**7),
+            Call("floors.crosstab_of_saved_links", "links", from_start=True),
+        ),
+        Feature(
+            "correct a 50 x 50 table, by links",
+            Command("correct table.csv --q 0.9", "table"),
+            (10**5, 10**8, 10**9),
+        ),
+        Feature("--help", Command("--help"), (1,)),
+    ]
+    return Part(features, [Target(reading, 10**6, 2, 500), Target(correct, 10**6, memory=500)])
+
+
+THESIS = Feature(
+    "the thesis's, by replicates",
+    Call("studies.thesis"),
+    (1000, 10_000, 100_000),
+    Call("floors.random_words"),
+)
+
+
+def _studies() -> Part:
+    features = [
+        THESIS,
+        Feature("the thesis's, by n", Call("studies.larger_files"), (30, 100, 1000)),
+        Feature("the thesis's, exact, by n", Call("studies.exact"), (300,)),
+        Feature("own function, by replicates", Call("studies.own_function"), (100, 1000, 10_000)),
+        Feature("own table, by links", Call("studies.own_table"), (200, 10_000, 100_000)),
+        Feature("neighbour model, by repetitions", Call("studies.neighbours"), (100, 1000, 10_000)),
+        Feature("adaptive comparison, by draws", Call("studies.adaptive"), (40, 400, 4000)),
+    ]
+    return Part(features, [Target(THESIS, 10_000, floors=10)])
+
+
+def _notebook(name: str, parameter: str, sizes: tuple[int, int, int] | tuple[int]) -> Feature:
+    command = Command(f"reproduce {name} -p {parameter} {{size}}")
+    return Feature(f"{name}, by {parameter}", command, sizes)
+
+
+def _notebooks() -> Part:
+    everything = Feature("all of reproduce", Command("reproduce"), (1,))
+    sweep = Feature(
+        "a sweep at 1,000 replicates, by designs",
+        Command("reproduce -p n_sim 1000 --sweep seed {seeds}"),
+        (2, 10, 100),
+    )
+    features = [
+        _notebook("thesis_examples", "n", (30, 300, 3000)),
+        _notebook("thesis_study", "n_sim", (1000, 10_000, 100_000)),
+        _notebook("neighbour_model", "repetitions", (1000,)),
+        _notebook("adaptive", "n_sim", (400,)),
+        Feature("tutorial", Command("reproduce tutorial"), (1,)),
+        everything,
+        sweep,
+    ]
+    return Part(features, [Target(everything, 1, seconds=10), Target(sweep, 100, seconds=30)])
+
+
+PARTS = {
+    "pairs": _pairs(),
+    "tables": _tables(),
+    "results": _results(),
+    "commands": _commands(),
+    "studies": _studies(),
+    "notebooks": _notebooks(),
+}

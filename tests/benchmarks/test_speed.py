@@ -1,0 +1,61 @@
+from importlib import import_module
+
+import pytest
+
+from benchmarks import inputs
+from benchmarks.features import PARTS, Feature, Target
+from benchmarks.pages import DOCS
+from benchmarks.speed import Bench, timings, verdicts
+from benchmarks.stopwatch import Call, Run
+
+JOB, FLOOR = Call("job"), Call("floor")
+FEATURE = Feature("made up", JOB, (2, 20, 200), FLOOR)
+
+
+class StoppedClock:
+    """The job takes the square of its size, and the floor its size."""
+
+    def run(self, job, size):
+        return Run(float(size**2), 300.0) if job == JOB else Run(float(size), 100.0)
+
+
+def test_a_row_compares_with_the_usual_size_and_with_the_floor():
+    row = timings([FEATURE], StoppedClock()).loc["made up"]
+    assert (row["growth"], row["time / floor"], row["memory / floor"]) == (100, 20, 3)
+    assert row["small"] == "4 s, 300 MB"
+
+
+@pytest.mark.parametrize(
+    ("bound", "measured"), [("seconds", 40_000), ("memory", 300), ("floors", 200), ("growth", 100)]
+)
+def test_each_kind_of_target_can_be_met_and_missed(bound, measured):
+    targets = [Target(FEATURE, 200, **{bound: most}) for most in (measured, measured - 1)]
+    assert list(verdicts(targets, StoppedClock())["verdict"]) == ["met", "missed"]
+
+
+@pytest.mark.parametrize("name", PARTS)
+def test_each_part_has_its_functions_and_its_place_in_the_page(name):
+    page = (DOCS / "performance.md").read_text(encoding="utf-8")
+    assert f"<!-- table: {name} -->" in page
+    assert f"<!-- table: {name}-targets -->" in page
+    for feature in PARTS[name].features:
+        for job in (feature.job, feature.floor):
+            if isinstance(job, Call):
+                module, function = job.function.split(".")
+                assert callable(getattr(import_module(f"benchmarks.{module}"), function))
+
+
+def test_a_job_runs_once_in_a_process_of_its_own_on_saved_files(tmp_path):
+    bench, job = Bench(tmp_path), Call("workloads.read_pairs", "pairs")
+    assert bench.run(job, 50) is bench.run(job, 50)
+    assert {path.name for path in tmp_path.glob("*/*")} == {"a.csv", "b.csv", "pairs.csv"}
+
+
+def test_a_job_that_fails_is_not_timed(tmp_path):
+    with pytest.raises(RuntimeError, match="failed"):
+        Bench(tmp_path).run(Call("floors.read_csv_of_pairs"), 50)
+
+
+@pytest.mark.parametrize("make", [inputs.scored_linkage, inputs.dense_block, inputs.long_chain])
+def test_a_linkage_has_about_as_many_pairs_as_were_asked_for(make):
+    assert len(make(10_000).pairs) == pytest.approx(10_000, rel=0.001)
