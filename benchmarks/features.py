@@ -50,7 +50,7 @@ def _pairs() -> Part:
     exact = Feature(
         "exact keys, by records",
         Call("workloads.exact_pairs"),
-        sizes,
+        (5000, 10**5, 10**6),
         Call("floors.crosstab_of_exact"),
     )
     block = Feature("one_to_one, dense block, by pairs", Call("workloads.dense_block"), sizes, sort)

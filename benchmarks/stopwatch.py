@@ -41,7 +41,7 @@ class Call:
     def run(self, size: int, folder: Path) -> Run:
         """At one size, in a folder that holds its files."""
         whole, printed = python(["-m", "benchmarks.stopwatch", self.function, str(size)], folder)
-        return whole if self.from_start else Run(float(printed.split()[-1]), whole.memory)
+        return whole if self.from_start else Run(float(printed[-1]), whole.memory)
 
 
 @dataclass(frozen=True)
@@ -58,20 +58,16 @@ class Command:
         return python(["-m", "linkcorr", *line.split()], folder)[0]
 
 
-def python(arguments: Sequence[str], folder: Path) -> tuple[Run, str]:
-    """Run Python on this checkout, and return what that took and what it printed."""
+def python(arguments: Sequence[str], folder: Path) -> tuple[Run, list[str]]:
+    """Run Python on this checkout, and return what that took and the lines that it printed."""
+    command = [sys.executable, "-m", "benchmarks.launcher", sys.executable, *arguments]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
-    ) as child:
-        assert child.stdout
-        printed = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"python {' '.join(arguments)} failed\n{printed}")
-    per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-    return Run(time.perf_counter() - start, usage.ru_maxrss / per_megabyte), printed
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"python {' '.join(arguments)} failed:\n{done.stderr}")
+    *printed, figures = done.stdout.splitlines()
+    seconds, memory = figures.split()[-2:]
+    return Run(float(seconds), float(memory)), printed
 
 
 def _seconds(function: str, size: int) -> float:

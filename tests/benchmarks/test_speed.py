@@ -6,7 +6,7 @@ from benchmarks import inputs
 from benchmarks.features import PARTS, Feature, Target
 from benchmarks.pages import DOCS
 from benchmarks.speed import Bench, timings, verdicts
-from benchmarks.stopwatch import Call, Run
+from benchmarks.stopwatch import Call, Run, python
 
 JOB, FLOOR = Call("job"), Call("floor")
 FEATURE = Feature("made up", JOB, (2, 20, 200), FLOOR)
@@ -49,6 +49,13 @@ def test_a_job_runs_once_in_a_process_of_its_own_on_saved_files(tmp_path):
     bench, job = Bench(tmp_path), Call("workloads.read_pairs", "pairs")
     assert bench.run(job, 50) is bench.run(job, 50)
     assert {path.name for path in tmp_path.glob("*/*")} == {"a.csv", "b.csv", "pairs.csv"}
+
+
+def test_the_peak_is_not_that_of_the_measuring_process(tmp_path):
+    ballast = b"x" * 200 * 2**20
+    run, printed = python(["-c", "print('done')"], tmp_path)
+    assert printed == ["done"]
+    assert run.memory < len(ballast) / 2**20
 
 
 def test_a_job_that_fails_is_not_timed(tmp_path):
