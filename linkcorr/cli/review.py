@@ -48,8 +48,6 @@ def run(args: Namespace) -> None:
         pairs = reading.pairs_of(args, reader, a, b)
 
     sheet = pairs.review_sample(args.size, rng=args.seed, many=args.many)
-    ids_again = [f"a_{a.id_column}", f"b_{b.id_column}"]
-    sheet = sheet.drop(columns=ids_again, errors="ignore")
     content = render_review(sheet, args.out)
     _check_out(args.out)  # again, since the work may have taken a while
     write_all({args.out: content})

@@ -77,7 +77,7 @@ class LinkedFile:
             )
         records = self.records
         records.check_variables(list(self.labels), len(ids))
-        texts = [name for name in self.texts if name not in self.labels]
+        texts = [name for name in self.texts if name not in (*self.labels, self.id_column)]
         columns: dict[str, object] = {name: records.text(name, blank=None) for name in texts}
         columns |= {name: records.numbers(name) for name in self.numbers}
         columns |= {name: records.labels(name, how).array for name, how in self.labels.items()}

@@ -174,3 +174,14 @@ def test_options_that_do_not_go_together_are_named(command, options, message):
     status, _, err = command(f"{CORRECT} {options}")
     assert status == 1
     assert message in err
+
+
+def test_a_review_of_splinks_pairs_with_integer_ids(command):
+    Path("a.csv").write_text("unique_id,name\n7,ann\n3,bob\n")
+    Path("b.csv").write_text("unique_id,name\n3,bob\n7,anne\n")
+    header = "match_weight,source_dataset_l,source_dataset_r,unique_id_l,unique_id_r\n"
+    Path("splink.csv").write_text(f"{header}5,a,b,7,7\n9,a,b,3,3\n-2,a,b,7,3\n")
+    assert command("review splink.csv --a a.csv --b b.csv --size 3 --out sheet.csv")[0] == 0
+    sheet = pd.read_csv("sheet.csv")
+    assert list(sheet) == ["a", "b", "a_name", "b_name", "correct"]
+    assert set(zip(sheet.a, sheet.b_name, strict=True)) == {(7, "anne"), (3, "bob"), (7, "bob")}
