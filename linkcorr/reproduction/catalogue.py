@@ -103,7 +103,7 @@ def _validation(
     )
 
 
-def _tutorial(key: str = "date_of_birth", seed: int = 0) -> object:
+def _tutorial(key: str = "postcode", seed: int = 0) -> object:
     return checks.choice("key", key, ("date_of_birth", "postcode")), checks.whole("seed", seed)
 
 

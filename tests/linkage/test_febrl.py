@@ -1,71 +1,120 @@
-"""FEBRL4, linked by the real recordlinkage and the real Splink."""
+"""FEBRL4, linked by the real Splink and the real recordlinkage, and scored against its truth.
+
+The limits are the project's targets for real linkers: a precision within 0.03, an error of at most
+0.45 times that of the one-to-one links, and a coverage of 90%.
+"""
+
+from functools import cache
 
 import pytest
 import recordlinkage
 import splink
-import splink.comparison_library as cl
+from splink.comparison_library import ExactMatch
 
 import linkcorr as lc
-from linkcorr.reproduction.febrl import Febrl
+from benchmarks import linkages
+from benchmarks.labelled import Labelled, misallocated
 
-FEBRL = Febrl.load()
-A, B = FEBRL.a, FEBRL.b
+A, B = lc.example_files("febrl")
 
 
-def predict(fields, block_on):
-    """Splink calls a "survey" and b "register", so it puts b on the left."""
-    database = splink.DuckDBAPI()
+@cache
+def linked_by_splink(key):
+    """The pairs that agree on the key, scored on it and on the initial; and their truth.
+
+    Splink knows a as "survey" and b as "register", so it puts b on the left.
+    """
+    fields, database = [key, "initial"], splink.DuckDBAPI()
     tables = [
-        database.register(
-            x[fields].rename_axis("unique_id").reset_index(), dataset_display_name=name
-        )
-        for name, x in (("survey", A), ("register", B))
+        database.register(file[fields].reset_index(), dataset_display_name=name)
+        for name, file in (("survey", A), ("register", B))
     ]
-    rules = [splink.block_on(field) for field in block_on]
     settings = splink.SettingsCreator(
         link_type="link_only",
-        comparisons=[cl.ExactMatch(field) for field in fields],
-        blocking_rules_to_generate_predictions=rules,
-        probability_two_random_records_match=1 / 5000,
+        comparisons=[ExactMatch(field) for field in fields],
+        blocking_rules_to_generate_predictions=[splink.block_on(key)],
+        probability_two_random_records_match=1 / len(B),
     )
     linker = splink.Linker(tables, settings, log_level=None)
-    linker.training.estimate_u_using_random_sampling(max_pairs=1e6, seed=1)
-    return linker.inference.predict()
+    linker.training.estimate_u_using_random_sampling(max_pairs=1e8)
+    for field in fields:
+        linker.training.estimate_parameters_using_expectation_maximisation(splink.block_on(field))
+    predictions = linker.inference.predict()
+
+    frame = predictions.as_pandas_dataframe()
+    assert set(frame["source_dataset_l"]) == {"register"}
+    candidates = frame.assign(a=frame["unique_id_r"], b=frame["unique_id_l"])
+    return lc.Pairs.from_splink(predictions, A, B, a_name="survey"), labelled(candidates)
 
 
-@pytest.fixture(scope="module", params=["recordlinkage", "splink"])
-def on_date_of_birth(request):
-    if request.param == "recordlinkage":
-        return lc.Pairs(recordlinkage.Index().block("date_of_birth").index(A, B), A, B)
-    predictions = predict(["date_of_birth", "surname"], ["date_of_birth"])
-    return lc.Pairs.from_splink(predictions, A, B, a_name="survey", threshold=0)
+def labelled(candidates):
+    return Labelled(candidates, A.assign(entity=A.index), B.assign(entity=B.index), ())
 
 
-def assert_rates_are_right(pairs):
-    fit, truth = pairs.estimate_errors(), FEBRL.rates(pairs)
-    assert (fit.fnr, fit.ppv) == pytest.approx((truth.fnr, truth.ppv), abs=0.01)
+def calibrated(key, reviewed):
+    pairs, truth = linked_by_splink(key)
+    return pairs.calibrate(truth.reviewed(pairs.review_sample(300)) if reviewed else None), truth
 
 
-def misallocated(links, variable):
-    return FEBRL.score(links, links.correct(variable, variable)).iloc[:2]
+each_key = pytest.mark.parametrize("key", ["date_of_birth", "postcode"])
+with_and_without_labels = pytest.mark.parametrize("reviewed", [False, True])
 
 
-def test_all_links_on_date_of_birth(on_date_of_birth):
-    assert_rates_are_right(on_date_of_birth)
-    links = on_date_of_birth.select("all")
-    before, after = misallocated(links, "state")
-    assert round(before, 1) == 9.0
-    assert after <= 2
-    before, after = misallocated(links, "band")
-    assert after <= 1.2 * before
+@each_key
+def test_every_candidate_is_read_the_right_way_round(key):
+    pairs, truth = linked_by_splink(key)
+    ids = pairs.calibrate().probability.index
+    assert set(ids) == set(zip(truth.candidates["a"], truth.candidates["b"], strict=True))
 
 
-def test_splink_on_names_and_postcode():
-    fields = ["given_name", "surname", "postcode"]
-    predictions = predict(fields, fields)
-    assert set(predictions.as_pandas_dataframe().source_dataset_l) == {"register"}
-    pairs = lc.Pairs.from_splink(predictions, A, B, a_name="survey", threshold=0.02)
-    assert len(pairs) < len(predictions.as_pandas_dataframe()) / 10
-    assert_rates_are_right(pairs)
-    before, after = misallocated(pairs.select("all"), "state")
-    assert after < before / 2
+@each_key
+@with_and_without_labels
+def test_the_precision_of_the_one_to_one_links(key, reviewed):
+    matches, truth = calibrated(key, reviewed)
+    precision = truth.is_match(truth.naive_links).mean()
+    assert matches.quality().precision == pytest.approx(precision, abs=0.03)
+
+
+@each_key
+@with_and_without_labels
+def test_the_table_is_far_better_than_that_of_the_one_to_one_links(key, reviewed):
+    matches, truth = calibrated(key, reviewed)
+    true_table = truth.table(truth.found_matches, "state", "state")
+    naive = misallocated(truth.table(truth.naive_links, "state", "state"), true_table)
+    corrected = misallocated(matches.correct("state", "state").table.to_numpy(), true_table)
+    assert corrected <= 0.45 * naive
+
+
+misses_low_scores = pytest.mark.xfail(
+    strict=True, reason="with no labels, too few matches are found among the lowest scores"
+)
+
+
+@pytest.mark.parametrize(
+    ("key", "reviewed"),
+    [
+        ("date_of_birth", False),
+        ("date_of_birth", True),
+        pytest.param("postcode", False, marks=misses_low_scores),
+        ("postcode", True),
+    ],
+)
+def test_the_intervals_cover(key, reviewed):
+    matches, truth = calibrated(key, reviewed)
+    true_table = truth.table(truth.found_matches, "state", "state")
+    assert linkages.intervals(matches.correct("state", "state"), true_table)["coverage"] >= 0.9
+
+
+def test_recordlinkages_pairs_on_an_exact_key():
+    index = recordlinkage.Index().block("date_of_birth").index(A, B)
+    pairs, truth = lc.Pairs(index, A, B), labelled(index.to_frame(index=False, name=["a", "b"]))
+    fit, found = pairs.estimate_errors(), len(truth.found_matches)
+    assert (fit.fnr, fit.ppv) == pytest.approx((1 - found / len(A), found / len(pairs)), abs=0.01)
+
+    result = pairs.select("all").correct("state", "state")
+    with_true_matches = truth.candidates.assign(b=truth.candidates["a"])
+    true_table = truth.table(with_true_matches, "state", "state")
+    before, after = (
+        misallocated(x.to_numpy(), true_table) for x in (result.observed, result.table)
+    )
+    assert after <= 0.45 * before

@@ -124,9 +124,12 @@ def test_a_folder_of_the_first_release_is_still_recognised(tmp_path):
     assert listed == "README.md\na.csv\nadaptive.ipynb\nfigures/figure_1.png\n"
 
 
-def test_the_tutorial(command):
-    assert command("reproduce tutorial --out lesson")[0] == 0
-    assert "| state x state | 9.0 | 1." in Path("lesson/README.md").read_text()
+def test_the_tutorial_with_another_key_and_seed(command):
+    assert command("reproduce tutorial -p key date_of_birth -p seed 1 --out lesson")[0] == 0
+    page = Path("lesson/README.md").read_text()
+    assert "5,107 candidate pairs" in page  # so many agree on the date of birth
+    usual, *corrected = map(float, re.findall(r": ([\d.]+)% in a wrong cell", page))
+    assert len(corrected) == 2 and max(corrected) < usual
 
 
 @pytest.mark.parametrize(
@@ -217,5 +220,4 @@ def test_notebooks_are_stored_thin_and_without_outputs(notebook):
     assert not any(cell["outputs"] or "def " in "".join(cell["source"]) for cell in code)
     assert notebook.changes({}) == {}
     rest = "".join("".join(cell["source"]) for cell in code[1:])
-    if notebook.name != "tutorial":
-        assert all(re.search(rf"\b{name}\b", rest) for name in notebook.saved_parameters())
+    assert all(re.search(rf"\b{name}\b", rest) for name in notebook.saved_parameters())
