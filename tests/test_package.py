@@ -1,4 +1,6 @@
 import ast
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -36,3 +38,27 @@ def test_one_module_imports_rpy2():
 def test_nothing_heavy_is_loaded_before_it_is_needed(code, unwanted):
     arguments = [sys.executable, "-c", f"import sys; {code}; print(*sys.modules)"]
     assert not unwanted & set(subprocess.check_output(arguments, text=True).split())
+
+
+USERS_SCRIPT = """
+import linkcorr as lc
+
+lc.corect(1, nonsense=2).tabel
+lc.correct([[3, 1], [1, 3]], 0.9, nonsense=2).tabel
+matches = lc.Pairs(*lc.example_files(), None).calibrate()
+reveal_type(matches.quality().precision)
+reveal_type(matches.correct("age", lc.MATCHED))
+reveal_type(lc.__version__)
+"""
+
+
+def test_a_type_checker_sees_a_users_mistakes_and_the_real_types(tmp_path):
+    """On PYTHONPATH, mypy takes linkcorr for an installed package, which needs its py.typed."""
+    (tmp_path / "script.py").write_text(USERS_SCRIPT)
+    arguments = [sys.executable, "-m", "mypy", "script.py"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    said = subprocess.run(arguments, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    for mistake in ('no attribute "corect"', 'argument "nonsense"', 'no attribute "tabel"'):
+        assert mistake in said.stdout
+    revealed = re.findall(r'Revealed type is "(?:[\w.]+\.)?(\w+)"', said.stdout)
+    assert revealed == ["float", "Correction", "str"]
