@@ -5,13 +5,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 R_REPO ?= $(LINKCORR_R_REPO)
 export LINKCORR_R_REPO := $(R_REPO)
 
-.PHONY: reproduce tutorial test lint wheel lab validate record benchmark accuracy r
+.PHONY: reproduce tutorial manual test lint wheel lab validate record benchmark accuracy r
 
 reproduce: .venv/has-core
 	$(BIN)/linkcorr reproduce
 
 tutorial: .venv/has-tutorial
 	$(BIN)/linkcorr reproduce tutorial --out reports/tutorial
+
+manual: .venv/has-dev tutorial
+	$(BIN)/python -m benchmarks.manual
 
 test: lint r
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -39,6 +39,9 @@ def correct_links(
     design, a wrong link is taken to go to a random record of the population, as when a survey is
     linked to a register.
 
+    It does not apply where having a match is the outcome, as in a table of exposure by "linked".
+    That takes the candidate pairs, and `Matches.correct` with `linkcorr.MATCHED`.
+
     Parameters
     ----------
     links

@@ -31,6 +31,9 @@ def correct(
     The model is that of exchangeable linkage errors (Eikenhout 2023): within a block each link is
     correct with probability q, and a wrong link is equally likely to go to any other record.
 
+    It does not apply where having a match is the outcome, as in a table of exposure by "linked".
+    That takes the candidate pairs, and `Matches.correct` with `linkcorr.MATCHED`.
+
     Parameters
     ----------
     table
