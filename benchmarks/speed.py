@@ -19,7 +19,7 @@ from benchmarks.features import PARTS, THESIS, Feature, Target
 from benchmarks.pages import DOCS, write_table
 from benchmarks.stopwatch import Call, Command, Run, python
 
-R_REPLICATES = 2
+R_REPLICATES = 1
 
 
 class Bench:
