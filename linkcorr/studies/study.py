@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.common.threads import one_thread
 from linkcorr.results.display import Displayed, Summary
 from linkcorr.studies.design import Design, Window
 from linkcorr.studies.engine import Experiment, Scores
@@ -390,4 +391,5 @@ def run_study(
     labelled = checked_methods(methods, exact=exact)
     published = checks.choice("formulas", formulas, get_args(Formulas)) == "published"
     experiment = Experiment(design, design.all_files(), labelled, published, exact)
-    return Study(experiment, run_all(experiment.run, design.runs, executor, progress))
+    with one_thread():
+        return Study(experiment, run_all(experiment.run, design.runs, executor, progress))
