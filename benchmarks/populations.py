@@ -18,13 +18,13 @@ def survey_and_register(people: pd.DataFrame, size: int, rng: np.random.Generato
     """The two files of `survey_files`, joined on the exact key."""
     survey, register = survey_files(people, size, rng)
     tables = ((["sex", "education"], "job"), ("education", "job"))
-    return _joined(survey, register, tables, rng)
+    return joined(survey, register, tables, rng)
 
 
 def cohort_and_deaths(size: int, rng: np.random.Generator, **design: Any) -> Labelled:
     """The two files of `cohort_files`, which takes ``design``, joined on the exact key."""
     cohort, deaths = cohort_files(size, rng, **design)
-    return _joined(cohort, deaths, (), rng)
+    return joined(cohort, deaths, (), rng)
 
 
 def households(size: int, rng: np.random.Generator, overlap: float = 0.8) -> Labelled:
@@ -81,7 +81,7 @@ def episodes_and_persons(people: pd.DataFrame, rng: np.random.Generator) -> Labe
         key=key_as_written(episodes, rng),
     )
     persons = people[["entity", "job", "key"]]
-    return replace(_joined(episodes, persons, (("cause", "job"),), rng), many="b")
+    return replace(joined(episodes, persons, (("cause", "job"),), rng), many="b")
 
 
 def _numbered(file: pd.DataFrame, name: str, rng: np.random.Generator) -> pd.DataFrame:
@@ -93,7 +93,8 @@ def _join(a: pd.DataFrame, b: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return a[keys].reset_index().merge(b[keys].reset_index(), on=keys)[["a", "b"]]
 
 
-def _joined(a: pd.DataFrame, b: pd.DataFrame, tables: tuple, rng: np.random.Generator) -> Labelled:
+def joined(a: pd.DataFrame, b: pd.DataFrame, tables: tuple, rng: np.random.Generator) -> Labelled:
+    """Two files with an ``entity``, shuffled and joined on their exact ``key``."""
     a, b = _numbered(a, "a", rng), _numbered(b, "b", rng)
     return Labelled(_join(a, b, ["key"]), a, b, tables)
 

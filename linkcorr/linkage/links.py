@@ -54,6 +54,8 @@ class Links:
     @property
     def q(self) -> float:
         """The share of these links that is correct, where the pairs alone can tell."""
+        if not len(self):
+            raise ValueError("there are no links, so they have no q")
         calibration = self._calibrator.without_labels(OR_STATE_Q)
         return float(calibration.probability[self._places].mean())
 

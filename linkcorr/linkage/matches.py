@@ -16,6 +16,7 @@ from linkcorr.linkage.links import Links
 from linkcorr.linkage.lookup import ids_of, places_of_ids
 from linkcorr.linkage.probabilities.calibration import Calibration
 from linkcorr.linkage.probabilities.calibrator import Calibrator
+from linkcorr.linkage.probabilities.guard import tangled
 from linkcorr.linkage.quality import Quality, by_threshold, quality_of
 from linkcorr.linkage.selection import describe
 from linkcorr.linkage.table.beyond import CompleteFile, Recall, StatedRecall
@@ -109,6 +110,11 @@ class Matches(Displayed):
         middle     244.0   785.0  234.0
         high        10.0   208.0  511.0
         """
+        if (reason := tangled(self._calibration.probability)) is not None:
+            raise ValueError(
+                f"the table of the true pairs cannot be told from that of the false: {reason}. "
+                "Link on one more variable, or correct the table of the links that select gives"
+            )
         pairs = self._calibrator.pairs
         layout = Layout.of(pairs, rows, cols, blocks, missing, ordered)
         sample = Sample.of(pairs, weights, strata, clusters, sampled)

@@ -16,7 +16,7 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from linkcorr.common.checks import Array
 from linkcorr.neighbours.patterns import Patterns
@@ -65,8 +65,16 @@ class MarkedMixture:
 
     def classes_if_unmatched(self, counts: Array) -> Array:
         """The class probabilities of records, with all their candidates taken to be false."""
-        log_poisson = counts @ np.log(self.lam).T - self.lam.sum(axis=1)
-        return np.asarray(softmax(np.log(self.pi) + log_poisson, axis=1))
+        return np.asarray(softmax(self._log_pi_poisson(counts), axis=1))
+
+    def _log_pi_poisson(self, counts: Array) -> Array:
+        return np.asarray(np.log(self.pi) + counts @ np.log(self.lam).T - self.lam.sum(axis=1))
+
+    def log_likelihood(self, patterns: Patterns) -> float:
+        """Up to the factorials of the counts."""
+        n = patterns.counts
+        by_class = self._log_pi_poisson(n) + np.log(self.unmatched + n @ self.ratio.T)
+        return float(patterns.records @ logsumexp(by_class, axis=1))
 
     def classes(self, counts: Array) -> Array:
         """The posterior class probabilities of records."""

@@ -95,8 +95,8 @@ class Correction(Estimate):
     ... )
     >>> result.conf_int().high.round(1)
            manual  office
-    men      33.6    12.2
-    women     0.4    65.0
+    men      34.1    12.7
+    women     0.8    65.5
     """
 
     cols: pd.Index = field()

@@ -11,7 +11,8 @@ from linkcorr.linkage.candidates import Side
 from linkcorr.linkage.probabilities.graph import Beliefs, Graph
 from linkcorr.linkage.probabilities.score_bins import ScoreBins
 
-_NEWTON_STEPS = 30
+_STEPS = 16
+_FARTHEST, _LONGEST_STEP = 30.0, 3.0
 _CLOSE_ENOUGH = 1e-5
 
 
@@ -44,7 +45,8 @@ class Calibration:
     """The beliefs about the pairs of a graph, before any table is looked at.
 
     ``classes`` says, for each file, which records have common keys and which have rare ones.
-    ``source`` completes the sentence "The probabilities come from ...".
+    ``source`` completes the sentence "The probabilities come from ...". ``resolved`` says that
+    rivals have been removed from the pairs.
     """
 
     graph: Graph
@@ -53,6 +55,7 @@ class Calibration:
     beliefs: Beliefs
     alternatives: tuple[Alternative, ...]
     source: str
+    resolved: bool = False
 
     @property
     def probability(self) -> Array:
@@ -66,22 +69,33 @@ class Calibration:
         return np.reshape(moves, (len(moves), *centre.shape))
 
     def given(self, links: Array, q: Array, group: Array | None = None) -> Self:
-        """The nearest beliefs by which a known share q of some links is correct.
+        """The beliefs by which a known share q of some links is correct.
 
-        Nearest in the sense of Kullback and Leibler: one number is added to the log odds of all the
-        links in a group, and q has an entry for each group. Where the links exclude each other,
-        q may be out of reach, and the beliefs stop short of it.
+        If the links are worse than was thought, the log odds of all the pairs fall by one amount.
+        If they are better, those of the links alone rise, since they must also beat their rivals.
+        Where the links exclude each other q may be out of reach, and the beliefs stop short of it.
+
+        With a ``group`` for every pair, q has an entry for each group.
         """
-        group = np.zeros(len(links), dtype=np.intp) if group is None else group
+        of_pairs = np.zeros(len(self.graph), dtype=np.int8) if group is None else group
+        group = of_pairs[links]
         wanted = q * np.bincount(group, minlength=len(q))
-        beliefs = self.beliefs
-        for _ in range(_NEWTON_STEPS):
-            w = beliefs.probability[links]
-            gap = wanted - np.bincount(group, w, len(q))
+
+        # The secant method, which bisects instead where it would leave the known bounds.
+        low, high = np.full(len(q), -_FARTHEST), np.full(len(q), _FARTHEST)
+        shift, beliefs = np.zeros(len(q)), self.beliefs
+        w = beliefs.probability[links]
+        gap, slope = wanted - np.bincount(group, w, len(q)), np.bincount(group, w * (1 - w), len(q))
+        for _ in range(_STEPS):
             if np.abs(gap).sum() <= _CLOSE_ENOUGH * len(links):
                 break
-            slope = np.bincount(group, w * (1 - w), len(q)) + 1e-9
-            log_odds = beliefs.log_odds.copy()
-            log_odds[links] += np.clip(gap / slope, -1.5, 1.5)[group]
-            beliefs = self.graph.beliefs(log_odds, near=beliefs.nu)
-        return replace(self, beliefs=beliefs, alternatives=())
+            low, high = np.where(gap > 0, shift, low), np.where(gap < 0, shift, high)
+            guess = shift + np.clip(gap / np.maximum(slope, 1e-9), -_LONGEST_STEP, _LONGEST_STEP)
+            step = np.where((low <= guess) & (guess <= high), guess, (low + high) / 2) - shift
+            shift = shift + step
+            log_odds = self.beliefs.log_odds + np.minimum(shift, 0)[of_pairs]
+            log_odds[links] += np.maximum(shift, 0)[group]
+            beliefs = self.graph.beliefs(log_odds)
+            before, gap = gap, wanted - np.bincount(group, beliefs.probability[links], len(q))
+            slope = np.divide(before - gap, step, out=slope, where=step != 0)
+        return replace(self, beliefs=beliefs, alternatives=(), source=f"{self.source}, given q")

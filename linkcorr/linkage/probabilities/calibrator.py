@@ -1,5 +1,6 @@
 """`Calibrator`: the ways to calibrate one set of pairs, and the work that they share."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -62,7 +63,12 @@ class Calibrator:
     @cached_property
     def objection(self) -> str | None:
         """Why the pairs alone cannot support a calibration, or None."""
-        return self.resolved or guard.weak(self.fit) or guard.fragile(self.fit, self.usual_links)
+        return (
+            self.resolved
+            or guard.reversed_scores(self.fit)
+            or guard.weak(self.fit)
+            or guard.fragile(self.fit, self.usual_links)
+        )
 
     def without_labels(self, also: str = "") -> Calibration:
         """The fit, if it can be trusted. ``also`` ends the refusal with a further remedy."""
@@ -84,7 +90,8 @@ class Calibrator:
         source = f"a review of {answers:,} pairs, of which {review.correct.sum():,} were correct"
         if blank:
             source += f" ({blank:,} more were left blank, and are not used)"
-        return reviewed.calibrate(self.guesses, review, source)
+        calibration = reviewed.calibrate(self.guesses, review, source)
+        return replace(calibration, resolved=self.resolved is not None)
 
     def of(self, review: pd.DataFrame | pd.Series | None, also: str = "") -> Calibration:
         """With the review if there is one."""
@@ -93,8 +100,11 @@ class Calibrator:
     def best_guess(self) -> Calibration:
         """A calibration that ranks the pairs well, for a q that is known from elsewhere."""
         fit = self.fit
-        beliefs = fit.beliefs if self.objection is None else self.graph.beliefs(self.guesses.blend)
-        return Calibration(self.graph, fit.bins, fit.classes, beliefs, (), "the pairs and that q")
+        if self.objection is None:
+            return fit.calibration
+        graph = self.graph.minding_cycles(self.guesses.blend)
+        beliefs = graph.beliefs(self.guesses.blend)
+        return Calibration(graph, fit.bins, fit.classes, beliefs, (), "the scores")
 
     def most_telling(self, size: int, rng: np.random.Generator) -> Array:
         """The places of the pairs whose answers would teach most."""

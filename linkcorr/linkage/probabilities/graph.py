@@ -7,7 +7,7 @@ a probability proportional to the product of their odds. Belief propagation give
     nu_ij = r_ij / (1 + the sum of mu over i's other pairs)
     w_ij  = mu_ij / (1 + the sum of mu over all i's pairs)
 
-They are exact where the graph has no cycle.
+They are exact where the graph has no cycle. Small groups with cycles are solved apart.
 """
 
 from dataclasses import dataclass, replace
@@ -17,6 +17,8 @@ import numpy as np
 
 from linkcorr.common.checks import Array
 from linkcorr.linkage.candidates import Candidates, Side
+from linkcorr.linkage.probabilities.cycles import Groups, groups_with_cycles
+from linkcorr.linkage.probabilities.end import End
 
 _SWEEPS, _WARM_SWEEPS = 8, 4
 """The sweeps of propagation from nothing, and from the messages of nearby odds."""
@@ -25,57 +27,16 @@ _LOG_ODDS_RANGE = (-30, 20)
 """Above this, subtracting a pair from its record's sum would lose the rivals to rounding."""
 
 
-@dataclass(frozen=True, eq=False)
-class End:
-    """One file's end of the pairs: each pair's ``record``, out of ``size``.
-
-    ``single`` says that a record of this file has at most one true match.
-    """
-
-    record: Array
-    size: int
-    single: bool = True
-
-    def totals(self, values: Array) -> Array:
-        """For each record, the sum over its pairs."""
-        return np.bincount(self.record, values, self.size)
-
-    def rivals(self, values: Array) -> Array:
-        """For each pair, the sum over the pairs that it excludes at this end."""
-        if not self.single:
-            return np.zeros(len(values))
-        rivals = self.totals(values)[self.record]
-        rivals -= values
-        return np.asarray(rivals)
-
-    def counts(self) -> Array:
-        """The number of pairs of each record."""
-        return np.bincount(self.record, minlength=self.size)
-
-    def least(self, values: Array) -> Array:
-        """For each record, the least value of its pairs, or infinity."""
-        least = np.full(self.size, np.inf)
-        np.minimum.at(least, self.record, values.astype(float))
-        return least
-
-    def compact(self) -> Self:
-        """The same end without the records that have no pair."""
-        kept, record = np.unique(self.record, return_inverse=True)
-        return replace(self, record=record, size=len(kept))
-
-    def matched(self, probability: Array) -> Array:
-        """For each record, the probability that it has a match."""
-        if self.single:
-            return np.minimum(self.totals(probability), 1)
-        return np.asarray(-np.expm1(self.totals(np.log1p(-np.minimum(probability, 1 - 1e-12)))))
-
-
 class Beliefs(NamedTuple):
-    """Each pair's log odds and probability, and the messages nu that go with them."""
+    """Each pair's log odds and probability, and the messages nu that go with them.
+
+    ``grouped_r`` has the odds r of `Groups.solve` for the pairs of the graph's small groups.
+    """
 
     log_odds: Array
     probability: Array
     nu: Array
+    grouped_r: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +46,7 @@ class Graph:
     a: End
     b: End
     side: Side
+    groups: tuple[Groups, ...] = ()
 
     @classmethod
     def of(cls, pairs: Candidates, many: Side | None = None) -> Self:
@@ -126,11 +88,24 @@ class Graph:
     def take(self, pairs: Array | slice) -> Self:
         """The graph of some of the pairs, between the same records."""
         a, b = (replace(end, record=end.record[pairs]) for end in (self.a, self.b))
-        return replace(self, a=a, b=b)
+        return replace(self, a=a, b=b, groups=())
 
     def compact(self) -> Self:
         """The same graph without the records that have no pair."""
-        return replace(self, a=self.a.compact(), b=self.b.compact())
+        return replace(self, a=self.a.compact(), b=self.b.compact(), groups=())
+
+    def minding_cycles(self, log_odds: Array) -> Self:
+        """The same graph, with the small groups that have cycles at about these odds."""
+        if not self.other.single:
+            return self
+        return replace(self, groups=groups_with_cycles(self.own, self.other, log_odds))
+
+    def odds(self, beliefs: Beliefs) -> Array:
+        """The odds r at which the beliefs' messages are a fixed point."""
+        r = _odds(beliefs.log_odds)
+        if self.groups:
+            r[np.concatenate([groups.pairs for groups in self.groups])] = beliefs.grouped_r
+        return r
 
     def sweep(self, r: Array, nu: Array) -> tuple[Array, Array]:
         """The next messages mu and nu."""
@@ -139,7 +114,7 @@ class Graph:
 
     def beliefs(self, log_odds: Array, near: Array | None = None) -> Beliefs:
         """The probability of each pair. ``near`` are the messages nu of similar odds."""
-        r = odds(log_odds)
+        r = _odds(log_odds)
         nu = r / np.sqrt(1 + self.own.rivals(r)) if near is None else near
         sweeps = _SWEEPS if near is None else _WARM_SWEEPS
         if not self.other.single:  # then no message comes back, and one sweep is exact
@@ -148,10 +123,19 @@ class Graph:
             mu, nu = self.sweep(r, nu)
         # The two ends agree at convergence. Short of it, the lesser keeps every sum under 1.
         w = chosen(self.own, mu)
-        return Beliefs(log_odds, np.minimum(w, chosen(self.other, nu), out=w), nu)
+        np.minimum(w, chosen(self.other, nu), out=w)
+        if not self.groups:
+            return Beliefs(log_odds, w, nu, np.zeros(0))
+
+        grouped = np.concatenate([groups.pairs for groups in self.groups])
+        mu[grouped] = nu[grouped] = 0
+        outside = 1 + self.own.totals(mu), 1 + self.other.totals(nu)
+        solved = np.hstack([groups.solve(r, *outside) for groups in self.groups])
+        w[grouped], nu[grouped], grouped_r = solved
+        return Beliefs(log_odds, w, nu, grouped_r)
 
 
-def odds(log_odds: Array) -> Array:
+def _odds(log_odds: Array) -> Array:
     """Odds that the propagation can work with."""
     return np.asarray(np.exp(np.clip(log_odds, *_LOG_ODDS_RANGE), dtype=float))
 

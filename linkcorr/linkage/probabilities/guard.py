@@ -8,7 +8,8 @@ and it must survive a change of the model.
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.probabilities.graph import End, Graph
+from linkcorr.linkage.probabilities.end import End
+from linkcorr.linkage.probabilities.graph import Graph
 from linkcorr.linkage.probabilities.label_free import NUDGE, LabelFree, telling_ends
 
 LEAST_CONTESTED = 10
@@ -23,6 +24,12 @@ _WIDEST_MARGIN = 0.2
 """Half the width of the 95% interval for the number of matches, as a share of that number."""
 
 PRECISION_ERROR = 0.03
+
+_MOST_MISSING = 0.9
+"""Of the information on a table's association."""
+
+_CLEARLY_LIKELIER = 20
+"""In log-likelihood."""
 
 
 def resolved(graph: Graph, scores: Array | None) -> str | None:
@@ -55,6 +62,29 @@ def _only_ties_remain(end: End, scores: Array) -> bool:
     return bool(tied > _ONLY_TIES and by_chance < 0.5)
 
 
+def reversed_scores(fit: LabelFree) -> str | None:
+    """Why the scores look as if lower were better, or None."""
+    view = next(iter(fit.views.values()))
+    if len(fit.bins) == 1 or view.gain_by_reversing() < _CLEARLY_LIKELIER:
+        return None
+    return (
+        "the pairs with the lower scores look like the true ones. If the score is a distance or a "
+        "rank, pass lower_is_better=True"
+    )
+
+
+def tangled(w: Array) -> str | None:
+    """Why even the right probabilities could not part the true pairs' table from the false pairs'.
+
+    That is so where the matches are mostly in doubt, and few of the false pairs are surely false.
+    """
+    doubt = np.sum(w * (1 - w))
+    of_the_true, of_the_false = doubt / w.sum(), doubt / max(np.sum(1 - w), 1e-9)
+    if of_the_true < 0.5 or of_the_true + of_the_false < _MOST_MISSING:
+        return None
+    return "the keys are so weak that nearly every record has several candidates that look alike"
+
+
 def weak(fit: LabelFree) -> str | None:
     """Why the counts say too little of the number of matches, or None."""
     beliefs = fit.beliefs
@@ -64,6 +94,8 @@ def weak(fit: LabelFree) -> str | None:
         for change in (0, NUDGE)
     )
     elasticity = np.log(more / matches) / NUDGE
+    if (tangle := tangled(beliefs.probability)) is not None:
+        return tangle
     if elasticity > _GREATEST_ELASTICITY:
         return (
             "too many matches look like false pairs, as with weak keys or little overlap. If the "
@@ -74,8 +106,9 @@ def weak(fit: LabelFree) -> str | None:
     margin = 2 * np.linalg.norm(moves) / matches
     if margin > _WIDEST_MARGIN:
         return (
-            f"they fix the number of matches only to within {margin:.0%} "
-            f"(at most {_WIDEST_MARGIN:.0%} is accepted)"
+            f"they fix the number of matches only to within {margin:.1%} "
+            f"(at most {_WIDEST_MARGIN:.0%} is accepted), as when many lie among crowds of false "
+            "pairs with the same low score"
         )
     return None
 

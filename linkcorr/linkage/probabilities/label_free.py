@@ -6,7 +6,7 @@ give r, their geometric mean is used.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,8 +15,9 @@ from linkcorr.common.checks import Array
 from linkcorr.common.progress import steps_of
 from linkcorr.linkage.candidates import Side
 from linkcorr.linkage.probabilities.calibration import Alternative, Calibration, Classes
-from linkcorr.linkage.probabilities.graph import Beliefs, End, Graph
-from linkcorr.linkage.probabilities.key_groups import exact_in_groups
+from linkcorr.linkage.probabilities.end import End
+from linkcorr.linkage.probabilities.graph import Beliefs, Graph
+from linkcorr.linkage.probabilities.hidden import hidden_matches
 from linkcorr.linkage.probabilities.score_bins import ScoreBins
 from linkcorr.neighbours.marked import MarkedMixture
 from linkcorr.neighbours.patterns import Patterns
@@ -25,6 +26,8 @@ _CLASSES, _CRUDE_CLASSES = 10, 4
 _MOST_PATTERNS = 5000
 _STEPS, _STEPS_WITH_ONE_BIN = 100, 500
 """Of EM. With one bin it is slower, and each step costs next to nothing."""
+
+_FEW_STEPS, _SCALINGS = 30, 4
 
 _MUCH_LARGER = 2
 """Most records of a file this much larger than the other have no match, and tell little."""
@@ -66,6 +69,16 @@ class View:
         start = MarkedMixture.start(self.sample, _CRUDE_CLASSES)
         return start.fit(self.sample, self.steps, common_p=True)
 
+    def gain_by_reversing(self) -> float:
+        """How much more likely the counts are, in log units, if the lower scores are the better."""
+        forwards = self.sample
+        backwards = replace(forwards, counts=forwards.counts[:, ::-1])
+        as_given, reversed_ = (
+            MarkedMixture.start(x, _CRUDE_CLASSES).fit(x, _FEW_STEPS).log_likelihood(x)
+            for x in (forwards, backwards)
+        )
+        return (reversed_ - as_given) / forwards.design_effect
+
     def pushed_model(self, z: float) -> MarkedMixture:
         """The fit with z standard errors more matches."""
         return self.model.pushed(self.sample, z, self.steps // 2)
@@ -80,11 +93,25 @@ class LabelFree:
             name: View(end, *Patterns.of(end.record, end.size, bins.index))
             for name, end in telling_ends(graph).items()
         }
+        self.graph = graph.minding_cycles(self._shifted(lambda view: view.model, 0))
 
     @cached_property
     def beliefs(self) -> Beliefs:
         """By the fit itself."""
         return self.graph.beliefs(self._log_odds(lambda view: view.model))
+
+    @cached_property
+    def hidden(self) -> Array:
+        """For each bin, by how much its log odds may be too low; see `hidden_matches`."""
+        w, shift = self.beliefs.probability, np.zeros(len(self.bins))
+        more = hidden_matches(self.graph, self.bins, w)
+        if not more.any():
+            return shift
+        wanted = self.bins.totals(w) + more
+        for _ in range(_SCALINGS):
+            shift += np.where(more > 0, np.log(wanted / self.bins.totals(w)), 0)
+            w = self._near(self.beliefs.log_odds + shift[self.bins.index]).probability
+        return shift
 
     def crude_probability(self) -> Array:
         """By the cruder fit."""
@@ -110,6 +137,8 @@ class LabelFree:
             doubts.append((self._as_one_file_counts, 1))
         if len(self.bins) > 1:
             doubts.append((lambda: self.beliefs.log_odds + ODDS_ERROR, 1))
+        if self.hidden.any():
+            doubts.append((lambda: self.beliefs.log_odds + self.hidden[self.bins.index], 1))
         alternatives = tuple(
             Alternative.of(self._near(log_odds()), distance)
             for log_odds, distance in steps_of(doubts, "Calibrating")
@@ -139,8 +168,8 @@ class LabelFree:
             larger = max(self.graph.a.size, self.graph.b.size)
             log_odds += shift - np.log1p(-matches.sum() / larger)
         if len(self.bins) > 1:
-            return np.asarray(log_odds + self._slope_within_bins(matches))
-        return exact_in_groups(self.graph, log_odds) if self.graph.other.single else log_odds
+            log_odds += self._slope_within_bins(matches)
+        return log_odds
 
     @cached_property
     def _shift(self) -> float:

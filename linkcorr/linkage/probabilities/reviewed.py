@@ -10,7 +10,7 @@ fit with no labels, under a tight prior. The other trusts nothing much, under a 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -36,6 +36,9 @@ _HOPS = 3
 _DIRECTIONS = 5
 """Of the coefficients' doubts, only so many are carried on to the tables."""
 
+_ENOUGH_PAIRS = 200_000
+"""To find those doubts."""
+
 _ROUNDS, _INNER_STEPS = 8, 25
 
 
@@ -53,13 +56,19 @@ class Term(NamedTuple):
     tight: float
     wide: float
 
+    @classmethod
+    def of(cls, values: Array, tight: float, wide: float) -> Self:
+        """In single precision, since there are a dozen."""
+        return cls(values.astype(np.float32), tight, wide)
+
 
 class Guesses:
     """What can be said about the pairs before a review."""
 
     def __init__(self, fit: LabelFree, linker_probability: Array | None) -> None:
         self.fit = fit
-        self.label_free = np.clip(fit.beliefs.log_odds, -_EXTREME, _EXTREME)
+        self.hidden = fit.hidden.astype(np.float32)[fit.bins.index]
+        self.label_free = np.clip(fit.beliefs.log_odds + self.hidden / 2, -_EXTREME, _EXTREME)
         # By rank alone, the odds are even at 0.6 of the greatest possible number of matches.
         self.by_rank = -3 * (fit.bins.depth + 0.5) if len(fit.bins) > 1 else 1 - fit.bins.depth
         self.linker = self.by_rank
@@ -75,8 +84,8 @@ class Guesses:
     def probability(self) -> Array:
         """The mean of the probabilities that the three guesses give."""
         graph = self.fit.graph
-        others = (graph.beliefs(guess).probability for guess in (self.linker, self.by_rank))
-        return np.asarray((self.fit.beliefs.probability + sum(others)) / 3)
+        guesses = self.label_free + self.hidden / 2, self.linker, self.by_rank
+        return np.asarray(sum(graph.beliefs(guess).probability for guess in guesses) / 3)
 
     def terms(self) -> list[Term]:
         """The terms of the linear function."""
@@ -85,19 +94,23 @@ class Guesses:
         crowd = sum(np.log(end.counts()[end.record]) for end in single)
         of_the_bin = bins.means(self.label_free)[bins.index]
         terms = [
-            Term(np.ones(len(graph)), 0.5, 3),
-            Term(crowd - np.average(crowd, weights=expit(self.by_rank)), 0.15, 0.5),
-            Term(self.label_free - of_the_bin, 0.2, 0.4),
+            Term.of(np.ones(len(graph)), 0.5, 3),
+            Term.of(crowd - np.average(crowd, weights=expit(self.by_rank)), 0.15, 0.5),
+            Term.of(self.label_free - of_the_bin, 0.2, 0.4),
         ]
         if len(bins) > 1:
-            terms += [Term(of_the_bin, 0.1, 0.5), Term(bins.depth, 0.5, 2)]
-            terms += [Term(np.maximum(bins.depth - knot, 0), 0.5, 1.5) for knot in (-0.7, 0, 0.7)]
+            terms += [Term.of(of_the_bin, 0.1, 0.5), Term.of(bins.depth, 0.5, 2)]
+            terms += [
+                Term.of(np.maximum(bins.depth - knot, 0), 0.5, 1.5) for knot in (-0.7, 0, 0.7)
+            ]
             # How far a pair is behind its records' best says more than the propagation makes of it.
             behind = np.sum([bins.depth - end.least(bins.depth)[end.record] for end in single], 0)
-            terms += [Term(behind > 0, 0.3, 1), Term(np.minimum(behind, 1), 0.3, 1.5)]
+            terms += [Term.of(behind > 0, 0.3, 1), Term.of(np.minimum(behind, 1), 0.3, 1.5)]
+        if self.hidden.any():
+            terms.append(Term.of(self.hidden, 0.5, 0.5))
         if self.linker is not self.by_rank:
-            terms.append(Term(self.linker, 0.1, 0.4))
-        return [term._replace(values=term.values.astype(np.float32)) for term in terms]
+            terms.append(Term.of(self.linker, 0.1, 0.4))
+        return terms
 
 
 def most_telling(guesses: Guesses, size: int, rng: np.random.Generator) -> Array:
@@ -130,10 +143,10 @@ class Posterior(NamedTuple):
 def calibrate(guesses: Guesses, review: Review, source: str) -> Calibration:
     """The calibration that the review supports."""
     fit, terms = guesses.fit, guesses.terms()
-    x = np.stack([term.values for term in terms], axis=1)
     near = _neighbourhood(fit.graph, review.pairs)
     among = Review(np.searchsorted(near, review.pairs), review.correct)
-    problem = _Problem(fit.graph.take(near).compact(), x[near].astype(float), among)
+    around = fit.graph.take(near).compact().minding_cycles(guesses.label_free[near])
+    problem = _Problem(around, _matrix(terms, near), among)
     priors = [
         (guesses.label_free, np.array([term.tight for term in terms])),
         (guesses.blend, np.array([term.wide for term in terms])),
@@ -142,19 +155,20 @@ def calibrate(guesses: Guesses, review: Review, source: str) -> Calibration:
     worse, best = np.argsort([posterior.evidence for posterior in fits])
 
     def fitted(prior: int) -> Array:
-        log_odds = priors[prior][0] + x @ fits[prior].mean.astype(np.float32)
+        log_odds = priors[prior][0] + _combined(terms, fits[prior].mean)
         log_odds[review.pairs] += np.where(review.correct, 1, -1) * logit(1 - fits[best].slips)
         return np.asarray(log_odds)
 
-    beliefs = fit.graph.beliefs(fitted(best))
-    alternatives = [
-        Alternative.of(fit.graph.beliefs(beliefs.log_odds + x @ step, near=beliefs.nu))
-        for step in steps_of(_main_doubts(fits[best], x, beliefs.probability), "Calibrating")
-    ]
+    graph = fit.graph.minding_cycles(fitted(best))
+    beliefs = graph.beliefs(fitted(best))
+    alternatives = []
+    for step in steps_of(_main_doubts(fits[best], terms, beliefs.probability), "Calibrating"):
+        log_odds = beliefs.log_odds + _combined(terms, 2 * step)
+        alternatives.append(Alternative.of(graph.beliefs(log_odds, near=beliefs.nu), distance=2))
     # The other guess is one more doubt, as far away as its likelihood ratio puts it.
     distance = np.sqrt(1 + 2 * (fits[best].evidence - fits[worse].evidence))
-    alternatives.append(Alternative.of(fit.graph.beliefs(fitted(worse)), distance))
-    return Calibration(fit.graph, fit.bins, fit.classes, beliefs, tuple(alternatives), source)
+    alternatives.append(Alternative.of(graph.beliefs(fitted(worse)), distance))
+    return Calibration(graph, fit.bins, fit.classes, beliefs, tuple(alternatives), source)
 
 
 def _neighbourhood(graph: Graph, pairs: Array) -> Array:
@@ -167,12 +181,31 @@ def _neighbourhood(graph: Graph, pairs: Array) -> Array:
     return np.flatnonzero(near)
 
 
-def _main_doubts(posterior: Posterior, x: Array, w: Array) -> list[Array]:
-    """Independent steps of one standard error in the coefficients: those that move w most."""
+def _matrix(terms: list[Term], pairs: Array | slice) -> Array:
+    """x [pair, term] for some of the pairs."""
+    return np.stack([term.values[pairs] for term in terms], axis=1, dtype=float)
+
+
+def _combined(terms: list[Term], coefficients: Array) -> Array:
+    """The linear function, for all the pairs."""
+    total = np.zeros(len(terms[0].values), dtype=np.float32)
+    for term, coefficient in zip(terms, coefficients.tolist(), strict=True):
+        total += coefficient * term.values
+    return total
+
+
+def _main_doubts(posterior: Posterior, terms: list[Term], w: Array) -> list[Array]:
+    """Independent steps of one standard error in the coefficients: those that move w most.
+
+    Each points towards more matches. Many unlikely pairs can hold far more matches than was
+    thought, and hardly fewer, so that is the side on which the doubt is greater.
+    """
+    some = slice(None, None, len(w) // _ENOUGH_PAIRS + 1)
+    x, doubt = _matrix(terms, some), w[some] * (1 - w[some])
     root = np.linalg.cholesky(posterior.covariance)
-    information = x.T @ (x * (w * (1 - w)).astype(np.float32)[:, None])
-    _, directions = np.linalg.eigh(root.T @ information @ root)
-    return list((root @ directions[:, -_DIRECTIONS:]).T.astype(np.float32))
+    _, directions = np.linalg.eigh(root.T @ x.T @ (x * doubt[:, None]) @ root)
+    steps = (root @ directions[:, -_DIRECTIONS:]).T
+    return [step if doubt @ x @ step > 0 else -step for step in steps]
 
 
 @dataclass(frozen=True, eq=False)

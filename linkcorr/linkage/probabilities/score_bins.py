@@ -16,17 +16,21 @@ class ScoreBins:
     """For each pair, its bin and its depth. Bin 0 has the best scores.
 
     The depth is the log of a pair's rank over the greatest possible number of matches. So it is
-    negative where the scores are high enough to be nearly all true.
+    negative where the scores are high enough to be nearly all true. ``is_one_score`` says of each
+    bin whether most of its pairs have the same score.
     """
 
     index: Array
     depth: Array
+    is_one_score: Array
 
     @classmethod
     def of(cls, scores: Array | None, pairs: int, most_matches: int) -> Self:
         """Equal scores share a bin and their middle rank. With no scores there is one bin."""
         if scores is None:
-            return cls(np.zeros(pairs, dtype=np.int8), np.zeros(pairs, dtype=np.float32))
+            return cls(
+                np.zeros(pairs, dtype=np.int8), np.zeros(pairs, dtype=np.float32), np.ones(1, bool)
+            )
         _, value, ties = np.unique(-scores, return_inverse=True, return_counts=True)
         rank = np.cumsum(ties) - ties / 2
         _, bin_ = np.unique(np.searchsorted(_edges(pairs, most_matches), rank), return_inverse=True)
@@ -34,7 +38,8 @@ class ScoreBins:
         if last > 0 and ties[bin_ == last].sum() < _LEAST_PAIRS:
             bin_ = np.minimum(bin_, last - 1)
         depth = np.log(rank / most_matches).astype(np.float32)
-        return cls(bin_.astype(np.int8)[value], depth[value])
+        is_one_score = np.bincount(bin_, ties > np.bincount(bin_, ties)[bin_] / 2) > 0
+        return cls(bin_.astype(np.int8)[value], depth[value], is_one_score)
 
     def __len__(self) -> int:
         return int(self.index.max()) + 1

@@ -21,9 +21,9 @@ from linkcorr.linkage.probabilities.label_free import ODDS_ERROR
 from linkcorr.linkage.table.noise import Noise, adder, matching_noise
 from linkcorr.linkage.table.strata import Strata
 
-_MOST_MISSING = 0.8
-_BORROWED = 5
-"""The counts that a band's false pairs in effect borrow from the other bands."""
+_MOST_MISSING = 0.9
+_PRIOR, _BORROWED = 0.25, 2
+"""The counts that a cell has from its prior, and that its false pairs borrow from each band."""
 
 _TINY = 1e-9
 
@@ -55,7 +55,7 @@ class MarkErrors:
         line, doubt = self.layout.category(within), self.doubt.sum(axis=0)
         share = doubt / np.bincount(line, doubt)[line]
         v = _free_variance(doubt, self.counted, share)
-        with_labels = 1 / (self.true.sum(axis=0) + 1) + _one_over_false(self.doubt, self.false)
+        with_labels = 1 / (self.true.sum(axis=0) + _PRIOR) + _one_over_false(self.doubt, self.false)
         estimation = v * _growth(v * with_labels) * self.doubt_value_squared / doubt
 
         of_margins = sum(self._change(self._by(name, self.false_by_stratum)) for name in ("a", "b"))
@@ -73,10 +73,10 @@ class MarkErrors:
         doubt = doubt_by_band.sum(axis=0)
         most = axis.totals(matched * (1 - matched)) + _TINY if end.single else doubt
         v = _free_variance(most, self.counted.through(adder(category)), most / most.sum())
-        with_labels = 1 / (self._by(name, self.true).sum(axis=0) + 1)
+        with_labels = 1 / (self._by(name, self.true).sum(axis=0) + _PRIOR)
         with_labels += _one_over_false(doubt_by_band, self._by(name, self.false))
         if end.single:
-            with_labels += 1 / (axis.totals(1 - matched) + 1)
+            with_labels += 1 / (axis.totals(1 - matched) + _PRIOR)
         squared = self._by(name, self.doubt_value_squared)
         estimation = v * _growth(v * with_labels) * squared / doubt
 
@@ -115,7 +115,7 @@ def _free_variance(doubt: Array, counts: Noise, share: Array) -> Array:
 def _one_over_false(doubt: Array, false: Array) -> Array:
     """1 / false, for the bands in which the doubt lies."""
     share = doubt / doubt.sum(axis=0)
-    return np.asarray((share**2 / (false + _BORROWED)).sum(axis=0))
+    return np.asarray((share**2 / (false + _PRIOR + _BORROWED * (len(false) - 1))).sum(axis=0))
 
 
 def _growth(missing: Array) -> Array:

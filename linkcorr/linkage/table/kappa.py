@@ -22,7 +22,7 @@ _PRIOR_PRECISION = 25
 
 def kappa(strata: Strata, wrong: Array, true: Array, blocks: Array | None) -> float:
     """From the flat tables of the wrong links and of the true matches, within some blocks."""
-    layout, graph = strata.layout, strata.graph
+    layout = strata.layout
     chosen = slice(None) if blocks is None else blocks
     wrong, true = (layout.by_block(table)[chosen] + 1e-12 for table in (wrong, true))
     n_wrong, n_true = (table.sum(axis=(1, 2), keepdims=True) for table in (wrong, true))
@@ -30,18 +30,24 @@ def kappa(strata: Strata, wrong: Array, true: Array, blocks: Array | None) -> fl
     of_true = (true - independent(true)) / n_true
     precision = n_wrong / (independent(true + wrong) / (n_true + n_wrong))
 
-    kept = layout.in_blocks(blocks)[strata.cell]
-    in_a, in_b = graph.a.record[kept], graph.b.record[kept]
-    block = layout.block[strata.cell[kept]]
-    least = max(
-        _agreement(layout.a.shown[layout.a.codes[in_a]], in_b, block),
-        _agreement(layout.b.shown[layout.b.codes[in_b]], in_a, block),
-        0,
-    )
+    least = agreement_of_rivals(strata, blocks)
     slope = ((precision * of_wrong * of_true).sum() + _PRIOR_PRECISION * least) / (
         (precision * of_true**2).sum() + _PRIOR_PRECISION
     )
     return float(np.clip(slope, least, 1))
+
+
+def agreement_of_rivals(strata: Strata, blocks: Array | None) -> float:
+    """On the rows or on the columns, whichever is greater."""
+    layout, graph = strata.layout, strata.graph
+    kept = layout.in_blocks(blocks)[strata.cell]
+    in_a, in_b = graph.a.record[kept], graph.b.record[kept]
+    block = layout.block[strata.cell[kept]]
+    return max(
+        _agreement(layout.a.shown[layout.a.codes[in_a]], in_b, block),
+        _agreement(layout.b.shown[layout.b.codes[in_b]], in_a, block),
+        0.0,
+    )
 
 
 def _agreement(category: Array, candidate: Array, block: Array) -> float:
@@ -51,16 +57,17 @@ def _agreement(category: Array, candidate: Array, block: Array) -> float:
     it out), its record in the other file, and its block.
     """
     category, candidate, block = (x[category >= 0] for x in (category, candidate, block))
-    rivals = _alike(candidate) - 1
+    rivals = _others(candidate)
     if not rivals.any():
         return 0.0
-    observed = (_alike(candidate, category) - 1).sum() / rivals.sum()
-    in_the_block = (_alike(block, category) - 1) / np.maximum(_alike(block) - 1, 1)
+    categories, contested = category.max() + 1, rivals > 0
+    together = pd.factorize(candidate[contested] * categories + category[contested])[0]
+    observed = _others(together).sum() / rivals.sum()
+    in_the_block = _others(block * categories + category) / np.maximum(_others(block), 1)
     chance = np.average(in_the_block, weights=rivals)
     return float((observed - chance) / (1 - chance)) if chance < 1 else 0.0
 
 
-def _alike(first: Array, second: Array | None = None) -> Array:
-    """For each pair, how many pairs have the same keys."""
-    key = first if second is None else pd.factorize(first * (second.max() + 1) + second)[0]
-    return np.asarray(np.bincount(key)[key])
+def _others(key: Array) -> Array:
+    """For each pair, how many other pairs have the same key."""
+    return np.asarray(np.bincount(key)[key] - 1)

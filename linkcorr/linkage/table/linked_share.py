@@ -22,7 +22,7 @@ def linked_share(
     """
     graph = graph.take(pairs)
     counts_as = counts_as * (places[layout.cells(graph.a.record, graph.b.record)] >= 0)
-    frames = {}
+    frames = []
     for name, axis in layout.axes.items():
         if axis.is_outcome:
             continue
@@ -36,9 +36,9 @@ def linked_share(
             "linked": np.round(linked).astype(np.int64),
             "share": ratio(linked, records, np.nan),
         }
-        labels = pd.Index(list(axis.labels), dtype=object, tupleize_cols=False)
-        frames[name] = pd.DataFrame(columns, labels)
-    return pd.concat(frames, names=["file", "category"])
+        category = pd.Series(list(axis.labels), dtype=object)
+        frames.append(pd.DataFrame({"file": name, "category": category, **columns}))
+    return pd.concat(frames).set_index(["file", "category"])
 
 
 def share_notes(shares: pd.DataFrame, layout: Layout) -> list[str]:

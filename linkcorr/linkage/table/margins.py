@@ -22,6 +22,9 @@ _PRIOR_COUNTS, _LEAST_COUNTS = 30, 1
 _BETWEEN_BANDS = 30
 """The prior, in counts, by which a band's rates resemble those of the other bands."""
 
+_WITHOUT_RIVALS = 0.5
+"""The share of their expected number that the false pairs of resolved links have as a prior."""
+
 
 class Margin:
     """The expected numbers of true and false pairs and of unmatched records, for one file."""
@@ -33,6 +36,7 @@ class Margin:
         self.records = self.axis.totals(self.weights)
         self.other_is_sampled = strata.sampled not in (None, name)
         self.summed_over = -1 if name == "a" else -2
+        self.resolved = calibration.resolved
         self.has_scores = len(calibration.bins) > 1
 
         membership, pattern = calibration.classes[name]
@@ -67,18 +71,25 @@ class Margin:
         levels, counts = self.axis.levels, _PRIOR_COUNTS if shrink else _LEAST_COUNTS
 
         overall = relative_rates(true.sum(axis=0), self.true.sum(axis=0), levels, counts)
-        mark = np.empty(true.shape)
-        below = relative_rates(false[-1], self.false[-1], levels, counts)
-        for band in reversed(range(len(true))):
-            if band < len(true) - 1:
-                below *= relative_rates(
-                    false[band], below * self.false[band], levels, _BETWEEN_BANDS
-                )
-            own = relative_rates(true[band], overall * self.true[band], levels, _BETWEEN_BANDS)
-            mark[band] = overall * own / below
+        of_true = [
+            overall * relative_rates(own, overall * expected, levels, _BETWEEN_BANDS)
+            for own, expected in zip(true, self.true, strict=True)
+        ]
+        of_unmatched = np.ones(len(self.axis))
         if self.end.single:
             unmatched = np.maximum(self.records - self._matched(true, w), 0)
-            mark /= relative_rates(unmatched, self.unmatched, levels, counts)
+            of_unmatched = relative_rates(unmatched, self.unmatched, levels, counts)
+        if self.resolved:
+            # Only an unmatched record can have kept a false pair, and no rival shows how often. So
+            # the false pairs follow the unmatched records, unless the scores say otherwise.
+            prior = _PRIOR_COUNTS + _WITHOUT_RIVALS * self.false[-1].mean()
+            mark = np.array(of_true) / self._of_false(false, of_unmatched, prior)
+        else:
+            mark = (
+                np.array(of_true)
+                / self._of_false(false, np.ones(len(self.axis)), counts)
+                / of_unmatched
+            )
 
         in_doubt = true * false / (true + false)
         log_mark = np.log(mark)
@@ -88,3 +99,16 @@ class Margin:
             square = np.average(log_mark**2, weights=in_doubt)
             log_mark *= square**2 / (square**2 + ODDS_ERROR**4)
         return np.asarray(log_mark)
+
+    def _of_false(self, false: Array, guide: Array, counts: float) -> Array:
+        """The relative rates of the false pairs, [band, category].
+
+        The lowest band's follow ``guide``, with a prior of some counts. Each other band's follow
+        those of the band below.
+        """
+        rates = np.empty(false.shape)
+        for band in reversed(range(len(false))):
+            own = relative_rates(false[band], guide * self.false[band], self.axis.levels, counts)
+            rates[band] = guide = guide * own
+            counts = _BETWEEN_BANDS
+        return rates

@@ -17,12 +17,15 @@ import numpy as np
 
 from linkcorr.common.checks import Array
 from linkcorr.common.progress import steps_of
-from linkcorr.linkage.probabilities.graph import Beliefs, chosen, message, odds
+from linkcorr.linkage.probabilities.graph import Beliefs, chosen, message
 from linkcorr.linkage.table.margins import Margin
 from linkcorr.linkage.table.smoothing import association, smoothed, towards
 from linkcorr.linkage.table.strata import Strata
 
-_STEPS, _STEPS_WITHOUT_SHRINKAGE, _STEPS_FOR_A_DOUBT = 10, 5, 2
+_STEPS, _MOST_STEPS, _STILL = 10, 50, 0.001
+"""EM takes more steps while one still changes the table by this share of its total."""
+
+_STEPS_WITHOUT_SHRINKAGE, _STEPS_FOR_A_DOUBT = 5, 2
 
 _TRUE_PRIOR = {"counts": 2, "share": 0.5}
 """How closely a band's true pairs follow the association of all the true pairs."""
@@ -69,8 +72,10 @@ def fit_marks(strata: Strata) -> Fit:
     """EM with shrinkage, then without, and then again for each doubt about the calibration."""
     em, alternatives = _EM(strata), strata.calibration.alternatives
     state = em.without_marks()
-    for _ in steps_of(range(_STEPS), "Tabulating"):
-        state = em.step(state, shrink=True)
+    for step in steps_of(range(1, _MOST_STEPS + 1), "Tabulating"):
+        before, state = state.w, em.step(state, shrink=True)
+        if step >= _STEPS and np.abs(strata.table(state.w - before)).sum() < _STILL * before.sum():
+            break
     shrunk = state.w
     for _ in steps_of(range(_STEPS_WITHOUT_SHRINKAGE), "Tabulating"):
         state = em.step(state, shrink=False)
@@ -99,7 +104,7 @@ class _EM:
 
     def start(self, beliefs: Beliefs) -> _Start:
         live, matches = self.strata.live, self.strata.matches_by_band(beliefs.probability)
-        return _Start(odds(beliefs.log_odds[live]), beliefs.nu[live], matches)
+        return _Start(self.strata.calibration.graph.odds(beliefs)[live], beliefs.nu[live], matches)
 
     def without_marks(self) -> _State:
         bands, (rows, cols) = self.strata.bands, self.strata.layout.shape

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.probabilities.graph import End, Graph
+from linkcorr.linkage.probabilities.end import End
+from linkcorr.linkage.probabilities.graph import Graph
 from linkcorr.results.covariance import Covariance
 
 _CLEARLY_MORE = 0.05

@@ -14,8 +14,10 @@ from linkcorr.linkage.linked_file import correct_variables
 from linkcorr.linkage.probabilities.calibration import Calibration
 from linkcorr.linkage.probabilities.calibrator import Calibrator
 from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.linkage.probabilities.guard import PRECISION_ERROR, tangled
 from linkcorr.linkage.quality import quality_of
 from linkcorr.linkage.table.crossing import refuse_crossed_blocks
+from linkcorr.linkage.table.kappa import agreement_of_rivals
 from linkcorr.linkage.table.layout import Layout
 from linkcorr.linkage.table.linked_share import linked_share, share_notes
 from linkcorr.linkage.table.noise import Noise
@@ -35,6 +37,10 @@ _NEARLY_ALL = 1 - 1e-4
 _NO_RIVALS = (
     "The pairs have too few rivals to show the wrong links' own table. So the correction assumes "
     "that neither variable is tied to the linking keys."
+)
+_TANGLED = (
+    "The keys are too weak to show the wrong links' own table. So the bare table is corrected, "
+    "with kappa from how often rivals agree."
 )
 
 
@@ -59,7 +65,7 @@ class LinksTable:
         """By the model of the pairs, unless the settings or the pairs leave only the bare table."""
         if not len(self.places):
             raise ValueError("there are no links to tabulate")
-        by_the_pairs = adjust and settings.method == "adaptive" and not settings.rake
+        calibration = None
         if q is None:
             calibration = self.calibrator.of(review, OR_STATE_Q)
             known, one_source = self._estimated(calibration), True
@@ -67,18 +73,34 @@ class LinksTable:
             known, one_source = self._stated(q)
         if not adjust:
             return self._as_a_bare_table(known, one_source, settings, kappa=0)
-        if q is not None and self.calibrator.resolved:
+        if calibration is None and self.calibrator.resolved:
             return self._as_a_bare_table(known, one_source, settings, kappa=0).noting([_NO_RIVALS])
 
-        if q is None:
-            result = self._tabulation(calibration, self._tally(calibration), known).correction()
+        if calibration is None:
+            tabulation = self._given(self.calibrator.best_guess(), known, one_source)
+            result = tabulation.correction()
+            result = result.noting(self._second_opinion(result.q))
         else:
-            result = self._given(self.calibrator.best_guess(), known, one_source).correction()
-        if not by_the_pairs:
+            tabulation = self._tabulation(calibration, self._tally(calibration), known)
+            result = tabulation.correction()
+        strata = tabulation.tally.strata
+        if tangled(strata.calibration.probability):
+            kappa = agreement_of_rivals(strata, None)
+            result = self._as_a_bare_table(known, one_source, settings, kappa).noting([_TANGLED])
+        elif settings.method != "adaptive" or settings.rake:
             result = self._as_a_bare_table(known, one_source, settings, result.kappa)
         return result.noting(
             [f"kappa, the share of the association that wrong links keep, is {result.kappa:.2f}."]
         )
+
+    def _second_opinion(self, q: float) -> list[str]:
+        """A remark where the pairs themselves give another q than the one that was stated."""
+        if self.calibrator.objection is not None:
+            return []
+        own = self.calibrator.without_labels().probability[self.places].mean()
+        if abs(own - q) <= PRECISION_ERROR:
+            return []
+        return [f"The pairs themselves give q = {own:.3g}; leave q out to use that."]
 
     @cached_property
     def graph(self) -> Graph:
@@ -138,7 +160,8 @@ class LinksTable:
             q, audited, group, of_cell = q[:1], audited[:1], 0 * group, 0 * of_cell
         # An audit with no wrong link still leaves room for some (Jeffreys's prior).
         fitted_q = np.minimum(q, np.minimum(1 - 0.5 / (audited + 1), _NEARLY_ALL))
-        calibration = guess.given(self.places, fitted_q, group)
+        cells = self.layout.cells(guess.graph.a.record, guess.graph.b.record)
+        calibration = guess.given(self.places, fitted_q, of_cell[cells])
         tally = self._tally(calibration)
 
         # The marks move q a little, and links that exclude each other can put it out of reach.

@@ -17,7 +17,7 @@ from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.survey import sampling_covariance
 
-METHOD = "matches"
+METHOD = "match probabilities"
 
 
 @dataclass(frozen=True, eq=False)
