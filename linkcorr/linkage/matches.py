@@ -108,7 +108,7 @@ class Matches(Displayed):
         education
         low        518.0   235.0    6.0
         middle     244.0   785.0  234.0
-        high        10.0   208.0  511.0
+        high        10.0   208.0  512.0
         """
         if (reason := tangled(self._calibration.probability)) is not None:
             raise ValueError(

@@ -1,6 +1,5 @@
 """Probabilities with no labels: right, or refused with the cause."""
 
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -193,13 +192,11 @@ def test_matches_that_hide_in_a_crowded_score_are_not_lost_in_silence():
     assert matches.probability.sum() == pytest.approx(len(linkage.found_matches), rel=0.05)
 
 
-def test_counts_alone_are_refused_where_the_scores_contradict_them(households):
+def test_counts_alone_are_refused_where_the_scores_contradict_them():
     """A matched record has its relatives as false neighbours, so the two are not independent."""
-    likely = replace(households, candidates=households.candidates.query("match_weight > -6"))
-    pairs = lc.Pairs(likely.candidates, likely.a, likely.b, threshold=0)
-    precision = likely.is_match(likely.candidates).mean()
-    assert pairs.select("all").q == pytest.approx(precision, abs=0.03)
-    try:
-        assert pairs.estimate_errors().ppv == pytest.approx(precision, abs=0.05)
-    except ValueError as refusal:
-        assert "count" in str(refusal)
+    linkage = populations.households(6000, np.random.default_rng(1), overlap=0.95)
+    pairs = lc.Pairs(linkage.candidates, linkage.a, linkage.b, threshold=0.01)
+    links = pairs.select("all")
+    assert links.q == pytest.approx(linkage.is_match(links.index.to_frame()).mean(), abs=0.03)
+    with pytest.raises(ValueError, match="the counts alone give the pairs a precision of"):
+        pairs.estimate_errors()

@@ -163,10 +163,11 @@ def calibrate(guesses: Guesses, review: Review, source: str) -> Calibration:
     beliefs = graph.beliefs(fitted(best))
     alternatives = []
     for step in steps_of(_main_doubts(fits[best], terms, beliefs.probability), "Calibrating"):
-        log_odds = beliefs.log_odds + _combined(terms, 2 * step)
-        alternatives.append(Alternative.of(graph.beliefs(log_odds, near=beliefs.nu), distance=2))
-    # The other guess is one more doubt, as far away as its likelihood ratio puts it.
-    distance = np.sqrt(1 + 2 * (fits[best].evidence - fits[worse].evidence))
+        log_odds = beliefs.log_odds + _combined(terms, step)
+        alternatives.append(Alternative.of(graph.beliefs(log_odds, near=beliefs.nu)))
+    # The other guess is one more doubt. Neither model is exact, so the evidence counts half.
+    chance = max(expit((fits[worse].evidence - fits[best].evidence) / 2), 1e-9)
+    distance = 1 / np.sqrt(chance * (1 - chance))
     alternatives.append(Alternative.of(graph.beliefs(fitted(worse)), distance))
     return Calibration(graph, fit.bins, fit.classes, beliefs, tuple(alternatives), source)
 

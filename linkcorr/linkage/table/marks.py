@@ -23,7 +23,8 @@ from linkcorr.linkage.table.smoothing import association, smoothed, towards
 from linkcorr.linkage.table.strata import Strata
 
 _STEPS, _MOST_STEPS, _STILL = 10, 50, 0.001
-"""EM takes more steps while one still changes the table by this share of its total."""
+"""With exact keys, EM goes on while a step still changes the table by this share of its total.
+With scores the model holds only roughly, and slow steps would mostly follow its errors."""
 
 _STEPS_WITHOUT_SHRINKAGE, _STEPS_FOR_A_DOUBT = 5, 2
 
@@ -72,7 +73,8 @@ def fit_marks(strata: Strata) -> Fit:
     """EM with shrinkage, then without, and then again for each doubt about the calibration."""
     em, alternatives = _EM(strata), strata.calibration.alternatives
     state = em.without_marks()
-    for step in steps_of(range(1, _MOST_STEPS + 1), "Tabulating"):
+    most_steps = _MOST_STEPS if len(strata.calibration.bins) == 1 else _STEPS
+    for step in steps_of(range(1, most_steps + 1), "Tabulating"):
         before, state = state.w, em.step(state, shrink=True)
         if step >= _STEPS and np.abs(strata.table(state.w - before)).sum() < _STILL * before.sum():
             break

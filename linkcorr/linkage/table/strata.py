@@ -16,7 +16,7 @@ _BANDS = 4
 _HOPELESS = 1e-4
 """A pair under this probability is counted among the false ones, and otherwise left out."""
 
-_LOST = 0.1
+_LOST = 0.05
 """A pair under this probability has lost, mostly to a rival. The others are open."""
 
 
