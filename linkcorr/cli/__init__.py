@@ -74,8 +74,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         COMMANDS[args.command].run(args)
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (ValueError, OSError, MemoryError) as error:
-        message = with_flags(str(error) or "out of memory", set(vars(args)))
+    except MemoryError:
+        print(
+            "linkcorr: error: out of memory; treat a part of the input at a time", file=sys.stderr
+        )
+        return 1
+    except (ValueError, OSError) as error:
+        message = with_flags(str(error), set(vars(args)))
         print(f"linkcorr: error: {printable(message)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -12,6 +12,7 @@ _PHRASES = {
     "pairs.review_sample(300)": "a sheet from linkcorr review",
     "q=, as a number or as the Audit of links.audit_sample(200)": "--q or --audit",
     "pairs.calibrate().quality()": "--select all",
+    "correct the table of the links that select gives": "pass --select all",
     "lc.MATCHED": "--matched",
     "size must": "--size must",
     "level must": "--level must",

@@ -36,7 +36,10 @@ class Workspace:
         self.reading, self.closing = reading, closing
         self.folder = closing.enter_context(TemporaryDirectory(prefix="linkcorr-"))
         settings = {"autoinstall_known_extensions": "false", "temp_directory": self.folder}
-        self._database = closing.enter_context(duckdb.connect(config={**settings}))
+        try:
+            self._database = closing.enter_context(duckdb.connect(config={**settings}))
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
         self._database.execute("SET enable_progress_bar = false")
         self._worker = closing.enter_context(ThreadPoolExecutor(1))
         text = "reading the files: {elapsed}"

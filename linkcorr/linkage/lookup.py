@@ -1,5 +1,7 @@
 """Between the ids of pairs and their places among the candidates."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -28,10 +30,17 @@ def file_of(pairs: Candidates, name: Side) -> pd.DataFrame:
     return pairs.a if name == "a" else pairs.b
 
 
+def id_names(pairs: Candidates) -> list[tuple[Hashable, Hashable]]:
+    """The names under which a frame may hold the ids of pairs."""
+    own = pairs.a.index.name, pairs.b.index.name
+    return [names for names in (("a", "b"), own, ("id_a", "id_b")) if names[0] != names[1]]
+
+
 def places_of_ids(pairs: Candidates, links: pd.MultiIndex | pd.DataFrame) -> Array:
     """The places of some links, each of which must be a candidate."""
-    if isinstance(links, pd.DataFrame) and {"a", "b"} <= set(links.columns):
-        links = pd.MultiIndex.from_frame(links[["a", "b"]])
+    for names in id_names(pairs):
+        if isinstance(links, pd.DataFrame) and set(names) <= set(links.columns):
+            links = pd.MultiIndex.from_frame(links[list(names)])
     if not isinstance(links, pd.MultiIndex) or links.nlevels != 2:
         raise ValueError(
             "links must come from pairs.select, or be a MultiIndex of ids in a and b, or a frame "

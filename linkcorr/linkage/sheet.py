@@ -6,6 +6,7 @@ records' fields, and ``correct`` the answers. Only the ids and the answers are n
 
 import re
 from collections.abc import Hashable
+from os import PathLike
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from linkcorr.common.frames import as_pandas
 from linkcorr.common.text import for_spreadsheet
 from linkcorr.linkage.candidates import Candidates
 from linkcorr.linkage.columns import answers
-from linkcorr.linkage.lookup import ids_of, places_of
+from linkcorr.linkage.lookup import id_names, ids_of, places_of
 from linkcorr.linkage.probabilities.reviewed import Review
 
 _FIELD_AGREES = 0.9
@@ -75,6 +76,10 @@ def read_sheet(sheet: pd.DataFrame | pd.Series, pairs: Candidates) -> tuple[Revi
 
 
 def _as_frame(sheet: object) -> pd.DataFrame:
+    if isinstance(sheet, str | PathLike):
+        raise ValueError(
+            "review must be a DataFrame, not a path; read it with pd.read_excel(path, dtype=str)"
+        )
     if isinstance(sheet, pd.Series):
         sheet = sheet.to_frame("correct")
     frame = as_pandas("review", sheet)
@@ -85,10 +90,9 @@ def _as_frame(sheet: object) -> pd.DataFrame:
 
 
 def _id_columns(frame: pd.DataFrame, pairs: Candidates) -> tuple[pd.Series, pd.Series]:
-    own_a, own_b = pairs.a.index.name, pairs.b.index.name
-    for names in (("a", "b"), (own_a, own_b), ("id_a", "id_b")):
+    for names in id_names(pairs):
         ids_a, ids_b = (_column(frame, name) for name in names)
-        if ids_a is not None and ids_b is not None and names[0] != names[1]:
+        if ids_a is not None and ids_b is not None:
             return ids_a, ids_b
     raise ValueError(
         "the review needs the ids of each pair in the columns 'a' and 'b'; its columns are "

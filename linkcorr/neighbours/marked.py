@@ -19,6 +19,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import logsumexp, softmax
 
 from linkcorr.common.checks import Array
+from linkcorr.common.threads import one_thread
 from linkcorr.neighbours.patterns import Patterns
 
 _BORROWED_RECORDS = 20
@@ -122,8 +123,9 @@ class MarkedMixture:
     def fit(self, patterns: Patterns, steps: int, *, common_p: bool = False) -> Self:
         """The mixture after some steps of EM."""
         model = self
-        for _ in range(steps):
-            model = model.step(patterns, common_p=common_p)
+        with one_thread():
+            for _ in range(steps):
+                model = model.step(patterns, common_p=common_p)
         return model
 
     def pushed(self, patterns: Patterns, z: float, steps: int) -> Self:
@@ -136,12 +138,14 @@ class MarkedMixture:
         everyone = patterns.records.sum()
         reach = z**2 * patterns.design_effect
         model = self
-        for _ in range(steps):
-            move = everyone * abs(model.matched_by_bin.sum() - self.matched_by_bin.sum())
-            doubt = everyone * model.pi @ (model.t * model.lam / (model.t + model.lam)).sum(axis=1)
-            steady = min(2 * np.sqrt(reach / doubt), _GREATEST_TILT)  # more would overshoot
-            tilt = min(reach / (move + _TINY), steady)
-            model = model.step(patterns, tilt=np.sign(z) * tilt)
+        with one_thread():
+            for _ in range(steps):
+                move = everyone * abs(model.matched_by_bin.sum() - self.matched_by_bin.sum())
+                doubt = everyone * np.sum(model.pi @ (model.t * model.lam / (model.t + model.lam)))
+                # A greater tilt than this would overshoot in one step.
+                steady = min(2 * np.sqrt(reach / doubt), _GREATEST_TILT)
+                tilt = min(reach / (move + _TINY), steady)
+                model = model.step(patterns, tilt=np.sign(z) * tilt)
         return model
 
 

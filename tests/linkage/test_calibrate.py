@@ -1,6 +1,5 @@
 """Probabilities with no labels: right, or refused with the cause."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

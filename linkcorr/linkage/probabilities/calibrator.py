@@ -8,6 +8,7 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.common.threads import one_thread
 from linkcorr.linkage.candidates import Candidates, Side
 from linkcorr.linkage.probabilities import guard, reviewed
 from linkcorr.linkage.probabilities.calibration import Calibration
@@ -90,7 +91,8 @@ class Calibrator:
         source = f"a review of {answers:,} pairs, of which {review.correct.sum():,} were correct"
         if blank:
             source += f" ({blank:,} more were left blank, and are not used)"
-        calibration = reviewed.calibrate(self.guesses, review, source)
+        with one_thread():
+            calibration = reviewed.calibrate(self.guesses, review, source)
         return replace(calibration, resolved=self.resolved is not None)
 
     def of(self, review: pd.DataFrame | pd.Series | None, also: str = "") -> Calibration:

@@ -66,6 +66,8 @@ class Axis:
             one, labels = np.zeros(1, dtype=np.intp), ["matched", "unmatched"]
             codes = np.zeros(len(file), dtype=np.intp)
             return cls(codes, (1,), one, one, pd.Index(labels, name="match"), is_outcome=True)
+        if isinstance(columns, str) and columns.lower() == "matched" and columns not in file:
+            raise ValueError(f"file {name} has no column {columns!r}; did you mean lc.MATCHED?")
         whole = Variable.of_columns(file, columns, f"file {name}", "category", ordered)
         kept = whole
         if missing != "category":
