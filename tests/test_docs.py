@@ -1,4 +1,4 @@
-"""The manual shows what today's code does."""
+"""The manual shows what today's code does, and its links lead somewhere."""
 
 import inspect
 import re
@@ -11,6 +11,7 @@ from benchmarks import manual
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
+EVERY_PAGE = [*ROOT.glob("*.md"), *DOCS.rglob("*.md"), *(ROOT / "reports").rglob("*.md")]
 STALE = "the page is out of date: run `make manual`, and read its words against the new output"
 
 
@@ -65,3 +66,25 @@ def test_the_reference_names_every_method_and_option(kind):
     functions = [*public.values(), *([kind] if kind is lc.Pairs else [])]
     options = {name for function in functions for name in inspect.signature(function).parameters}
     assert (public.keys() | options) - {"self"} <= named
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", read(page), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def resolves(page, link):
+    file, _, anchor = link.partition("#")
+    target = page.parent / file if file else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+@pytest.mark.parametrize("page", sorted(EVERY_PAGE), ids=name_of)
+def test_relative_links_resolve(page):
+    links = [link for link in re.findall(r"\]\(([^)\s]+)\)", prose(page)) if "://" not in link]
+    assert [link for link in links if not resolves(page, link)] == []
