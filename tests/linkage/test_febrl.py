@@ -56,27 +56,25 @@ def calibrated(key, reviewed):
     return pairs.calibrate(truth.reviewed(pairs.review_sample(300)) if reviewed else None), truth
 
 
-each_key = pytest.mark.parametrize("key", ["date_of_birth", "postcode"])
-with_and_without_labels = pytest.mark.parametrize("reviewed", [False, True])
+each_route = pytest.mark.parametrize(
+    ("key", "reviewed"), [("date_of_birth", False), ("date_of_birth", True), ("postcode", True)]
+)
 
 
-@each_key
-def test_every_candidate_is_read_the_right_way_round(key):
-    pairs, truth = linked_by_splink(key)
+def test_every_candidate_is_read_the_right_way_round():
+    pairs, truth = linked_by_splink("date_of_birth")
     ids = pairs.calibrate().probability.index
     assert set(ids) == set(zip(truth.candidates["a"], truth.candidates["b"], strict=True))
 
 
-@each_key
-@with_and_without_labels
+@each_route
 def test_the_precision_of_the_one_to_one_links(key, reviewed):
     matches, truth = calibrated(key, reviewed)
     precision = truth.is_match(truth.naive_links).mean()
     assert matches.quality().precision == pytest.approx(precision, abs=0.03)
 
 
-@each_key
-@with_and_without_labels
+@each_route
 def test_the_table_is_far_better_than_that_of_the_one_to_one_links(key, reviewed):
     matches, truth = calibrated(key, reviewed)
     true_table = truth.table(truth.found_matches, "state", "state")
@@ -85,24 +83,18 @@ def test_the_table_is_far_better_than_that_of_the_one_to_one_links(key, reviewed
     assert corrected <= 0.45 * naive
 
 
-misses_low_scores = pytest.mark.xfail(
-    strict=True, reason="with no labels, too few matches are found among the lowest scores"
-)
-
-
-@pytest.mark.parametrize(
-    ("key", "reviewed"),
-    [
-        ("date_of_birth", False),
-        ("date_of_birth", True),
-        pytest.param("postcode", False, marks=misses_low_scores),
-        ("postcode", True),
-    ],
-)
+@each_route
 def test_the_intervals_cover(key, reviewed):
     matches, truth = calibrated(key, reviewed)
     true_table = truth.table(truth.found_matches, "state", "state")
     assert linkages.intervals(matches.correct("state", "state"), true_table)["coverage"] >= 0.9
+
+
+def test_matches_that_hide_in_a_crowded_score_are_not_guessed_at():
+    """Of the matches that share a postcode, about 15% have the lowest score."""
+    pairs, _ = linked_by_splink("postcode")
+    with pytest.raises(ValueError, match=r"fix the number of matches only .* Review"):
+        pairs.calibrate()
 
 
 def test_recordlinkages_pairs_on_an_exact_key():

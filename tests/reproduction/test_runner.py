@@ -128,8 +128,9 @@ def test_the_tutorial_with_another_key_and_seed(command):
     assert command("reproduce tutorial -p key date_of_birth -p seed 1 --out lesson")[0] == 0
     page = Path("lesson/README.md").read_text()
     assert "5,107 candidate pairs" in page  # so many agree on the date of birth
-    usual, *corrected = map(float, re.findall(r": ([\d.]+)% in a wrong cell", page))
-    assert len(corrected) == 2 and max(corrected) < usual
+    assert "The probabilities come from the pairs alone" in page
+    usual, corrected = map(float, re.findall(r": ([\d.]+)% in a wrong cell", page))
+    assert corrected < usual
 
 
 @pytest.mark.parametrize(
