@@ -67,7 +67,7 @@ def _of_histogram(args: Namespace) -> None:
     from linkcorr.cli import reading, writing
     from linkcorr.files.histogram import read_histogram
 
-    options.refuse(args, _FOR_QUALITY, "needs pairs, with --a and --b")
+    options.refuse(args, [*_FOR_QUALITY, "no_flag"], "needs pairs, with --a and --b")
     with reading.reader_of(args) as reader:
         counts = read_histogram(reader, args.file) if args.file else _typed(args.histogram)
     fit = linkcorr.estimate_errors(

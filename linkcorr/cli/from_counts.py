@@ -16,7 +16,7 @@ from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Q
 from linkcorr.tables.correction import correct
 
-_FOR_LISTS = ("blocks", "count", "no_count", "q_column", *DESIGN)
+_FOR_LISTS = ("blocks", "count", "no_count", "no_flag", "q_column", *DESIGN)
 _FOR_PAIRS = ("review", "select", "seed", "no_kappa", "sampled", *FOR_MATCHES)
 
 
@@ -54,6 +54,7 @@ def _from_list(args: Namespace, variables: Variables, totals: Totals, q: Q | Non
             totals,
             count=args.count,
             no_count=args.no_count,
+            no_flag=args.no_flag,
             numbers=named(args.q_column, args.weights),
             texts=named(args.strata, args.clusters),
             each_link=bool(design),

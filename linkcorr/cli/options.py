@@ -8,7 +8,7 @@ FORMATS = "CSV, TSV, xlsx, Parquet, Stata, SPSS or SAS"
 
 FOR_PAIRS = (
     *("a_id", "b_id", "pair_ids", "row_numbers", "score", "lower_is_better", "threshold"),
-    *("flag", "no_flag", "a_name", "source_column"),
+    *("flag", "a_name", "source_column"),
 )
 
 
@@ -59,7 +59,9 @@ def add_pairs(command: ArgumentParser, *, required: bool = False) -> None:
         metavar="COLUMN",
         help="says which pairs the linker accepted (default: by its name)",
     )
-    flags.add_argument("--no-flag", action="store_true", help="no column says so")
+    flags.add_argument(
+        "--no-flag", action="store_true", help="no column says so, in pairs or in a list of links"
+    )
     add("--a-name", metavar="NAME", help="what Splink's predictions, or clusters, call file a")
     add("--source-column", metavar="COLUMN", help="the column with that name, less _l and _r")
 

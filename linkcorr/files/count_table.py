@@ -27,6 +27,8 @@ def read_count_table(
     sheet, reading = reader.sheet(path), reader.workspace.reading
     (corner, *cols), lines, skipped = locate_table(sheet.name, _all_rows(reader, sheet), wide=wide)
     rows = [line[0] for line in lines]
+    if (corner, *cols) in lines:
+        raise ValueError(f"{sheet.name} repeats its header. Give one table, with one header")
     counts = _counts(sheet.name, lines, cols)
     if not wide:
         _refuse_labels_like_counts(sheet.name, corner, rows, cols)
@@ -116,6 +118,7 @@ def _refuse_list(
     ends_in_counts = len(cols) > 2 and name_key(cols[-1]) in COUNT_NAMES
     has_ids = any("id" in name_key(label).split() for label in [corner, cols[0]]) and numbered
     has_codes = numbered and len(rows) > 2 and (np.diff(counts[:, 0]) == 1).all()
+    has_codes |= name_key(cols[0]).split()[-1:] == ["code"]
     if np.count_nonzero(repeating) >= 2 or ends_in_counts or has_ids or has_codes:
         raise ValueError(
             f"{name}, with the columns {checks.examples(cols, 5)}, may be a list. For links or "

@@ -17,6 +17,8 @@ from linkcorr.files.labels import Treatment
 from linkcorr.files.layout import name_key
 from linkcorr.files.numbers import count_up
 from linkcorr.files.records import Records, is_unnamed
+from linkcorr.linkage.columns import plain_name
+from linkcorr.linkage.id_columns import ROW_NAMES
 
 
 @dataclass
@@ -100,6 +102,7 @@ class LinkedFile:
         if is_unnamed(first) and others and all(value.isdecimal() for value in values):
             return others[0]
         numbers_rows = count_up(values) and values[0] in ("0", "1") and "id" not in first.casefold()
+        numbers_rows |= bool(ROW_NAMES.fullmatch(plain_name(first)))
         if (
             numbers_rows
             and others

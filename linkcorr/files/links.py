@@ -18,6 +18,7 @@ from linkcorr.files.numbers import count_up
 from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 from linkcorr.files.totals import Totals, rows_without_totals
+from linkcorr.files.unlinked import refuse_unlinked_rows
 from linkcorr.linkage.crosstab import Missing, Variable
 from linkcorr.tables.labelled import check_size
 
@@ -73,19 +74,23 @@ def read_links(
     *,
     count: str | None = None,
     no_count: bool = False,
+    no_flag: bool = False,
     numbers: Sequence[str] = (),
     texts: Sequence[str] = (),
     each_link: bool = False,
 ) -> LinkList:
     """The variables of a list, with further columns of ``numbers`` and of ``texts``.
 
-    ``count`` names the column of counts, and ``no_count`` says that no column is one. Equal links
-    share a row, unless ``each_link`` is to keep its own.
+    ``count`` names the column of counts, and ``no_count`` says that no column is one. ``no_flag``
+    says that every row is a link, whatever a column may suggest. Equal links share a row, unless
+    ``each_link`` is to keep its own.
     """
     treatments = variables.treatments("blocks") | variables.treatments("rows")
     treatments |= variables.treatments("cols")
     wanted = [*treatments, *numbers, *texts, *filter(None, [count])]
     records = reader.records(path, wanted)
+    if not no_flag:
+        refuse_unlinked_rows(records, list(_unused(records, wanted)))
     others = _other_classifications(records, wanted) if count else []
     if count:
         records.load([*wanted, *others])

@@ -15,7 +15,13 @@ from linkcorr.files.labels import Treatment, categories
 from linkcorr.files.layout import Layout, filled, name_key, shown
 from linkcorr.files.numbers import FRACTION_OR_THOUSANDS, read_count, read_number
 from linkcorr.files.sheet import Sheet, tidy
-from linkcorr.files.sifting import EMPTY, RECORD, refuse_text_set_apart, row_kind
+from linkcorr.files.sifting import (
+    EMPTY,
+    RECORD,
+    refuse_second_header,
+    refuse_text_set_apart,
+    row_kind,
+)
 from linkcorr.files.workspace import Workspace, literal, new_name
 from linkcorr.tables.labelled import check_size, refuse_identifier
 
@@ -184,6 +190,7 @@ class Records:
 
     def _load(self, names: Sequence[str], *, grouped: bool) -> None:
         places = sorted({self.place(name) for name in names})
+        refuse_second_header(self.sheet, self.layout)
         refuse_text_set_apart(self.sheet, self.layout, places)
         kind = row_kind(self.sheet, self.layout)
         cells = ", ".join(f"coalesce(c{i}::VARCHAR, '') AS c{i}" for i in places)

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 from linkcorr.files.layout import Layout, recurs, shown
-from linkcorr.files.sheet import Sheet
+from linkcorr.files.numbers import looks_like_number
+from linkcorr.files.sheet import Sheet, tidy
 from linkcorr.files.workspace import literal
 
 RECORD, EMPTY, SKIPPED = 0, 1, 2
 """The kinds of row. A skipped one is a title, a header, a note or a blank line."""
+
+_ENOUGH_RECORDS = 5
 
 
 def row_kind(sheet: Sheet, layout: Layout) -> str:
@@ -37,6 +40,22 @@ def row_kind(sheet: Sheet, layout: Layout) -> str:
         WHEN {has_one_cell} THEN error(
             'the row ' || {typed} || ' has no separator. Delete it if it is no record')
         ELSE {RECORD} END"""
+
+
+def refuse_second_header(sheet: Sheet, layout: Layout) -> None:
+    """A row of units or descriptions has words where the records have numbers, and no category."""
+    if sheet.names is not None or len(layout.first) < _ENOUGH_RECORDS:
+        return
+    row, *records = layout.first
+    words = [place for place, cell in enumerate(row) if tidy(cell)]
+    if any(map(str.isdigit, "".join(row))) or any(recurs(sheet, row, place) for place in words):
+        return
+    for place in words:
+        if all(place < len(other) and looks_like_number(tidy(other[place])) for other in records):
+            raise ValueError(
+                f"the row {shown(row)} below the header of {sheet.name} looks like units or "
+                "descriptions. Delete it, or move it down if it is a record"
+            )
 
 
 def refuse_text_set_apart(sheet: Sheet, layout: Layout, columns: Sequence[int]) -> None:

@@ -67,6 +67,9 @@ def rows_without_totals(
     labels = pd.DataFrame({name: _labels(records, name) for name in [*tabulated, *others]})
     totals.require([label for name in labels for label in labels[name].unique()], file)
 
+    if counts is not None:
+        _refuse_labels_written_once(labels, file)
+
     kept = ~labels.isin(list(totals.drop)).any(axis=1).to_numpy()
     if totals.drop:
         records.notes.append(f"Left out as asked: {checks.examples(totals.drop, 10)}.")
@@ -95,6 +98,18 @@ def _labels(records: Records, name: str) -> pd.Series:
     return pd.Series(np.array(texts, dtype=object)[cells.cat.codes.to_numpy()], dtype=object)
 
 
+def _refuse_labels_written_once(labels: pd.DataFrame, file: str) -> None:
+    """A pivot table leaves a label blank where it is that of the row above."""
+    for name, column in labels.items():
+        blank = (column == MISSING).to_numpy()
+        heads_blanks = not blank[0] and blank[-1] and (blank[:-1] | blank[1:]).all()
+        if heads_blanks and column.nunique() > 2 and labels[blank].duplicated().any():
+            raise ValueError(
+                f"column {name!r} of {file} is empty below each of its labels. Repeat the label in "
+                "every row, or write a word for a missing value"
+            )
+
+
 def _doubtful_labels(column: pd.Series) -> list[Doubt]:
     """Numbers of links add up only by chance, so in a list of links only a label is suspect."""
     return [
@@ -116,8 +131,14 @@ def _doubtful_sums(
         return []  # a table this large is refused next
     table = np.bincount(line * width + across, counts, lines * width).reshape(lines, width)
     least = Belief.POSSIBLE if name in tabulated else Belief.LIKELY
-    return [
+    doubts = [
         Doubt(name, names[found.position], found.belief, found.reason)
         for found in find_totals(table, [list(names), range(width)])
         if found.axis == 0 and found.belief >= least
     ]
+    # A grand total without the other margins has a row and a column to itself.
+    largest = counts.argmax()
+    is_alone = np.count_nonzero((line == line[largest]) | (across == across[largest])) == 1
+    if is_alone and len(counts) > lines and 2 * counts[largest] == counts.sum():
+        doubts.append(Doubt(name, names[line[largest]], Belief.POSSIBLE, "is the sum of all cells"))
+    return doubts

@@ -16,6 +16,7 @@ from linkcorr.linkage.columns import (
     SCORES,
     Columns,
     find_columns,
+    refuse_distance_as_score,
     row_number_columns,
 )
 from linkcorr.linkage.id_columns import find_ids
@@ -97,6 +98,8 @@ class Candidates:
         frame = _as_frame(pairs)
         limits.check_pairs(len(frame))
         columns = find_columns(frame, score, flag)
+        if not lower_is_better:
+            refuse_distance_as_score(columns.score)
         ids_a, ids_b = _id_columns(frame, ids, a, b, columns)
 
         left_out = []
@@ -351,10 +354,18 @@ def _ids_in_columns(
             _refuse_other_layouts(frame)
         if frame.columns.has_duplicates and frame.columns[0] == frame.columns[1]:
             return [frame.iloc[:, 0], frame.iloc[:, 1]]
-        ids = find_ids(frame, ([a.index.name], [b.index.name]), columns.names)
+        ids = find_ids(frame, ([_id_name(a, frame)], [_id_name(b, frame)]), columns.names)
     if isinstance(ids, str) or len(ids) != 2 or ids[0] == ids[1]:
         raise ValueError(f"ids= must name two different columns, not {ids!r}")
     return [checks.column(frame, name, "pairs") for name in ids]
+
+
+def _id_name(file: pd.DataFrame, pairs: pd.DataFrame) -> Hashable | None:
+    """The name of a file's index, or of the first column, where ``reset_index`` puts the ids."""
+    if file.index.name is None and file.index.equals(pd.RangeIndex(len(file))) and file.shape[1]:
+        first = file.iloc[:, 0]
+        return first.name if first.name in pairs.columns and first.is_unique else None
+    return file.index.name
 
 
 def _refuse_other_layouts(frame: pd.DataFrame) -> None:

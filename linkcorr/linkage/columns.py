@@ -21,18 +21,22 @@ LOG2_ODDS = "match_weight"
 SCORES = ("score", LOG2_ODDS, "match_probability", "mpost", "posterior")
 """The scores that linkers write, in order of preference: a probability rounds to 1 too soon."""
 
-PROBABILITIES = ("match_probability", "mpost", "posterior", "probability", "match_prob", "prob")
-
-FLAGS = (
-    *("selected", "select", "accepted", "accept", "keep", "decision", "rejected", "reject"),
-    *("match", "matched", "is_match", "link", "linked", "is_link"),
+PROBABILITIES = (
+    *("match_probability", "mpost", "posterior", "probability", "match_prob", "prob"),
+    *("link_probability", "link_prob", "prob_match", "p_match"),
 )
-"""Columns that hold the linker's decision, if their values are answers."""
 
-_VAGUE_FLAGS = ("status", "class")  # these may also say whether the records agree on a field
-_DECISION = re.compile(r"match|link|accept|reject|select", re.IGNORECASE)
+_FLAG_NAME = re.compile(
+    r"((is|final|predicted)_)?((select|accept|reject|match|link)(ed)?|keep|decision)"
+    r"(_(flag|status|ind|indicator|decision|result))?"
+)
+_VAGUE_FLAGS = ("status", "class", "label", "flag", "prediction", "predicted", "approved")
+"""These may also be a field of the records, or say whether the records agree on one."""
+
+_DECISION = re.compile(r"(non?|not|un)?[-_ ]?(match|link|accept|reject|select)(ed)?", re.IGNORECASE)
 _FEW_COLUMNS = 5  # more, and the pairs probably carry fields or comparisons
-_NEAR_ZERO, _SHARE_NEAR_ZERO, _ENOUGH_PAIRS = 0.05, 0.25, 30
+NEAR_ZERO = 0.05
+_ENOUGH_PAIRS = 30
 
 _YES = r"true|t|1(\.0)?|yes|y|accept(ed)?|selected|match(ed)?|link(ed)?"
 _NO = r"false|f|0(\.0)?|no|n|reject(ed)?|(non?|not|un)[-_ ]?(match|link|select)(ed)?"
@@ -92,21 +96,28 @@ def plain_name(name: Hashable) -> str:
 def _find_flag(
     frame: pd.DataFrame, score: Hashable | None, *, from_reclin2: bool
 ) -> Hashable | None:
-    flags, unsure = [], []
+    flags: list[Hashable] = []
+    unsure: list[Hashable] = []
+    worded: list[Hashable] = []
     for name, values in frame.items():
-        if name == score or plain_name(name) not in (*FLAGS, *_VAGUE_FLAGS):
+        if name == score:
             continue
-        distinct = values.drop_duplicates()
-        _, is_answer = answers(distinct)
-        is_named_so = plain_name(name) in FLAGS and is_answer.any()
-        if is_named_so or any(_DECISION.search(str(value)) for value in distinct):
+        is_named, is_vague = is_flag_name(name), plain_name(name) in _VAGUE_FLAGS
+        distinct = (
+            values if is_named or is_vague else values.head(1000).astype(str)
+        ).drop_duplicates()
+        if _hold_decisions(distinct):
+            (flags if is_named or is_vague else worded).append(name)
+        elif is_named and answers(distinct)[1].any():
             flags.append(name)
-        elif is_answer.all():
+        elif (is_named and len(distinct) == 2) or (is_vague and answers(distinct)[1].all()):
             unsure.append(name)
+    if len(worded) == 1:  # several are comparisons of fields
+        unsure += worded
     if from_reclin2 and score in frame.columns:
         # reclin2's user names the flag. It follows the score, and the comparisons come before.
         later = frame.columns[frame.columns.get_loc(score) + 1 :]
-        unsure = [name for name in later if _is_logical(frame[name])]
+        unsure += [name for name in later if _is_logical(frame[name])]
     elif not from_reclin2 and frame.shape[1] <= _FEW_COLUMNS:
         others = frame.loc[:, frame.columns != score].head(1000)
         logical = [name for name, values in others.items() if _is_logical(values)]
@@ -117,28 +128,49 @@ def _find_flag(
 
     if len(flags) > 1 or (unsure and not flags):
         raise ValueError(
-            f"{checks.examples(flags or unsure, 5)} may say which pairs the linker accepted. Name "
-            "the column that does with flag=, or pass flag=False if none does"
+            f"{checks.examples(flags or dict.fromkeys(unsure), 5)} may say which pairs the linker "
+            "accepted. Name the column that does with flag=, or pass flag=False if none does"
         )
     return flags[0] if flags else None
+
+
+def is_flag_name(name: Hashable) -> bool:
+    """Whether a name, such as selected or is_match, is that of the linker's decision."""
+    return bool(_FLAG_NAME.fullmatch("_".join(name_words(name))))
+
+
+def _hold_decisions(distinct: pd.Series) -> bool:
+    """Whether a column has only a few values, with a word such as non-match among them."""
+    words = [str(value).strip() for value in distinct.head(6)]
+    return len(words) <= 5 and any(map(_DECISION.fullmatch, words))
+
+
+def refuse_distance_as_score(score: Hashable | None) -> None:
+    """Taken as a score, a distance would make the worst rival the best."""
+    if {"dist", "distance"} & set(name_words(score)):
+        raise ValueError(
+            f"the score {score!r} is named like a distance. Pass lower_is_better=True, or rename "
+            "it if higher is better"
+        )
 
 
 def _refuse_unnamed_probability(frame: pd.DataFrame) -> None:
     """Without its probability, a pair that is all but ruled out would be a link."""
     for name, values in frame.items():
         numbers = pd.to_numeric(values.astype(object), errors="coerce").to_numpy(float)
-        if look_like_probabilities(numbers[numbers != 0]):  # exact zeros are of comparisons
+        numbers = numbers[numbers != 0]  # exact zeros are of comparisons
+        if look_like_probabilities(numbers, share_near_zero=0.1):
             raise ValueError(
                 f"column {name!r} looks like the probability of a match. Name it with score=, or "
                 "pass flag=False if every pair is a link"
             )
 
 
-def look_like_probabilities(scores: Array) -> bool:
+def look_like_probabilities(scores: Array, share_near_zero: float = 0.25) -> bool:
     """Whether some scores lie from 0 to 1 and, as a linker's probabilities do, often near 0."""
     if len(scores) < _ENOUGH_PAIRS or not (scores.min() >= 0 and 0.5 < scores.max() <= 1):
         return False
-    return bool(np.mean(scores <= _NEAR_ZERO) > _SHARE_NEAR_ZERO)
+    return bool(np.mean(scores <= NEAR_ZERO) > share_near_zero)
 
 
 def _is_logical(values: pd.Series) -> bool:
@@ -162,7 +194,13 @@ def flagged(values: pd.Series) -> Array:
             f"column {values.name!r} must say yes or no of every pair, but holds "
             f"{checks.examples(values[~understood].unique())}; pass flag=False to ignore it"
         )
-    return ~yes if plain_name(values.name) in ("rejected", "reject") else yes
+    return yes ^ _says_rejected(values)
+
+
+def _says_rejected(values: pd.Series) -> bool:
+    """Whether yes means no, as under the name is_rejected. Words such as "accepted" never do."""
+    is_named_so = {"reject", "rejected"} & set(name_words(values.name))
+    return bool(is_named_so) and not _hold_decisions(values.drop_duplicates())
 
 
 def row_number_columns(frame: pd.DataFrame) -> tuple[str, str] | None:

@@ -12,7 +12,9 @@ from linkcorr.common import checks
 from linkcorr.linkage.columns import name_words, plain_name, row_number_columns
 
 _SIDES = (("a", "b"), ("x", "y"), ("l", "r"), ("left", "right"), ("1", "2"))
-_ROW_NAMES = re.compile(r"x|rn|obs|row([._]?(id|names?|nr|num|number))?")  # X is from R's read.csv
+ROW_NAMES = re.compile(r"x|rn|obs|rank|(row|pair)([._]?(id|names?|nr|no|num|number))?")
+"""Names of a column that numbers the rows. X is from R's read.csv."""
+
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.1|index")
 
 
@@ -106,7 +108,7 @@ def _may_number_the_rows(first: pd.Series, second: pd.Series, third: pd.Series) 
         for column in (first, second, third)
     )
     rises = (numbers.diff().iloc[1:] > 0).all()
-    if numbers.hasnans or not (rises or _ROW_NAMES.fullmatch(plain_name(first.name))):
+    if numbers.hasnans or not (rises or ROW_NAMES.fullmatch(plain_name(first.name))):
         return False
     fractional = (third_numbers % 1 > 0).any()
     text_beside_numbers = third_numbers.hasnans and not second_numbers.hasnans

@@ -14,7 +14,8 @@ _BELOW = re.compile(
     r"^\s*(?:<|≤|under|below|less than|up to)|or (?:less|under|fewer)", re.IGNORECASE
 )
 _ABOVE = re.compile(r"^\s*(?:>|over|above|more than)", re.IGNORECASE)
-_SCALED = re.compile(r"\d\s*(?:k|m|bn|million|thousand)\b", re.IGNORECASE)
+_SCALE = re.compile(r"\d\s*(k|m|bn|million|thousand)\b", re.IGNORECASE)
+_PERIOD = re.compile(r"\d\W*(min|hour|day|week|month|year)", re.IGNORECASE)
 
 
 def label_order(labels: Sequence[Hashable], name: Hashable, *, strict: bool = False) -> list[int]:
@@ -31,16 +32,23 @@ def label_order(labels: Sequence[Hashable], name: Hashable, *, strict: bool = Fa
     ranked = [place for place, label in zip(places, labels, strict=True) if label != MISSING]
     if strict and len(ranked) > 2:
         distinct = {place for place in ranked if place[0] < math.inf}
-        scaled = {bool(_SCALED.search(str(label))) for label in labels if label != MISSING}
         # 1.500 is a fraction in English and thousands in German. It must not matter which.
         points_matter = _could_group_by_points(labels) and sorting(thousands=",.")[0] != order
-        if len(distinct) < len(ranked) or len(scaled) > 1 or points_matter:
+        if len(distinct) < len(ranked) or _mix_units(labels) or points_matter:
             raise ValueError(
                 f"the order of {name!r} is not clear from its labels "
                 f"({checks.examples([labels[i] for i in order], 5)}); list them in order, as "
                 "pandas categories"
             )
     return order
+
+
+def _mix_units(labels: Sequence[Hashable]) -> bool:
+    """Whether the numbers are in several units, as in 500 and 2k, or 6 months and 1 year."""
+    texts = [str(label).casefold() for label in labels if label != MISSING]
+    scales = {found[1] if (found := _SCALE.search(text)) else "" for text in texts}
+    periods = {found[1] for text in texts if (found := _PERIOD.search(text))}
+    return len(scales) > 1 or len(periods) > 1
 
 
 def _could_group_by_points(labels: Sequence[Hashable]) -> bool:

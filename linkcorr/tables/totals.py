@@ -20,7 +20,9 @@ TOTAL = r"(?:grand |sub-? ?|row |column )?(?:tota+l(?:s|e|en|t)?|sum|summe|(?:in
 _WHOLE_LABEL = re.compile(rf"{TOTAL}|all|overall", re.IGNORECASE)
 _WORD = re.compile(rf"\b{TOTAL}\b", re.IGNORECASE)
 _HINT = re.compile(rf"\b(?:{TOTAL}|all|alle|both|som|overall|margins?|ensemble)\b", re.IGNORECASE)
-_DERIVED = re.compile(r"(of which|waarvan|davon)\b.*|%|pct|percent(age)?|share", re.IGNORECASE)
+_DERIVED = re.compile(
+    r"(of which|waarvan|davon)\b.*|(\D*[ _(])?(%|pct|percent(age)?)\)?|share", re.IGNORECASE
+)
 
 _ROUNDING_BASES = (100, 10, 5, 3, 1)
 _FEW_LINES = 12  # with no more lines than this, every subset of them is tried

@@ -41,11 +41,22 @@ def test_ids_are_found_by_name_and_else_by_position(frame):
     assert links_of(lc.Pairs(frame, A, B)) == TRUE
 
 
-@pytest.mark.parametrize("leading", [{"nr": [1, 2, 3]}, {"X": [3, 1, 2]}])
+@pytest.mark.parametrize("leading", [{"nr": [1, 2, 3]}, {"X": [3, 1, 2]}, {"pair_id": [3, 1, 2]}])
 def test_a_column_that_may_number_the_rows_is_refused(leading):
     frame = pd.DataFrame({**leading, "first": LINKS.person, "second": LINKS.case})
     with pytest.raises(ValueError, match="may be a row number"):
         lc.Pairs(frame, A, B)
+
+
+def test_files_may_have_their_ids_in_the_first_column():
+    a, b = A.assign(age=[7, 8, 9]).reset_index(), B.reset_index()
+    assert links_of(lc.Pairs(a.merge(b, on="name"), a, b)) == TRUE
+
+
+def test_comparisons_of_fields_are_no_decision():
+    agree, worded = [1, 0, 1, 0], ["match", "no match"] * 2
+    frame = WITH_RIVAL.assign(name_match=agree, match_key=agree, sex=worded, town=worded)
+    assert lc.Pairs(frame, A, B).accepted.all()
 
 
 def test_files_of_another_library_get_a_message():
@@ -66,6 +77,8 @@ def test_a_distance_is_turned_round_together_with_its_threshold():
     frame = WITH_RIVAL.assign(dist=[1, 2, 3, 4])
     pairs = lc.Pairs(frame, A, B, score="dist", lower_is_better=True)
     assert set(pairs.select("best").index) == TRUE
+    with pytest.raises(ValueError, match="named like a distance"):
+        lc.Pairs(frame, A, B, score="dist")
     assert links_of(lc.Pairs(frame, A, B, score="dist", lower_is_better=True, threshold=3)) == TRUE
 
 
@@ -75,6 +88,9 @@ def test_a_distance_is_turned_round_together_with_its_threshold():
         ("selected", [True, True, True, False]),
         ("is_match", [1, 1, 1, 0]),
         ("rejected", ["no", "no", "no", "yes"]),
+        ("is_rejected", [0, 0, 0, 1]),
+        ("reject_status", ["accepted", "accepted", "accepted", "rejected"]),
+        ("Match Flag", ["Y", "Y", "Y", "N"]),
         ("status", ["match", "match", "match", "non-match"]),
         ("posterior", [0.9, 0.5, 0.99, 0.49]),
         ("match_weight", [3, 0, 9, -0.1]),
@@ -108,6 +124,9 @@ def test_a_column_that_may_compare_a_field_is_not_taken_for_the_decision():
     ("columns", "message"),
     [
         ({"a": 0, "b": 0, "chosen": [True, False]}, "'chosen' may say which pairs"),
+        ({"a": 0, "b": 0, "result": ["match", "non-match"]}, "'result' may say which pairs"),
+        ({"a": 0, "b": 0, "match_status": ["M", "U"]}, "'match_status' may say which pairs"),
+        ({"a": 0, "b": 0, "prediction": [1, 0]}, "'prediction' may say which pairs"),
         ({"a": 0, "b": 0, "p": [0.99, 0.001]}, "'p' looks like the probability"),
         ({"sim": [2, 1], "rec1": 0, "rec2": 0}, "with the ids in 'rec1' and 'rec2'"),
     ],

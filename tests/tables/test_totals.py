@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linkcorr.tables.labelled import stack
+from linkcorr.tables.totals import Belief, find_totals
 
 
 def random_table(seed, rows=4, cols=4):
@@ -54,6 +55,53 @@ def test_small_categories_that_add_up_by_chance_are_kept_and_named():
     found = stack(table)
     assert found.counts.sum() == 14
     assert "'c' is the sum of other lines" in found.notes[0]
+
+
+def beliefs(table):
+    found = find_totals(table.to_numpy(float), [table.index, table.columns])
+    return {table.axes[x.axis][x.position]: x.belief for x in found}
+
+
+@pytest.mark.parametrize("place", [0, 3, 20])
+def test_a_subtotal_is_found_before_or_after_its_terms_in_a_long_table(place):
+    table = random_table(3, rows=20)
+    terms = table.iloc[:3] if place < 20 else table
+    total = terms.sum().to_frame("more").T
+    assert beliefs(pd.concat([table[:place], total, table[place:]])) == {"more": Belief.LIKELY}
+
+
+def test_a_total_of_lines_around_it_and_totals_of_subtotals_are_found():
+    table = random_table(4, rows=20)
+    total = table.sum().to_frame("more").T
+    assert beliefs(pd.concat([table[:9], total, table[9:]])) == {"more": Belief.LIKELY}
+
+    north, south = table[:10].copy(), table[10:].copy()
+    north.loc["north"], south.loc["south"] = north.sum(), south.sum()
+    assert set(beliefs(pd.concat([north, south, total]))) == {"north", "south", "more"}
+
+
+def test_a_label_or_a_margin_on_both_axes_makes_a_sum_certain():
+    table = random_table(5)
+    table.loc["All persons"] = table.sum() + 1
+    assert beliefs(table) == {"All persons": Belief.CERTAIN}
+    table = random_table(5).assign(u=lambda x: x.sum(axis=1))
+    table.loc["v"] = table.sum()
+    assert beliefs(table) == {"u": Belief.CERTAIN, "v": Belief.CERTAIN}
+
+
+def test_a_category_with_the_word_total_is_suspect_only_if_it_is_large():
+    table = random_table(6)
+    table.loc["Total loss"] = 7
+    assert beliefs(table) == {}
+    table.loc["Total loss"] = 90_001
+    assert beliefs(table) == {"Total loss": Belief.POSSIBLE}
+
+
+def test_a_sum_in_two_columns_or_a_near_one_in_a_small_table_is_not_beyond_chance():
+    table = random_table(7, cols=2)
+    table.loc["more"] = table.sum()
+    assert beliefs(table) == {"more": Belief.POSSIBLE}
+    assert beliefs(pd.DataFrame([[11, 7], [6, 12], [18, 20]])) == {}
 
 
 def test_blocks_past_the_limit_are_refused_before_they_are_copied():
