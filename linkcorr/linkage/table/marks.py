@@ -70,12 +70,15 @@ class _State:
 
 
 def fit_marks(strata: Strata) -> Fit:
-    """EM with shrinkage, then without, and then again for each doubt about the calibration."""
+    """EM with shrinkage, then without, and then again for each doubt about the calibration.
+
+    With MATCHED the margins' marks are themselves the answer, so they are never shrunk.
+    """
     em, alternatives = _EM(strata), strata.calibration.alternatives
     state = em.without_marks()
     most_steps = _MOST_STEPS if len(strata.calibration.bins) == 1 else _STEPS
     for step in steps_of(range(1, most_steps + 1), "Tabulating"):
-        before, state = state.w, em.step(state, shrink=True)
+        before, state = state.w, em.step(state, shrink=strata.layout.counted is None)
         if step >= _STEPS and np.abs(strata.table(state.w - before)).sum() < _STILL * before.sum():
             break
     shrunk = state.w

@@ -47,7 +47,6 @@ class Tally:
         strata = Strata.of(calibration, layout, sample)
         fit, target = fit_marks(strata), target_of(strata)
         unshrunk = target.table(fit.unshrunk)
-        # With MATCHED the margins' marks are themselves the answer, so they are not shrunk.
         shrunk = target.table(fit.shrunk) if layout.counted is None else unshrunk
 
         def noise() -> Noise:
