@@ -219,11 +219,7 @@ class Matches(Displayed):
             correct_links=tally.of_links(calibration.probability[links]),
             linked=(tally.strata.live, tally.fit.shrunk),
             describes=beyond.describes,
-            remarks=[
-                *self._calibrator.pairs.notes,
-                self._source,
-                self._changes,
-            ],
+            remarks=[*self._calibrator.pairs.notes, self._source, self._changes],
             quality=[
                 f"The linker proposed {len(calibration.graph):,} candidate pairs.",
                 self._source,

@@ -85,7 +85,8 @@ def quality_of(calibration: Calibration, links: Array, description: str) -> Qual
     group = np.ones(len(calibration.graph), dtype=np.intp)
     group[links] = 0
     values, noise = _cumulative(calibration, group, 2)
-    of_the_links = noise.through(np.eye(4)[:, ::2])
+    # Of the four values, flat, the links' own precision and recall are the first and the third.
+    of_the_links = noise.through(np.eye(4)[:, [0, 2]])
     return Quality(
         rows=pd.Index(["precision", "recall"]),
         values=values[:, 0],
@@ -100,12 +101,8 @@ def quality_of(calibration: Calibration, links: Array, description: str) -> Qual
 
 
 def by_threshold(calibration: Calibration, ranking: Array, level: float) -> pd.DataFrame:
-    """For thresholds that spread evenly over the matches and over the pairs."""
-    order, steps = np.argsort(-ranking), np.linspace(0, 1, _THRESHOLDS // 2 + 1)[1:]
-    found = np.cumsum(calibration.probability[order])
-    by_matches = np.searchsorted(found, steps * found[-1] * (1 - 1e-9))
-    by_pairs = np.ceil(steps**2 * len(order)).astype(int) - 1
-    thresholds = np.unique(ranking[order[np.r_[by_matches, by_pairs]]])[::-1]
+    """Precision and recall, with their limits, of the pairs at or above each of some thresholds."""
+    thresholds = _thresholds(calibration.probability, ranking)
     group = np.searchsorted(-thresholds, -ranking)
     values, noise = _cumulative(calibration, group, len(thresholds))
     low, high = _limits(values, noise.covariance().variances().reshape(values.shape), level)
@@ -113,6 +110,17 @@ def by_threshold(calibration: Calibration, ranking: Array, level: float) -> pd.D
     for place, name in enumerate(("precision", "recall")):
         columns |= {name: values[place], f"{name}_low": low[place], f"{name}_high": high[place]}
     return pd.DataFrame(columns, pd.Index(thresholds, name="threshold"))
+
+
+def _thresholds(w: Array, ranking: Array) -> Array:
+    """From the highest down. Half spread evenly over the matches, and half over all the pairs."""
+    order = np.argsort(-ranking)
+    shares = np.linspace(0, 1, _THRESHOLDS // 2 + 1)[1:]
+    found = np.cumsum(w[order])
+    by_matches = np.searchsorted(found, shares * found[-1] * (1 - 1e-9))
+    by_pairs = np.ceil(shares**2 * len(order)).astype(int) - 1  # closer together near the top
+    places = order[np.concatenate([by_matches, by_pairs])]
+    return np.unique(ranking[places])[::-1]
 
 
 def _cumulative(calibration: Calibration, group: Array, groups: int) -> tuple[Array, Noise]:
@@ -124,6 +132,7 @@ def _cumulative(calibration: Calibration, group: Array, groups: int) -> tuple[Ar
 
     correct = np.cumsum(matches(w))
     precision, recall = correct / links, correct / correct[-1]
+    # The delta method: the derivatives of both by the number of matches in each group.
     is_in = np.triu(np.ones((groups, groups)))
     gradient = np.hstack([is_in / links, (is_in - recall) / correct[-1]])
     noise = matching_noise(calibration.graph, w, group, groups, np.ones(len(w))).condensed()

@@ -21,6 +21,7 @@ from linkcorr.linkage.lookup import id_names, ids_of, places_of
 from linkcorr.linkage.probabilities.reviewed import Review
 
 _FIELD_AGREES = 0.9
+"""The share of a field's values that must be the same in the sheet as in the file."""
 
 
 def blank_sheet(pairs: Candidates, places: Array) -> pd.DataFrame:
@@ -38,22 +39,7 @@ def read_sheet(sheet: pd.DataFrame | pd.Series, pairs: Candidates) -> tuple[Revi
     """The answers in a sheet, and the number of its pairs that were left blank."""
     frame = _as_frame(sheet)
     ids_a, ids_b = _id_columns(frame, pairs)
-    given = _column(frame, "correct")
-    if given is None:
-        raise ValueError(
-            "the review needs one column 'correct', with yes or no for each pair; its columns are "
-            f"{checks.examples(frame.columns, 40)}"
-        )
-    answered, has_ids = ~_blank(given), ~(_blank(ids_a) & _blank(ids_b))
-    yes, understood = answers(given)
-    if not understood[answered].all():
-        raise ValueError(
-            f"the review's column 'correct' holds "
-            f"{checks.examples(given[answered & ~understood].unique())}; write yes or no, 1 or 0, "
-            "or TRUE or FALSE, and leave an undecided pair blank"
-        )
-    if not answered.any():
-        raise ValueError("the review's column 'correct' is blank; fill it in with yes or no")
+    answered, yes = _answers(frame)
 
     in_a = _records("a", ids_a[answered], pairs.a)
     in_b = _records("b", ids_b[answered], pairs.b)
@@ -67,11 +53,13 @@ def read_sheet(sheet: pd.DataFrame | pd.Series, pairs: Candidates) -> tuple[Revi
     _check_fields(frame[answered], "a", pairs.a.iloc[in_a])
     _check_fields(frame[answered], "b", pairs.b.iloc[in_b])
 
+    # A pair may stand in the sheet more than once, if its answers agree.
     verdicts = pd.Series(yes[answered]).groupby(places).mean()
     if len(torn := verdicts.index[(verdicts > 0) & (verdicts < 1)]):
         examples = checks.examples(ids_of(pairs, torn.to_numpy()))
         raise ValueError(f"the review says both yes and no of {examples}")
     review = Review(verdicts.index.to_numpy(), verdicts.to_numpy() == 1)
+    has_ids = ~(_blank(ids_a) & _blank(ids_b))
     return review, int((has_ids & ~answered).sum())
 
 
@@ -87,6 +75,27 @@ def _as_frame(sheet: object) -> pd.DataFrame:
         swapped = list(frame.index.names) == ["b", "a"]
         return frame.rename_axis(["b", "a"] if swapped else ["a", "b"]).reset_index()
     return frame
+
+
+def _answers(frame: pd.DataFrame) -> tuple[Array, Array]:
+    """For each row, whether it has an answer, and whether that is yes."""
+    given = _column(frame, "correct")
+    if given is None:
+        raise ValueError(
+            "the review needs one column 'correct', with yes or no for each pair; its columns are "
+            f"{checks.examples(frame.columns, 40)}"
+        )
+    answered = ~_blank(given)
+    yes, understood = answers(given)
+    if not understood[answered].all():
+        raise ValueError(
+            f"the review's column 'correct' holds "
+            f"{checks.examples(given[answered & ~understood].unique())}; write yes or no, 1 or 0, "
+            "or TRUE or FALSE, and leave an undecided pair blank"
+        )
+    if not answered.any():
+        raise ValueError("the review's column 'correct' is blank; fill it in with yes or no")
+    return answered, yes
 
 
 def _id_columns(frame: pd.DataFrame, pairs: Candidates) -> tuple[pd.Series, pd.Series]:
@@ -156,9 +165,12 @@ def _check_fields(frame: pd.DataFrame, name: str, records: pd.DataFrame) -> None
         ours, theirs = (np.array([_plain(x) for x in column]) for column in (values, shown))
         comparable = np.array([re.search(r"\d[-/.,:e]", x) is None for x in ours])
         comparable &= ~_blank(values) & ~_blank(shown)
-        if comparable.any():
-            same = np.mean(ours[comparable] == theirs[comparable]) >= _FIELD_AGREES
-            (agree if same else differ).append(shown.name)
+        if not comparable.any():
+            continue
+        if np.mean(ours[comparable] == theirs[comparable]) >= _FIELD_AGREES:
+            agree.append(shown.name)
+        else:
+            differ.append(shown.name)
     if len(differ) > len(agree):
         raise ValueError(
             f"the review does not belong to these pairs: its columns {checks.examples(differ)} "

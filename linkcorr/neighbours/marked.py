@@ -25,8 +25,10 @@ from linkcorr.neighbours.patterns import Patterns
 _BORROWED_RECORDS = 20
 """Each class's t is shrunk towards that of all records, as if it had this many of those."""
 
-_TINY = 1e-9
 _GREATEST_TILT = 0.3
+"""In log-likelihood for each true match; see `MarkedMixture.pushed`."""
+
+_TINY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,16 +50,13 @@ class MarkedMixture:
         share_best = (records @ is_best) / (records @ n + _TINY)
         true = 0.9 * is_best * np.sqrt(share_best)
 
-        candidates = n.sum(axis=1)
-        order = np.argsort(candidates, kind="stable")
-        width = (records * np.sqrt(candidates + 0.5))[order]  # busy records get narrower slices
-        middle = np.empty(len(order))
-        middle[order] = (np.cumsum(width) - width / 2) / width.sum()
-        members = 0.9 * np.eye(classes)[(middle * classes).astype(int)] + 0.1 / classes
+        # Nine tenths of a record go to its own slice, and the rest to all the classes.
+        members = 0.9 * np.eye(classes)[_slices(patterns, classes)] + 0.1 / classes
         members *= records[:, None]
         size = members.sum(axis=0)
         t = np.tile(records @ true / records.sum(), (classes, 1))
-        return cls(size / size.sum(), t, (members.T @ (n - true) + 0.01) / size[:, None])
+        lam = (members.T @ (n - true) + 0.01) / size[:, None]
+        return cls(size / size.sum(), t, lam)
 
     @cached_property
     def unmatched(self) -> Array:
@@ -100,25 +99,29 @@ class MarkedMixture:
 
     def step(self, patterns: Patterns, *, common_p: bool = False, tilt: float = 0.0) -> Self:
         """One step of EM. ``tilt`` is added to the log-likelihood for each true match."""
-        n, records = patterns.counts, patterns.records
-        ratio = self.ratio * np.exp(tilt)
-        if_unmatched = self.classes_if_unmatched(n)
-        explanations = self.unmatched + n @ ratio.T
-        weight = if_unmatched * (records / (if_unmatched * explanations).sum(axis=1))[:, None]
-        members = weight * explanations
-        size = members.sum(axis=0)[:, None] + _TINY
-        true = ratio * (weight.T @ n)
-        false = np.maximum(members.T @ n - true, 0)
-
-        everyone = records.sum()
-        t_of_all = (true.sum(axis=0) + 0.1) / (everyone + 1 + 0.1 * n.shape[1])
+        size, true, false = self._expected_counts(patterns, tilt)
+        everyone, bins = patterns.records.sum(), self.t.shape[1]
+        t_of_all = (true.sum(axis=0) + 0.1) / (everyone + 1 + 0.1 * bins)
         lam_of_all = (false.sum(axis=0) + 0.5) / everyone
         t = (true + _BORROWED_RECORDS * t_of_all) / (size + _BORROWED_RECORDS)
         lam = (false + 0.5 * lam_of_all) / (size + 0.5)
         t, lam = _falling_with_the_score(t, lam)
-        if common_p or n.shape[1] == 1:  # one bin cannot tell the classes' p apart
+        if common_p or bins == 1:  # one bin cannot tell the classes' p apart
             t = t * t_of_all.sum() / t.sum(axis=1, keepdims=True)
         return type(self)(size[:, 0] / size.sum(), t, lam)
+
+    def _expected_counts(self, patterns: Patterns, tilt: float) -> tuple[Array, Array, Array]:
+        """The E step: each class's records [class, 1], and true and false pairs [class, bin]."""
+        n, records = patterns.counts, patterns.records
+        ratio = self.ratio * np.exp(tilt)
+        # The two factors of the likelihood, [pattern, class].
+        if_unmatched = self.classes_if_unmatched(n)
+        explanations = self.unmatched + n @ ratio.T
+        weight = if_unmatched * (records / (if_unmatched * explanations).sum(axis=1))[:, None]
+        members = weight * explanations
+        true = ratio * (weight.T @ n)
+        false = np.maximum(members.T @ n - true, 0)
+        return members.sum(axis=0)[:, None] + _TINY, true, false
 
     def fit(self, patterns: Patterns, steps: int, *, common_p: bool = False) -> Self:
         """The mixture after some steps of EM."""
@@ -149,6 +152,16 @@ class MarkedMixture:
         return model
 
 
+def _slices(patterns: Patterns, count: int) -> Array:
+    """Each pattern's slice, in order of its number of candidates. Busy ones get narrower slices."""
+    candidates = patterns.counts.sum(axis=1)
+    order = np.argsort(candidates, kind="stable")
+    width = (patterns.records * np.sqrt(candidates + 0.5))[order]
+    middle = np.empty(len(order))
+    middle[order] = (np.cumsum(width) - width / 2) / width.sum()
+    return (middle * count).astype(int)
+
+
 def _falling_with_the_score(t: Array, lam: Array) -> tuple[Array, Array]:
     """Within a class, the share of true candidates must not rise as the score gets worse."""
     if t.shape[1] == 1:
@@ -161,5 +174,6 @@ def _falling_with_the_score(t: Array, lam: Array) -> tuple[Array, Array]:
         ]
     )
     t = candidates * share
+    # A record has at most one true match, so t must sum to less than 1.
     excess = np.maximum(t.sum(axis=1, keepdims=True) / (1 - 1e-4), 1)
     return t / excess, candidates - t / excess

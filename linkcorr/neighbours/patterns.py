@@ -31,9 +31,8 @@ class Patterns:
         pattern, names = pd.factorize(name, sort=True)
         records = np.bincount(pattern)
         pairs = np.bincount(pattern[record] * bins + bin_, minlength=len(names) * bins)
-        return cls(
-            pairs.reshape(-1, bins) / records[:, None], records.astype(float)
-        ), pattern.astype(np.int32)
+        counts = pairs.reshape(-1, bins) / records[:, None]
+        return cls(counts, records.astype(float)), pattern.astype(np.int32)
 
     def thinned(self, most: int) -> Self:
         """About ``most`` patterns: all the frequent ones, and a weighted sample of the rare ones.
@@ -42,14 +41,17 @@ class Patterns:
         """
         if len(self.records) <= most:
             return self
+        # One record in ``step`` is drawn, and brings its pattern with it.
         step = 1.0
         while np.minimum(self.records / step, 1).sum() > most:
             step *= 1.1
-        order = np.lexsort((self.counts.sum(axis=1), (self.counts > 0).argmax(axis=1)))
+        best_bin = (self.counts > 0).argmax(axis=1)
+        order = np.lexsort((self.counts.sum(axis=1), best_bin))
         chance = np.minimum(self.records[order] / step, 1)
-        drawn = np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0) > 0
+        drawn_so_far = np.floor(np.cumsum(chance) + 0.5)
+        drawn = np.diff(drawn_so_far, prepend=0) > 0
+
         kept, stands_for = order[drawn], 1 / chance[drawn]
         records = self.records[kept] * stands_for
-        return type(self)(
-            self.counts[kept], records, float(np.average(stands_for, weights=records))
-        )
+        design_effect = float(np.average(stands_for, weights=records))
+        return type(self)(self.counts[kept], records, design_effect)

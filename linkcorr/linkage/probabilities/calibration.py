@@ -11,9 +11,13 @@ from linkcorr.linkage.candidates import Side
 from linkcorr.linkage.probabilities.graph import Beliefs, Graph
 from linkcorr.linkage.probabilities.score_bins import ScoreBins
 
-_STEPS = 16
-_FARTHEST, _LONGEST_STEP = 30.0, 3.0
+_MOST_STEPS = 16
+"""Of the search for the shift in the log odds that gives a known q."""
+
+_GREATEST_SHIFT = 30.0
+_LONGEST_STEP = 3.0
 _CLOSE_ENOUGH = 1e-5
+"""In q."""
 
 
 class Alternative(NamedTuple):
@@ -77,25 +81,36 @@ class Calibration:
 
         With a ``group`` for every pair, q has an entry for each group.
         """
-        of_pairs = np.zeros(len(self.graph), dtype=np.int8) if group is None else group
-        group = of_pairs[links]
-        wanted = q * np.bincount(group, minlength=len(q))
+        if group is None:
+            group = np.zeros(len(self.graph), dtype=np.int8)
+        group_of_link = group[links]
+
+        def by_group(of_links: Array | None) -> Array:
+            return np.bincount(group_of_link, of_links, len(q))
+
+        def shifted(shift: Array) -> Beliefs:
+            log_odds = self.beliefs.log_odds + np.minimum(shift, 0)[group]
+            log_odds[links] += np.maximum(shift, 0)[group_of_link]
+            return self.graph.beliefs(log_odds)
+
+        wanted = q * by_group(None)
+        beliefs, w = self.beliefs, self.probability[links]
+        gap = wanted - by_group(w)
+        slope = by_group(w * (1 - w))
 
         # The secant method, which bisects instead where it would leave the known bounds.
-        low, high = np.full(len(q), -_FARTHEST), np.full(len(q), _FARTHEST)
-        shift, beliefs = np.zeros(len(q)), self.beliefs
-        w = beliefs.probability[links]
-        gap, slope = wanted - np.bincount(group, w, len(q)), np.bincount(group, w * (1 - w), len(q))
-        for _ in range(_STEPS):
+        shift = np.zeros(len(q))
+        low, high = shift - _GREATEST_SHIFT, shift + _GREATEST_SHIFT
+        for _ in range(_MOST_STEPS):
             if np.abs(gap).sum() <= _CLOSE_ENOUGH * len(links):
                 break
-            low, high = np.where(gap > 0, shift, low), np.where(gap < 0, shift, high)
+            low = np.where(gap > 0, shift, low)
+            high = np.where(gap < 0, shift, high)
             guess = shift + np.clip(gap / np.maximum(slope, 1e-9), -_LONGEST_STEP, _LONGEST_STEP)
             step = np.where((low <= guess) & (guess <= high), guess, (low + high) / 2) - shift
             shift = shift + step
-            log_odds = self.beliefs.log_odds + np.minimum(shift, 0)[of_pairs]
-            log_odds[links] += np.maximum(shift, 0)[group]
-            beliefs = self.graph.beliefs(log_odds)
-            before, gap = gap, wanted - np.bincount(group, beliefs.probability[links], len(q))
-            slope = np.divide(before - gap, step, out=slope, where=step != 0)
+            beliefs = shifted(shift)
+            new_gap = wanted - by_group(beliefs.probability[links])
+            slope = np.divide(gap - new_gap, step, out=slope, where=step != 0)
+            gap = new_gap
         return replace(self, beliefs=beliefs, alternatives=(), source=f"{self.source}, given q")

@@ -22,7 +22,10 @@ _MOST_MATCHINGS = 1600
 """As a group of 5 by 5 records has, or one of 2 by 39."""
 
 _WEIGHTS_AT_ONCE = 2_000_000
+"""Groups times matchings. More groups than that are solved in batches, to bound the memory."""
+
 _NO_PAIR = -1000.0
+"""The log odds of two records of a group that are not a candidate pair."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +57,11 @@ class Groups:
         log_r = np.full((self.group.max() + 1, self.k * self.m), _NO_PAIR)
         log_r[self.group, cell] = np.log(r[self.pairs] / at_own / at_other)
 
-        has = _matchings(self.k, self.m)
+        has = _matchings(self.k, self.m)  # [matching, row, column]
         flat = has.reshape(len(has), -1)
-        chance = softmax(log_r @ flat.T, axis=1)
-        w, not_w = (chance @ flat)[self.group, cell], (chance @ (1 - flat))[self.group, cell]
+        chance = softmax(log_r @ flat.T, axis=1)  # [group, matching]
+        w = (chance @ flat)[self.group, cell]
+        not_w = (chance @ (1 - flat))[self.group, cell]  # 1 - w would be lost to rounding
         u = (chance @ (1 - has.sum(axis=2)))[self.group, self.row] / at_own
         v = (chance @ (1 - has.sum(axis=1)))[self.group, self.col] / at_other
         return np.stack([np.minimum(w, 1), w / v, w * not_w / (u * v)])
@@ -71,37 +75,64 @@ def groups_with_cycles(own: End, other: End, log_odds: Array) -> tuple[Groups, .
     pairs = pairs[contested]
     if not len(pairs):
         return ()
-    rows, cols = (End(end.record[pairs], end.size).compact() for end in (own, other))
-    edges = np.ones(len(pairs), dtype=bool), (rows.record, rows.size + cols.record)
-    records = rows.size + cols.size
-    _, component = connected_components(sparse.coo_array(edges, (records, records)), directed=False)
-    of_rows, of_cols = component[: rows.size], component[rows.size :]
-    group = of_rows[rows.record]
-    row, col = _numbered_within(of_rows)[rows.record], _numbered_within(of_cols)[cols.record]
-    k, m = np.bincount(of_rows)[group], np.bincount(of_cols)[group]
+    rows = End(own.record[pairs], own.size).compact()
+    cols = End(other.record[pairs], other.size).compact()
+    group_of_row, group_of_col = _connected_groups(rows, cols)
+
+    # For each pair: its group, its place in that, and the group's shape.
+    group = group_of_row[rows.record]
+    row = _numbered_within(group_of_row)[rows.record]
+    col = _numbered_within(group_of_col)[cols.record]
+    k = np.bincount(group_of_row)[group]
+    m = np.bincount(group_of_col)[group]
     cyclic = np.bincount(group)[group] >= k + m  # a tree has one pair fewer than it has records
 
     found = []
-    for shape in np.unique(k[cyclic] * records + m[cyclic]):
-        rows_each, cols_each = map(int, divmod(shape, records))
-        if (matchings := _number_of_matchings(rows_each, cols_each)) > _MOST_MATCHINGS:
+    for rows_each, cols_each in _distinct_shapes(k[cyclic], m[cyclic]):
+        matchings = _number_of_matchings(rows_each, cols_each)
+        if matchings > _MOST_MATCHINGS:
             continue
         alike = np.flatnonzero(cyclic & (k == rows_each) & (m == cols_each))
-        number = np.unique(group[alike], return_inverse=True)[1]
-        batch, number = np.divmod(number, _WEIGHTS_AT_ONCE // matchings)
-        for place in range(batch.max() + 1):
-            some = alike[batch == place]
-            ends = own.record[pairs[some]], other.record[pairs[some]]
-            layout = number[batch == place], row[some], col[some]
-            found.append(Groups(rows_each, cols_each, pairs[some], *layout, *ends))
+        _, number = np.unique(group[alike], return_inverse=True)
+        batch, number_in_batch = np.divmod(number, _WEIGHTS_AT_ONCE // matchings)
+        for this in range(batch.max() + 1):
+            some = alike[batch == this]
+            groups = Groups(
+                k=rows_each,
+                m=cols_each,
+                pairs=pairs[some],
+                group=number_in_batch[batch == this],
+                row=row[some],
+                col=col[some],
+                own=own.record[pairs[some]],
+                other=other.record[pairs[some]],
+            )
+            found.append(groups)
     return tuple(found)
+
+
+def _connected_groups(rows: End, cols: End) -> tuple[Array, Array]:
+    """The connected group of each record of one end, and of each record of the other."""
+    records = rows.size + cols.size
+    is_pair = np.ones(len(rows.record), dtype=bool)
+    edges = sparse.coo_array((is_pair, (rows.record, rows.size + cols.record)), (records, records))
+    _, group = connected_components(edges, directed=False)
+    return group[: rows.size], group[rows.size :]
+
+
+def _distinct_shapes(k: Array, m: Array) -> list[tuple[int, int]]:
+    """Each (k, m) that occurs, in order."""
+    base = int(m.max(initial=0)) + 1
+    return [divmod(int(shape), base) for shape in np.unique(k * base + m)]
 
 
 def _numbered_within(component: Array) -> Array:
     """For each record, its number among those of its component, from 0."""
-    order, sizes = np.argsort(component, kind="stable"), np.bincount(component)
+    order = np.argsort(component, kind="stable")
+    sizes = np.bincount(component)
+    first = np.cumsum(sizes) - sizes
     number = np.empty(len(component), dtype=np.intp)
-    number[order] = np.arange(len(component)) - (np.cumsum(sizes) - sizes)[component[order]]
+    number[order] = np.arange(len(component)) - first[component[order]]
     return number
 
 

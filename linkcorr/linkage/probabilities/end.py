@@ -50,4 +50,5 @@ class End:
         """For each record, the probability that it has a match."""
         if self.single:
             return np.minimum(self.totals(probability), 1)
-        return np.asarray(-np.expm1(self.totals(np.log1p(-np.minimum(probability, 1 - 1e-12)))))
+        log_of_no_match = self.totals(np.log1p(-np.minimum(probability, 1 - 1e-12)))
+        return np.asarray(-np.expm1(log_of_no_match))

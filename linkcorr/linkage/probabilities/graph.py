@@ -20,8 +20,9 @@ from linkcorr.linkage.candidates import Candidates, Side
 from linkcorr.linkage.probabilities.cycles import Groups, groups_with_cycles
 from linkcorr.linkage.probabilities.end import End
 
-_SWEEPS, _WARM_SWEEPS = 8, 4
-"""The sweeps of propagation from nothing, and from the messages of nearby odds."""
+_SWEEPS = 8
+_WARM_SWEEPS = 4
+"""Fewer are enough from the messages of nearby odds."""
 
 _LOG_ODDS_RANGE = (-30, 20)
 """Above this, subtracting a pair from its record's sum would lose the rivals to rounding."""
@@ -100,11 +101,15 @@ class Graph:
             return self
         return replace(self, groups=groups_with_cycles(self.own, self.other, log_odds))
 
+    @property
+    def _grouped_pairs(self) -> Array:
+        return np.concatenate([groups.pairs for groups in self.groups])
+
     def odds(self, beliefs: Beliefs) -> Array:
         """The odds r at which the beliefs' messages are a fixed point."""
         r = _odds(beliefs.log_odds)
         if self.groups:
-            r[np.concatenate([groups.pairs for groups in self.groups])] = beliefs.grouped_r
+            r[self._grouped_pairs] = beliefs.grouped_r
         return r
 
     def sweep(self, r: Array, nu: Array) -> tuple[Array, Array]:
@@ -115,8 +120,10 @@ class Graph:
     def beliefs(self, log_odds: Array, near: Array | None = None) -> Beliefs:
         """The probability of each pair. ``near`` are the messages nu of similar odds."""
         r = _odds(log_odds)
-        nu = r / np.sqrt(1 + self.own.rivals(r)) if near is None else near
-        sweeps = _SWEEPS if near is None else _WARM_SWEEPS
+        if near is None:
+            nu, sweeps = r / np.sqrt(1 + self.own.rivals(r)), _SWEEPS
+        else:
+            nu, sweeps = near, _WARM_SWEEPS
         if not self.other.single:  # then no message comes back, and one sweep is exact
             sweeps = 1
         for _ in range(sweeps):
@@ -127,7 +134,8 @@ class Graph:
         if not self.groups:
             return Beliefs(log_odds, w, nu, np.zeros(0))
 
-        grouped = np.concatenate([groups.pairs for groups in self.groups])
+        # The small groups are solved exactly, given the messages of the pairs outside them.
+        grouped = self._grouped_pairs
         mu[grouped] = nu[grouped] = 0
         outside = 1 + self.own.totals(mu), 1 + self.other.totals(nu)
         solved = np.hstack([groups.solve(r, *outside) for groups in self.groups])

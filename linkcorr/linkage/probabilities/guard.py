@@ -16,6 +16,8 @@ LEAST_CONTESTED = 10
 """Records with rival candidates. Fewer may be what a resolution to one link each left over."""
 
 _ONLY_TIES = 0.95
+"""The share of the records with rivals at which all the rivals have one score."""
+
 _GREATEST_ELASTICITY = 0.2
 """The relative change in the number of matches, over that in the odds. It is the share of the
 information on that number which is missing for want of labels."""
@@ -24,6 +26,10 @@ _WIDEST_MARGIN = 0.2
 """Half the width of the 95% interval for the number of matches, as a share of that number."""
 
 PRECISION_ERROR = 0.03
+"""Two figures for the precision of some links disagree if they are further apart than this."""
+
+_AS_GOOD_AS_CERTAIN = 6
+"""Added to all the log odds, it leaves a pair no doubt but that which comes from its rivals."""
 
 _MOST_MISSING = 0.9
 """Of the information on a table's association."""
@@ -79,7 +85,9 @@ def tangled(w: Array) -> str | None:
     That is so where the matches are mostly in doubt, and few of the false pairs are surely false.
     """
     doubt = np.sum(w * (1 - w))
-    of_the_true, of_the_false = doubt / w.sum(), doubt / max(np.sum(1 - w), 1e-9)
+    # The shares of the information on each table that are missing for want of labels.
+    of_the_true = doubt / w.sum()
+    of_the_false = doubt / max(np.sum(1 - w), 1e-9)
     if of_the_true < 0.5 or of_the_true + of_the_false < _MOST_MISSING:
         return None
     return "the keys are so weak that nearly every record has several candidates that look alike"
@@ -88,14 +96,15 @@ def tangled(w: Array) -> str | None:
 def weak(fit: LabelFree) -> str | None:
     """Why the counts say too little of the number of matches, or None."""
     beliefs = fit.beliefs
+    if (tangle := tangled(beliefs.probability)) is not None:
+        return tangle
+
     # Both from the same messages, so that what is left of the propagation's own error cancels.
     matches, more = (
         fit.graph.beliefs(beliefs.log_odds + change, near=beliefs.nu).probability.sum()
         for change in (0, NUDGE)
     )
     elasticity = np.log(more / matches) / NUDGE
-    if (tangle := tangled(beliefs.probability)) is not None:
-        return tangle
     if elasticity > _GREATEST_ELASTICITY:
         return (
             "too many matches look like false pairs, as with weak keys or little overlap. If the "
@@ -125,8 +134,8 @@ def fragile(fit: LabelFree, links: Array) -> str | None:
     crude = fit.crude_probability()[links].mean()
     if abs(precision - crude) <= PRECISION_ERROR:
         return None
-    if_only_rivals_counted = fit.graph.beliefs(fit.beliefs.log_odds + 6).probability[links].mean()
-    if if_only_rivals_counted - precision <= PRECISION_ERROR:
+    if_only_rivals_counted = fit.graph.beliefs(fit.beliefs.log_odds + _AS_GOOD_AS_CERTAIN)
+    if if_only_rivals_counted.probability[links].mean() - precision <= PRECISION_ERROR:
         return None
     return (
         f"the precision of the links is {precision:.2f} by one form of the model and {crude:.2f} "

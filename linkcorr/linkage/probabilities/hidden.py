@@ -30,10 +30,13 @@ def hidden_matches(graph: Graph, bins: ScoreBins, w: Array) -> Array:
         return more
     crowded = bins.is_one_score & (np.bincount(bins.index) > graph.most_matches)
     for level in np.flatnonzero(crowded):
-        better, here = w * (bins.index < level), bins.index == level
+        better = np.where(bins.index < level, w, 0)
+        here = bins.index == level
         x, y = (end.totals(better)[end.record[here]] for end in (graph.a, graph.b))
         if x @ y >= _LEAST_TAKEN:
             share = 1 - x.mean() * y.mean() / np.mean(x * y)
             more[level] = max(share * len(x) - found[level], 0)
     room = graph.most_matches - found.sum()
-    return more if more.sum() <= _OVERSHOOT * room else np.zeros(len(bins))
+    if more.sum() <= _OVERSHOOT * room:
+        return more
+    return np.zeros(len(bins))

@@ -22,12 +22,19 @@ from linkcorr.linkage.probabilities.score_bins import ScoreBins
 from linkcorr.neighbours.marked import MarkedMixture
 from linkcorr.neighbours.patterns import Patterns
 
-_CLASSES, _CRUDE_CLASSES = 10, 4
+_CLASSES = 10
+_CRUDE_CLASSES = 4
 _MOST_PATTERNS = 5000
-_STEPS, _STEPS_WITH_ONE_BIN = 100, 500
-"""Of EM. With one bin it is slower, and each step costs next to nothing."""
 
-_FEW_STEPS, _SCALINGS = 30, 4
+_STEPS = 100
+_STEPS_WITH_ONE_BIN = 500
+"""With one bin EM needs more steps, and each costs next to nothing."""
+
+_STEPS_FOR_THE_DIRECTION = 30
+"""Enough to see whether the high scores or the low ones are the better."""
+
+_SCALINGS = 4
+"""The rounds in which a bin's odds are scaled until it holds its hidden matches."""
 
 _MUCH_LARGER = 2
 """Most records of a file this much larger than the other have no match, and tell little."""
@@ -36,6 +43,7 @@ NUDGE = 0.1
 """A change in the log odds, by which to see how the probabilities respond."""
 
 _GREATEST_SHIFT = 0.3
+"""In log odds; see `LabelFree._shift`."""
 
 ODDS_ERROR = 0.15
 """The standard error, in log odds, that is allowed for scores that do not follow the model."""
@@ -43,7 +51,7 @@ ODDS_ERROR = 0.15
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """The pairs as the records of one file see them."""
+    """The pairs as the records of one file see them. ``pattern`` has each record's pattern."""
 
     end: End
     patterns: Patterns
@@ -73,11 +81,12 @@ class View:
         """How much more likely the counts are, in log units, if the lower scores are the better."""
         forwards = self.sample
         backwards = replace(forwards, counts=forwards.counts[:, ::-1])
-        as_given, reversed_ = (
-            MarkedMixture.start(x, _CRUDE_CLASSES).fit(x, _FEW_STEPS).log_likelihood(x)
-            for x in (forwards, backwards)
-        )
-        return (reversed_ - as_given) / forwards.design_effect
+
+        def log_likelihood(patterns: Patterns) -> float:
+            start = MarkedMixture.start(patterns, _CRUDE_CLASSES)
+            return start.fit(patterns, _STEPS_FOR_THE_DIRECTION).log_likelihood(patterns)
+
+        return (log_likelihood(backwards) - log_likelihood(forwards)) / forwards.design_effect
 
     def pushed_model(self, z: float) -> MarkedMixture:
         """The fit with z standard errors more matches."""
@@ -147,6 +156,7 @@ class LabelFree:
         return Calibration(self.graph, self.bins, self.classes, self.beliefs, alternatives, source)
 
     def _near(self, log_odds: Array) -> Beliefs:
+        """The beliefs at other odds, with the propagation started from the fit's messages."""
         nu = self.beliefs.nu * np.exp(np.clip(log_odds - self.beliefs.log_odds, -5, 5) / 2)
         return self.graph.beliefs(log_odds, near=nu)
 
@@ -155,7 +165,9 @@ class LabelFree:
         return self._shifted(model_of, self._shift)
 
     def _shifted(self, model_of: Callable[[View], MarkedMixture], shift: float) -> Array:
-        log_odds, matches = np.zeros(len(self.graph)), np.zeros(len(self.bins))
+        """The same with any value in place of `_shift`."""
+        log_odds = np.zeros(len(self.graph))
+        matches = np.zeros(len(self.bins))
         for view in self.views.values():
             model = model_of(view)
             odds, unmatched = model.odds(view.patterns.counts)
@@ -163,8 +175,11 @@ class LabelFree:
                 odds = odds / unmatched[:, None]  # which the other view's odds are divided by
             log_odds += np.log(odds)[view.pattern[view.end.record], self.bins.index]
             matches += view.end.size * model.matched_by_bin
-        log_odds, matches = log_odds / len(self.views), matches / len(self.views)
+        log_odds /= len(self.views)
+        matches /= len(self.views)
+
         if len(self.views) == 1 and self.graph.other.single:
+            # The larger file has no view, so its unmatched share comes from the number of matches.
             larger = max(self.graph.a.size, self.graph.b.size)
             log_odds += shift - np.log1p(-matches.sum() / larger)
         if len(self.bins) > 1:

@@ -39,7 +39,19 @@ _DIRECTIONS = 5
 _ENOUGH_PAIRS = 200_000
 """To find those doubts."""
 
-_ROUNDS, _INNER_STEPS = 8, 25
+_MOST_ROUNDS = 8
+"""Of linearising the propagation."""
+
+_SETTLED = 0.05
+"""The squared length, in standard errors, of a step that ends those rounds."""
+
+_NUDGE = 0.01
+"""The change in a coefficient by which the propagation is linearised."""
+
+_SCORING_STEPS = 25
+
+_KNOTS = (-0.7, 0, 0.7)
+"""The depths at which the broken line in a pair's rank may bend."""
 
 
 class Review(NamedTuple):
@@ -57,20 +69,27 @@ class Term(NamedTuple):
     wide: float
 
     @classmethod
-    def of(cls, values: Array, tight: float, wide: float) -> Self:
+    def of(cls, values: Array, *, tight: float, wide: float) -> Self:
         """In single precision, since there are a dozen."""
         return cls(values.astype(np.float32), tight, wide)
 
 
 class Guesses:
-    """What can be said about the pairs before a review."""
+    """What can be said about the pairs before a review.
+
+    There are three guesses at each pair's log odds: ``label_free``, ``by_rank``, and the
+    ``linker``'s own, for which ``by_rank`` stands in if it gave none. ``hidden`` says by how much
+    the fit with no labels may be too low.
+    """
 
     def __init__(self, fit: LabelFree, linker_probability: Array | None) -> None:
         self.fit = fit
         self.hidden = fit.hidden.astype(np.float32)[fit.bins.index]
         self.label_free = np.clip(fit.beliefs.log_odds + self.hidden / 2, -_EXTREME, _EXTREME)
-        # By rank alone, the odds are even at 0.6 of the greatest possible number of matches.
-        self.by_rank = -3 * (fit.bins.depth + 0.5) if len(fit.bins) > 1 else 1 - fit.bins.depth
+        if len(fit.bins) > 1:  # the odds are even at 0.6 of the greatest possible number of matches
+            self.by_rank = -3 * (fit.bins.depth + 0.5)
+        else:
+            self.by_rank = 1 - fit.bins.depth
         self.linker = self.by_rank
         if linker_probability is not None:
             self.linker = np.clip(logit(linker_probability), -_EXTREME, _EXTREME)
@@ -90,27 +109,36 @@ class Guesses:
     def terms(self) -> list[Term]:
         """The terms of the linear function."""
         graph, bins = self.fit.graph, self.fit.bins
-        single = graph.single_ends
-        crowd = sum(np.log(end.counts()[end.record]) for end in single)
+        crowd = sum(np.log(end.counts()[end.record]) for end in graph.single_ends)
+        usual_crowd = np.average(crowd, weights=expit(self.by_rank))
         of_the_bin = bins.means(self.label_free)[bins.index]
         terms = [
-            Term.of(np.ones(len(graph)), 0.5, 3),
-            Term.of(crowd - np.average(crowd, weights=expit(self.by_rank)), 0.15, 0.5),
-            Term.of(self.label_free - of_the_bin, 0.2, 0.4),
+            Term.of(np.ones(len(graph)), tight=0.5, wide=3),
+            Term.of(crowd - usual_crowd, tight=0.15, wide=0.5),
+            Term.of(self.label_free - of_the_bin, tight=0.2, wide=0.4),
         ]
         if len(bins) > 1:
-            terms += [Term.of(of_the_bin, 0.1, 0.5), Term.of(bins.depth, 0.5, 2)]
-            terms += [
-                Term.of(np.maximum(bins.depth - knot, 0), 0.5, 1.5) for knot in (-0.7, 0, 0.7)
-            ]
-            # How far a pair is behind its records' best says more than the propagation makes of it.
-            behind = np.sum([bins.depth - end.least(bins.depth)[end.record] for end in single], 0)
-            terms += [Term.of(behind > 0, 0.3, 1), Term.of(np.minimum(behind, 1), 0.3, 1.5)]
+            terms.append(Term.of(of_the_bin, tight=0.1, wide=0.5))
+            terms += self._terms_of_the_rank()
         if self.hidden.any():
-            terms.append(Term.of(self.hidden, 0.5, 0.5))
+            terms.append(Term.of(self.hidden, tight=0.5, wide=0.5))
         if self.linker is not self.by_rank:
-            terms.append(Term.of(self.linker, 0.1, 0.4))
+            terms.append(Term.of(self.linker, tight=0.1, wide=0.4))
         return terms
+
+    def _terms_of_the_rank(self) -> list[Term]:
+        """A broken line in the depth, and how far a pair is behind the best of its records.
+
+        Being behind says more than the propagation makes of it.
+        """
+        depth, ends = self.fit.bins.depth, self.fit.graph.single_ends
+        behind = np.sum([depth - end.least(depth)[end.record] for end in ends], axis=0)
+        return [
+            Term.of(depth, tight=0.5, wide=2),
+            *(Term.of(np.maximum(depth - knot, 0), tight=0.5, wide=1.5) for knot in _KNOTS),
+            Term.of(behind > 0, tight=0.3, wide=1),
+            Term.of(np.minimum(behind, 1), tight=0.3, wide=1.5),
+        ]
 
 
 def most_telling(guesses: Guesses, size: int, rng: np.random.Generator) -> Array:
@@ -119,16 +147,23 @@ def most_telling(guesses: Guesses, size: int, rng: np.random.Generator) -> Array
     That is what a pair's answer tells about its odds. They come in random order.
     """
     w = np.clip(guesses.probability, 1e-6, 1)
-    worth = w * (1 - w) + _CHECK_ON_THE_SURE * w
-    chance = np.zeros(len(w))
-    while size - chance.sum() > 1e-6:  # what a pair's chance has above 1 goes to the others
+    chance = _inclusion_chances(w * (1 - w) + _CHECK_ON_THE_SURE * w, size)
+
+    # A systematic sample, in order of the scores and at random among equal ones.
+    order = np.lexsort((rng.random(len(w)), guesses.fit.bins.depth))
+    cumulative = np.cumsum(chance[order])
+    points = (np.arange(size) + rng.uniform(0.001, 0.999)) * cumulative[-1] / size
+    return rng.permutation(order[np.searchsorted(cumulative, points)])
+
+
+def _inclusion_chances(worth: Array, size: int) -> Array:
+    """Chances in proportion to worth that sum to ``size``. What exceeds 1 goes to the others."""
+    chance = np.zeros(len(worth))
+    while size - chance.sum() > 1e-6:
         short = chance < 1
         chance[short] += (size - chance.sum()) * worth[short] / worth[short].sum()
         chance = np.minimum(chance, 1)
-    order = np.lexsort((rng.random(len(w)), guesses.fit.bins.depth))
-    ends = np.cumsum(chance[order])
-    marks = (np.arange(size) + rng.uniform(0.001, 0.999)) * ends[-1] / size
-    return rng.permutation(order[np.searchsorted(ends, marks)])
+    return chance
 
 
 class Posterior(NamedTuple):
@@ -143,33 +178,52 @@ class Posterior(NamedTuple):
 def calibrate(guesses: Guesses, review: Review, source: str) -> Calibration:
     """The calibration that the review supports."""
     fit, terms = guesses.fit, guesses.terms()
-    near = _neighbourhood(fit.graph, review.pairs)
-    among = Review(np.searchsorted(near, review.pairs), review.correct)
-    around = fit.graph.take(near).compact().minding_cycles(guesses.label_free[near])
-    problem = _Problem(around, _matrix(terms, near), among)
+    worse, best = _fit_both_guesses(guesses, terms, review)
+    answer = np.where(review.correct, 1, -1) * logit(1 - best.posterior.slips)
+
+    def log_odds_by(fitted: _Fitted) -> Array:
+        log_odds = fitted.guess + _combined(terms, fitted.posterior.mean)
+        log_odds[review.pairs] += answer
+        return np.asarray(log_odds)
+
+    graph = fit.graph.minding_cycles(log_odds_by(best))
+    beliefs = graph.beliefs(log_odds_by(best))
+    alternatives = []
+    for step in steps_of(_main_doubts(best.posterior, terms, beliefs.probability), "Calibrating"):
+        log_odds = beliefs.log_odds + _combined(terms, step)
+        alternatives.append(Alternative.of(graph.beliefs(log_odds, near=beliefs.nu)))
+    # The other guess is one more doubt. Neither model is exact, so the evidence counts half.
+    chance = max(expit((worse.posterior.evidence - best.posterior.evidence) / 2), 1e-9)
+    distance = 1 / np.sqrt(chance * (1 - chance))
+    alternatives.append(Alternative.of(graph.beliefs(log_odds_by(worse)), distance))
+    return Calibration(graph, fit.bins, fit.classes, beliefs, tuple(alternatives), source)
+
+
+class _Fitted(NamedTuple):
+    """A first guess at the log odds, and the coefficients that the review adds to it."""
+
+    guess: Array
+    posterior: Posterior
+
+
+def _fit_both_guesses(guesses: Guesses, terms: list[Term], review: Review) -> list[_Fitted]:
+    """Each under its own prior, on the pairs near the reviewed ones. The likelier comes last."""
+    graph = guesses.fit.graph
+    near = _neighbourhood(graph, review.pairs)
+    problem = _Problem(
+        graph=graph.take(near).compact().minding_cycles(guesses.label_free[near]),
+        x=_matrix(terms, near),
+        review=Review(np.searchsorted(near, review.pairs), review.correct),
+    )
     priors = [
         (guesses.label_free, np.array([term.tight for term in terms])),
         (guesses.blend, np.array([term.wide for term in terms])),
     ]
-    fits = [problem.posterior(guess[near], sd) for guess, sd in steps_of(priors, "Fitting")]
-    worse, best = np.argsort([posterior.evidence for posterior in fits])
-
-    def fitted(prior: int) -> Array:
-        log_odds = priors[prior][0] + _combined(terms, fits[prior].mean)
-        log_odds[review.pairs] += np.where(review.correct, 1, -1) * logit(1 - fits[best].slips)
-        return np.asarray(log_odds)
-
-    graph = fit.graph.minding_cycles(fitted(best))
-    beliefs = graph.beliefs(fitted(best))
-    alternatives = []
-    for step in steps_of(_main_doubts(fits[best], terms, beliefs.probability), "Calibrating"):
-        log_odds = beliefs.log_odds + _combined(terms, step)
-        alternatives.append(Alternative.of(graph.beliefs(log_odds, near=beliefs.nu)))
-    # The other guess is one more doubt. Neither model is exact, so the evidence counts half.
-    chance = max(expit((fits[worse].evidence - fits[best].evidence) / 2), 1e-9)
-    distance = 1 / np.sqrt(chance * (1 - chance))
-    alternatives.append(Alternative.of(graph.beliefs(fitted(worse)), distance))
-    return Calibration(graph, fit.bins, fit.classes, beliefs, tuple(alternatives), source)
+    fits = [
+        _Fitted(guess, problem.posterior(guess[near], sd))
+        for guess, sd in steps_of(priors, "Fitting")
+    ]
+    return sorted(fits, key=lambda fitted: fitted.posterior.evidence)
 
 
 def _neighbourhood(graph: Graph, pairs: Array) -> Array:
@@ -220,17 +274,20 @@ class _Problem:
     def posterior(self, guess: Array, sd: Array) -> Posterior:
         """Linearise the propagation, maximise, and repeat until the coefficients stay put."""
         beta, nu = np.zeros(len(sd)), None
-        for _ in range(_ROUNDS):
+        for _ in range(_MOST_ROUNDS):
             log_odds = guess + self.x @ beta
             nu = self.graph.beliefs(log_odds, near=nu).nu
-            eta, nudge = self._logits(log_odds, nu), 0.01
-            slopes = [(self._logits(log_odds + nudge * x, nu) - eta) / nudge for x in self.x.T]
+            # The reviewed pairs' logits are about offset + slope @ beta.
+            eta = self._logits(log_odds, nu)
+            slopes = [(self._logits(log_odds + _NUDGE * x, nu) - eta) / _NUDGE for x in self.x.T]
             slope = np.stack(slopes, axis=1)
-            offset, correct = eta - slope @ beta, self.review.correct
+            offset = eta - slope @ beta
+
+            correct = self.review.correct
             by_slips = [_logistic(offset, slope, correct, sd, beta, slips) for slips in _SLIPS]
             posterior = max(by_slips, key=lambda fit: fit.evidence)
             step = posterior.mean - beta
-            if step @ np.linalg.solve(posterior.covariance, step) < 0.05:
+            if step @ np.linalg.solve(posterior.covariance, step) < _SETTLED:
                 break
             beta = beta + step / max(1, np.abs(slope @ step).mean() / 2)
         return posterior
@@ -244,14 +301,17 @@ def _logistic(
     offset: Array, x: Array, correct: Array, sd: Array, beta: Array, slips: float
 ) -> Posterior:
     """Logistic regression with a normal prior and some wrong answers, by Fisher scoring."""
-    for _ in range(_INNER_STEPS):
+    for _ in range(_SCORING_STEPS):
         w = expit(offset + x @ beta)
         says_yes = slips + (1 - 2 * slips) * w
-        slope, variance = (1 - 2 * slips) * w * (1 - w), says_yes * (1 - says_yes)
+        slope = (1 - 2 * slips) * w * (1 - w)
+        variance = says_yes * (1 - says_yes)
         score = x.T @ ((correct - says_yes) * slope / variance) - beta / sd**2
         information = x.T @ (x * (slope**2 / variance)[:, None]) + np.diag(1 / sd**2)
         step = np.linalg.solve(information, score)
         beta = beta + step / max(1, 2 * np.abs(x @ step).mean())  # a long step can overshoot
-    fit = np.log(np.where(correct, says_yes, 1 - says_yes)).sum() - ((beta / sd) ** 2).sum() / 2
+    log_likelihood = np.log(np.where(correct, says_yes, 1 - says_yes)).sum()
+    log_prior = -((beta / sd) ** 2).sum() / 2
     occam = np.linalg.slogdet(information * np.outer(sd, sd)).logabsdet / 2
-    return Posterior(beta, np.linalg.inv(information), float(fit - occam), slips)
+    evidence = float(log_likelihood + log_prior - occam)
+    return Posterior(beta, np.linalg.inv(information), evidence, slips)

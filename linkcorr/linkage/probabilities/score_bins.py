@@ -8,6 +8,8 @@ import numpy as np
 from linkcorr.common.checks import Array
 
 _LEAST_PAIRS = 30
+"""In a bin."""
+
 _BINS_AMONG_MATCHES = 8
 
 
@@ -29,17 +31,24 @@ class ScoreBins:
         """Equal scores share a bin and their middle rank. With no scores there is one bin."""
         if scores is None:
             return cls(
-                np.zeros(pairs, dtype=np.int8), np.zeros(pairs, dtype=np.float32), np.ones(1, bool)
+                index=np.zeros(pairs, dtype=np.int8),
+                depth=np.zeros(pairs, dtype=np.float32),
+                is_one_score=np.ones(1, dtype=bool),
             )
-        _, value, ties = np.unique(-scores, return_inverse=True, return_counts=True)
+        # The work is done on the distinct scores, from the best down. Each has ``ties`` pairs.
+        _, of_pair, ties = np.unique(-scores, return_inverse=True, return_counts=True)
         rank = np.cumsum(ties) - ties / 2
-        _, bin_ = np.unique(np.searchsorted(_edges(pairs, most_matches), rank), return_inverse=True)
+        depth = np.log(rank / most_matches).astype(np.float32)
+
+        between_edges = np.searchsorted(_edges(pairs, most_matches), rank)
+        _, bin_ = np.unique(between_edges, return_inverse=True)  # without the empty ones
         last = bin_[-1]
         if last > 0 and ties[bin_ == last].sum() < _LEAST_PAIRS:
             bin_ = np.minimum(bin_, last - 1)
-        depth = np.log(rank / most_matches).astype(np.float32)
-        is_one_score = np.bincount(bin_, ties > np.bincount(bin_, ties)[bin_] / 2) > 0
-        return cls(bin_.astype(np.int8)[value], depth[value], is_one_score)
+
+        is_most_of_its_bin = ties > np.bincount(bin_, ties)[bin_] / 2
+        is_one_score = np.bincount(bin_, is_most_of_its_bin) > 0
+        return cls(bin_.astype(np.int8)[of_pair], depth[of_pair], is_one_score)
 
     def __len__(self) -> int:
         return int(self.index.max()) + 1

@@ -37,8 +37,7 @@ class StatedRecall:
         cls, pairs: Candidates, layout: Layout, recall: Recall | None, by: Columns | None
     ) -> Self:
         """From one number, or from one for each category of the columns ``by``."""
-        by_group = isinstance(recall, Mapping | pd.Series)
-        if by_group != (by is not None):
+        if isinstance(recall, Mapping | pd.Series) != (by is not None):
             raise ValueError(
                 "a recall by group needs both a mapping, recall={category: share}, and the "
                 "column with those categories, recall_by="
@@ -70,11 +69,11 @@ class StatedRecall:
 
     def check(self, tally: Tally) -> None:
         """Refuse a recall by which a category would have more matches than records."""
-        counted, sample = tally.layout.counted, tally.sample
+        counted = tally.layout.counted
         if counted is None or (self.recall == 1).all():
             return
-        weights = None if sample is None else sample.design.weights
-        if (tally.unshrunk > 1.001 * tally.layout.axes[counted].totals(weights) + 1e-9).any():
+        records = tally.layout.axes[counted].totals(tally.record_weights)
+        if (tally.unshrunk > 1.001 * records + 1e-9).any():
             raise ValueError(
                 f"the recall is too low: some category of file {counted} would have more matches "
                 "than records. Give a higher one, or one for each group with recall_by="

@@ -22,67 +22,92 @@ from linkcorr.linkage.table.noise import Noise, adder, matching_noise
 from linkcorr.linkage.table.strata import Strata
 
 _MOST_MISSING = 0.9
-_PRIOR, _BORROWED = 0.25, 2
-"""The counts that a cell has from its prior, and that its false pairs borrow from each band."""
+"""The greatest f."""
+
+_PRIOR = 0.25
+"""The counts that a cell has from its prior."""
+
+_BORROWED = 2
+"""The counts that a cell's false pairs borrow from each other band."""
 
 _TINY = 1e-9
 
 
 class MarkErrors:
-    """The noise that the marks add to the sums, by cell, of the true matches' values."""
+    """The noise that the marks add to the sums, by cell, of the true matches' values.
+
+    A pair's doubt is w (1 - w), and a cell's is the sum over its pairs.
+    """
 
     def __init__(self, strata: Strata, w: Array, value: Array) -> None:
         self.strata, self.layout, self.w = strata, strata.layout, w
-        ones, doubt = np.ones(len(w)), w * (1 - w)
-        self.counted = matching_noise(strata.graph, w, strata.cell, self.layout.size, ones)
-        # [band, cell]
-        self.true = strata.tables(w).sum(axis=1).reshape(strata.bands, -1)
-        self.false = (strata.hopeless + strata.tables(1 - w)).sum(axis=1).reshape(strata.bands, -1)
-        by_stratum = strata.tables(doubt).reshape(2 * strata.bands, -1)
-        self.doubt = by_stratum[::2] + by_stratum[1::2] + _TINY
+        doubt = w * (1 - w)
+        self.of_counts = matching_noise(
+            strata.graph, w, strata.cell, self.layout.size, np.ones(len(w))
+        )
+
         # [cell]
         self.doubt_value = strata.table(doubt * value)
         self.doubt_value_squared = strata.table(doubt * value**2)
+
+        # [band, cell]
+        doubts = strata.tables(doubt)
+        self.true = _by_band(strata.tables(w))
+        self.false = _by_band(strata.hopeless + strata.tables(1 - w))
+        self.doubt = _by_band(doubts) + _TINY
+
         # [stratum, cell] and [stratum]
-        false = strata.hopeless + strata.tables((1 - w) * strata.weight)
-        self.false_by_stratum = false.reshape(len(by_stratum), -1) + _TINY
-        self.doubt_by_stratum = by_stratum.sum(axis=1) + _TINY
+        weighted_false = strata.hopeless + strata.tables((1 - w) * strata.weight)
+        self.false_by_stratum = _by_stratum(weighted_false) + _TINY
+        self.doubt_by_stratum = _by_stratum(doubts).sum(axis=1) + _TINY
 
     def of_cells(self, within: Side) -> Noise:
         """That of the association, which leaves the totals of one file's categories as they are."""
         if min(self.layout.shape) == 1:  # there is no association
             return Noise.independent(np.zeros(self.layout.size))
         line, doubt = self.layout.category(within), self.doubt.sum(axis=0)
-        share = doubt / np.bincount(line, doubt)[line]
-        v = _free_variance(doubt, self.counted, share)
-        with_labels = 1 / (self.true.sum(axis=0) + _PRIOR) + _one_over_false(self.doubt, self.false)
-        estimation = v * _growth(v * with_labels) * self.doubt_value_squared / doubt
+        share_of_line = doubt / np.bincount(line, doubt)[line]
+        v = _free_variance(doubt, self.of_counts, share_of_line)
 
-        of_margins = sum(self._change(self._by(name, self.false_by_stratum)) for name in ("a", "b"))
+        with_labels = 1 / (self.true.sum(axis=0) + _PRIOR) + _one_over_false(self.doubt, self.false)
+        of_estimation = v * _growth(v * with_labels) * self.doubt_value_squared / doubt
+
+        of_margins = self._change_of_margin("a") + self._change_of_margin("b")
         tau2 = self._tau2(self._change(self.false_by_stratum) - of_margins)
         # A mark that wrongly empties a cell takes the cell's doubt with it. So use the greater.
         w0 = self.strata.calibration.probability[self.strata.live]
         reach = v * np.maximum(self.strata.table(w0 * (1 - w0)) / doubt, 1)
-        return Noise.within(estimation + tau2 * (reach * self.doubt_value / doubt) ** 2, line)
+        of_the_model = tau2 * (reach * self.doubt_value / doubt) ** 2
+
+        return Noise.within(of_estimation + of_the_model, line)
 
     def of_margin(self, name: Side) -> Noise:
         """That of one file's categories, which leaves the table's total as it is."""
         axis, end = self.layout.axes[name], self.strata.graph.ends[name]
         category = self.layout.category(name)
-        doubt_by_band, matched = self._by(name, self.doubt), end.matched(self.w)
+        doubt_by_band = self._by(name, self.doubt)
         doubt = doubt_by_band.sum(axis=0)
-        most = axis.totals(matched * (1 - matched)) + _TINY if end.single else doubt
-        v = _free_variance(most, self.counted.through(adder(category)), most / most.sum())
+
         with_labels = 1 / (self._by(name, self.true).sum(axis=0) + _PRIOR)
         with_labels += _one_over_false(doubt_by_band, self._by(name, self.false))
         if end.single:
+            matched = end.matched(self.w)
             with_labels += 1 / (axis.totals(1 - matched) + _PRIOR)
-        squared = self._by(name, self.doubt_value_squared)
-        estimation = v * _growth(v * with_labels) * squared / doubt
+            # It matters only whether a record has a match, and not which.
+            of_records = axis.totals(matched * (1 - matched)) + _TINY
+        else:
+            of_records = doubt
+        of_counts = self.of_counts.through(adder(category))
+        v = _free_variance(of_records, of_counts, of_records / of_records.sum())
 
-        tau2 = self._tau2(self._change(self._by(name, self.false_by_stratum)))
-        variances = estimation + tau2 * (v * self._by(name, self.doubt_value) / doubt) ** 2
-        of_categories = Noise.within(variances, np.zeros(len(axis), dtype=np.intp))
+        squared = self._by(name, self.doubt_value_squared)
+        of_estimation = v * _growth(v * with_labels) * squared / doubt
+        tau2 = self._tau2(self._change_of_margin(name))
+        of_the_model = tau2 * (v * self._by(name, self.doubt_value) / doubt) ** 2
+
+        # A category's error is shared among its cells as its doubt is.
+        one_group = np.zeros(len(axis), dtype=np.intp)
+        of_categories = Noise.within(of_estimation + of_the_model, one_group)
         share_of_doubt = self.doubt.sum(axis=0) / doubt[category]
         return of_categories.through(adder(category).T).scaled(share_of_doubt)
 
@@ -99,9 +124,23 @@ class MarkErrors:
         by_chance = (counts.shape[1] - 1) / np.maximum(n[:, 0], 1)
         return max(float(np.average(pearson - by_chance, weights=self.doubt_by_stratum)), 0)
 
+    def _change_of_margin(self, name: Side) -> float:
+        return self._change(self._by(name, self.false_by_stratum))
+
     def _tau2(self, change: float) -> float:
+        """The variance of the model's error in the log odds."""
         has_scores = len(self.strata.calibration.bins) > 1
         return max(change, 0) + (ODDS_ERROR**2 if has_scores else 0)
+
+
+def _by_band(stack: Array) -> Array:
+    """[band, cell], from [band, open or lost, row, column]."""
+    return np.asarray(stack.sum(axis=1).reshape(len(stack), -1))
+
+
+def _by_stratum(stack: Array) -> Array:
+    """[stratum, cell], from [band, open or lost, row, column]."""
+    return stack.reshape(2 * len(stack), -1)
 
 
 def _free_variance(doubt: Array, counts: Noise, share: Array) -> Array:

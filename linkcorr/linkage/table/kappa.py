@@ -30,10 +30,11 @@ def kappa(strata: Strata, wrong: Array, true: Array, blocks: Array | None) -> fl
     of_true = (true - independent(true)) / n_true
     precision = n_wrong / (independent(true + wrong) / (n_true + n_wrong))
 
+    # Weighted least squares through the origin, with a normal prior around the rivals' agreement.
     least = agreement_of_rivals(strata, blocks)
-    slope = ((precision * of_wrong * of_true).sum() + _PRIOR_PRECISION * least) / (
-        (precision * of_true**2).sum() + _PRIOR_PRECISION
-    )
+    products = (precision * of_wrong * of_true).sum() + _PRIOR_PRECISION * least
+    squares = (precision * of_true**2).sum() + _PRIOR_PRECISION
+    slope = products / squares
     return float(np.clip(slope, least, 1))
 
 

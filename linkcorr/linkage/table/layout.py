@@ -17,6 +17,7 @@ from linkcorr.common.checks import Array
 from linkcorr.linkage.candidates import Candidates, Side
 from linkcorr.linkage.crosstab import Columns, Missing, Variable
 from linkcorr.linkage.lookup import file_of
+from linkcorr.linkage.probabilities.graph import Graph
 from linkcorr.linkage.table.smoothing import Levels
 from linkcorr.tables.labelled import check_size
 
@@ -63,9 +64,7 @@ class Axis:
     ) -> Self:
         """From some columns of a file, within the ``blocks`` of its records if it has them."""
         if columns is MATCHED:
-            one, labels = np.zeros(1, dtype=np.intp), ["matched", "unmatched"]
-            codes = np.zeros(len(file), dtype=np.intp)
-            return cls(codes, (1,), one, one, pd.Index(labels, name="match"), is_outcome=True)
+            return cls._of_matched(len(file))
         if isinstance(columns, str) and columns.lower() == "matched" and columns not in file:
             raise ValueError(f"file {name} has no column {columns!r}; did you mean lc.MATCHED?")
         whole = Variable.of_columns(file, columns, f"file {name}", "category", ordered)
@@ -79,11 +78,22 @@ class Axis:
         count = len(blocks.labels)
         check_size(len(shown), 1, count)
         return cls(
-            blocks.codes * len(shown) + whole.codes,
-            (count, *_levels(whole)),
-            np.repeat(np.arange(count), len(shown)),
-            np.tile(shown, count),
-            kept.labels,
+            codes=blocks.codes * len(shown) + whole.codes,
+            levels=(count, *_levels(whole)),
+            block=np.repeat(np.arange(count), len(shown)),
+            shown=np.tile(shown, count),
+            labels=kept.labels,
+        )
+
+    @classmethod
+    def _of_matched(cls, records: int) -> Self:
+        return cls(
+            codes=np.zeros(records, dtype=np.intp),
+            levels=(1,),
+            block=np.zeros(1, dtype=np.intp),
+            shown=np.zeros(1, dtype=np.intp),
+            labels=pd.Index(["matched", "unmatched"], name="match"),
+            is_outcome=True,
         )
 
     def __len__(self) -> int:
@@ -121,17 +131,18 @@ class Layout:
         if rows is MATCHED and cols is MATCHED:
             raise ValueError("only one of rows and cols can be lc.MATCHED; name a column as well")
         within: dict[Side, Variable] = {}
+        block_labels = None
         if blocks is not None:
             name = file_with(pairs, blocks)
             if rows is MATCHED or cols is MATCHED:
                 name = "a" if cols is MATCHED else "b"
-            within[name] = Variable.of_columns(
-                file_of(pairs, name), blocks, f"file {name}"
-            ).in_use()
+            variable = Variable.of_columns(file_of(pairs, name), blocks, f"file {name}")
+            within[name] = variable.in_use()
+            block_labels = within[name].labels
         a = Axis.of(pairs.a, "a", rows, within.get("a"), missing, ordered)
         b = Axis.of(pairs.b, "b", cols, within.get("b"), missing, ordered)
         check_size(len(a), len(b))
-        return cls(a, b, next((x.labels for x in within.values()), None))
+        return cls(a, b, block_labels)
 
     @property
     def axes(self) -> dict[Side, Axis]:
@@ -158,6 +169,10 @@ class Layout:
     def cells(self, in_a: Array, in_b: Array) -> Array:
         """The model's cell of each pair of records."""
         return np.asarray(self.a.codes[in_a] * len(self.b) + self.b.codes[in_b])
+
+    def cells_of(self, graph: Graph) -> Array:
+        """The model's cell of each pair of a graph."""
+        return self.cells(graph.a.record, graph.b.record)
 
     def category(self, name: Side) -> Array:
         """For each of the model's cells, its category in one file."""
@@ -197,7 +212,8 @@ class Layout:
 def file_with(pairs: Candidates, columns: Columns) -> Side:
     """The file that has some columns: a, or else b."""
     names = set(checks.several("the list of columns", columns))
-    return "b" if names <= set(pairs.b.columns) and not names <= set(pairs.a.columns) else "a"
+    in_a, in_b = names <= set(pairs.a.columns), names <= set(pairs.b.columns)
+    return "b" if in_b and not in_a else "a"
 
 
 def _levels(variable: Variable) -> Levels:

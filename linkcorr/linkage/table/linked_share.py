@@ -10,7 +10,7 @@ from linkcorr.linkage.table.layout import Layout
 from linkcorr.results.levels import label_text
 from linkcorr.tables.model import ratio
 
-_LISTED = 10
+_MOST_LISTED = 10
 
 
 def linked_share(
@@ -21,16 +21,16 @@ def linked_share(
     Each of the ``pairs`` counts as a link so far as ``counts_as`` says, if its cell has a place.
     """
     graph = graph.take(pairs)
-    counts_as = counts_as * (places[layout.cells(graph.a.record, graph.b.record)] >= 0)
+    counts_as = counts_as * (places[layout.cells_of(graph)] >= 0)
     frames = []
     for name, axis in layout.axes.items():
         if axis.is_outcome:
             continue
         kept = np.bincount(layout.category(name), places >= 0) > 0
-        records, linked = (
-            np.bincount(axis.shown[kept], axis.totals(x)[kept], len(axis.labels))
-            for x in (None, graph.ends[name].matched(counts_as))
-        )
+        label, labels = axis.shown[kept], len(axis.labels)
+        matched = graph.ends[name].matched(counts_as)
+        records = np.bincount(label, axis.totals()[kept], labels)
+        linked = np.bincount(label, axis.totals(matched)[kept], labels)
         columns = {
             "records": records.astype(np.int64),
             "linked": np.round(linked).astype(np.int64),
@@ -46,14 +46,13 @@ def share_notes(shares: pd.DataFrame, layout: Layout) -> list[str]:
     notes = []
     for file, own in shares.groupby(level="file", sort=False):
         rising = own.share.droplevel("file").dropna().sort_values(kind="stable")
-        shown = rising if len(rising) <= _LISTED else rising.iloc[[0, 1, 2, -3, -2, -1]]
-        listed = [f"{label_text(label)} {share:.0%}" for label, share in shown.items()]
-        if len(shown) < len(rising):
-            listed.insert(3, "...")
+        listed = [f"{label_text(label)} {share:.0%}" for label, share in rising.items()]
+        if len(listed) > _MOST_LISTED:
+            listed = [*listed[:3], "...", *listed[-3:]]
         names = " and ".join(map(printable, layout.axes[file].labels.names))
         linked, records = own.linked.sum(), own.records.sum()
         notes.append(
             f"Linked: {linked:,} of the {records:,} records of file {file} "
-            f"({linked / (records or 1):.1%}); by {names}: {', '.join(listed)}."
+            f"({linked / max(records, 1):.1%}); by {names}: {', '.join(listed)}."
         )
     return notes

@@ -18,7 +18,11 @@ from linkcorr.linkage.probabilities.label_free import ODDS_ERROR
 from linkcorr.linkage.table.smoothing import relative_rates
 from linkcorr.linkage.table.strata import Strata
 
-_PRIOR_COUNTS, _LEAST_COUNTS = 30, 1
+_PRIOR_COUNTS = 30
+"""The prior, in counts, by which a category's rates resemble those of the other categories."""
+
+_COUNTS_WITHOUT_SHRINKAGE = 1
+
 _BETWEEN_BANDS = 30
 """The prior, in counts, by which a band's rates resemble those of the other bands."""
 
@@ -40,22 +44,26 @@ class Margin:
         self.has_scores = len(calibration.bins) > 1
 
         membership, pattern = calibration.classes[name]
-        shape = len(self.axis), len(membership)
-        in_class = sparse.coo_array((self.weights, (self.axis.codes, pattern)), shape) @ membership
+        patterns = len(membership)
+        records = sparse.coo_array(
+            (self.weights, (self.axis.codes, pattern)), shape=(len(self.axis), patterns)
+        )
+        in_class = records @ membership  # [category, class]
         share_of_class = in_class / (in_class.sum(axis=0) + 1e-12)
 
         def expected(values: Array, pattern: Array, band: Array | int, bands: int) -> Array:
             """[band, category]: each class's total, shared out as its records are."""
-            by_pattern = np.bincount(band * shape[1] + pattern, values, bands * shape[1])
+            by_pattern = np.bincount(band * patterns + pattern, values, bands * patterns)
             return np.asarray(by_pattern.reshape(bands, -1) @ membership @ share_of_class.T)
 
-        graph, w = calibration.graph, calibration.probability
+        end, w = calibration.graph.ends[name], calibration.probability
         weight = strata.weight_of_all
-        of_pairs = pattern[graph.ends[name].record], strata.band_of_bin[calibration.bins.index]
-        self.true = expected(weight * w, *of_pairs, strata.bands)
-        self.false = expected(weight * (1 - w), *of_pairs, strata.bands)
-        unmatched = self.weights * (1 - graph.ends[name].matched(w))
-        self.unmatched = expected(unmatched, pattern, 0, 1)[0]
+        pattern_of_pair = pattern[end.record]
+        band = strata.band_of_bin[calibration.bins.index]
+        self.true = expected(weight * w, pattern_of_pair, band, strata.bands)
+        self.false = expected(weight * (1 - w), pattern_of_pair, band, strata.bands)
+        unmatched = self.weights * (1 - end.matched(w))
+        self.unmatched = expected(unmatched, pattern, band=0, bands=1)[0]
 
     def _matched(self, true: Array, w: Array) -> Array:
         """The matched records of each category. ``true`` has them, if by the right weights."""
@@ -68,28 +76,17 @@ class Margin:
         if len(self.axis) == 1:
             return np.zeros((len(true), 1))
         true, false = true.sum(self.summed_over), false.sum(self.summed_over)
-        levels, counts = self.axis.levels, _PRIOR_COUNTS if shrink else _LEAST_COUNTS
+        counts = _PRIOR_COUNTS if shrink else _COUNTS_WITHOUT_SHRINKAGE
 
-        overall = relative_rates(true.sum(axis=0), self.true.sum(axis=0), levels, counts)
-        of_true = [
-            overall * relative_rates(own, overall * expected, levels, _BETWEEN_BANDS)
-            for own, expected in zip(true, self.true, strict=True)
-        ]
-        of_unmatched = np.ones(len(self.axis))
-        if self.end.single:
-            unmatched = np.maximum(self.records - self._matched(true, w), 0)
-            of_unmatched = relative_rates(unmatched, self.unmatched, levels, counts)
+        of_true = self._of_true(true, counts)
+        of_unmatched = self._of_unmatched(true, w, counts)
         if self.resolved:
             # Only an unmatched record can have kept a false pair, and no rival shows how often. So
             # the false pairs follow the unmatched records, unless the scores say otherwise.
             prior = _PRIOR_COUNTS + _WITHOUT_RIVALS * self.false[-1].mean()
-            mark = np.array(of_true) / self._of_false(false, of_unmatched, prior)
+            mark = of_true / self._of_false(false, of_unmatched, prior)
         else:
-            mark = (
-                np.array(of_true)
-                / self._of_false(false, np.ones(len(self.axis)), counts)
-                / of_unmatched
-            )
+            mark = of_true / self._of_false(false, np.ones(len(self.axis)), counts) / of_unmatched
 
         in_doubt = true * false / (true + false)
         log_mark = np.log(mark)
@@ -100,6 +97,23 @@ class Margin:
             log_mark *= square**2 / (square**2 + ODDS_ERROR**4)
         return np.asarray(log_mark)
 
+    def _of_true(self, true: Array, counts: float) -> Array:
+        """The relative rates of the true pairs, [band, category]. Each follows those of all."""
+        levels = self.axis.levels
+        overall = relative_rates(true.sum(axis=0), self.true.sum(axis=0), levels, counts)
+        by_band = [
+            overall * relative_rates(own, overall * expected, levels, _BETWEEN_BANDS)
+            for own, expected in zip(true, self.true, strict=True)
+        ]
+        return np.array(by_band)
+
+    def _of_unmatched(self, true: Array, w: Array, counts: float) -> Array:
+        """The relative rates of the unmatched records, where a match uses its record up."""
+        if not self.end.single:
+            return np.ones(len(self.axis))
+        unmatched = np.maximum(self.records - self._matched(true, w), 0)
+        return relative_rates(unmatched, self.unmatched, self.axis.levels, counts)
+
     def _of_false(self, false: Array, guide: Array, counts: float) -> Array:
         """The relative rates of the false pairs, [band, category].
 
@@ -109,6 +123,6 @@ class Margin:
         rates = np.empty(false.shape)
         for band in reversed(range(len(false))):
             own = relative_rates(false[band], guide * self.false[band], self.axis.levels, counts)
-            rates[band] = guide = guide * own
-            counts = _BETWEEN_BANDS
+            rates[band] = guide * own
+            guide, counts = rates[band], _BETWEEN_BANDS
         return rates

@@ -22,11 +22,14 @@ from linkcorr.linkage.table.margins import Margin
 from linkcorr.linkage.table.smoothing import association, smoothed, towards
 from linkcorr.linkage.table.strata import Strata
 
-_STEPS, _MOST_STEPS, _STILL = 10, 50, 0.001
+_STEPS = 10
+_MOST_STEPS = 50
+_STILL = 0.001
 """With exact keys, EM goes on while a step still changes the table by this share of its total.
 With scores the model holds only roughly, and slow steps would mostly follow its errors."""
 
-_STEPS_WITHOUT_SHRINKAGE, _STEPS_FOR_A_DOUBT = 5, 2
+_STEPS_WITHOUT_SHRINKAGE = 5
+_STEPS_FOR_A_DOUBT = 2
 
 _TRUE_PRIOR = {"counts": 2, "share": 0.5}
 """How closely a band's true pairs follow the association of all the true pairs."""
@@ -35,6 +38,7 @@ _FALSE_PRIOR = {"counts": 10, "share": 0.15}
 """How closely false pairs follow the band below, and the open ones their whole band."""
 
 _NEVER_EMPTY = 1e-3
+"""Added to every count, so that each cell has an association."""
 
 
 class Fit(NamedTuple):
@@ -59,7 +63,12 @@ class _Start(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _State:
-    """Where EM started from, and where it has got to."""
+    """Where EM started from, and where it has got to.
+
+    ``offset`` [band] is the shift in the log odds that keeps a band's number of matches.
+    ``log_row`` and ``log_col`` [band, category] are the logs of the margins' marks, and
+    ``cell_mark`` is a stack [band, open or lost, row, column].
+    """
 
     start: _Start
     w: Array
@@ -85,11 +94,11 @@ def fit_marks(strata: Strata) -> Fit:
     for _ in steps_of(range(_STEPS_WITHOUT_SHRINKAGE), "Tabulating"):
         state = em.step(state, shrink=False)
 
-    def carried_on(start: _State) -> Array:
-        start = em.expect(start)
+    def carried_on(state: _State) -> Array:
+        state = em.expect(state)
         for _ in range(_STEPS_FOR_A_DOUBT):
-            start = em.step(start, shrink=False)
-        return start.w
+            state = em.step(state, shrink=False)
+        return state.w
 
     unshrunk = carried_on(state)
     moves = []
@@ -100,6 +109,8 @@ def fit_marks(strata: Strata) -> Fit:
 
 
 class _EM:
+    """The steps of EM, and what they all share. ``w0`` are the probabilities before any mark."""
+
     def __init__(self, strata: Strata) -> None:
         self.strata = strata
         self.rows, self.cols = Margin(strata, "a"), Margin(strata, "b")
@@ -136,24 +147,27 @@ class _EM:
         sure_false = np.maximum(self.surely_false - (true - sure_true), 0) + _NEVER_EMPTY
         true, sure_true = true + _NEVER_EMPTY, sure_true + _NEVER_EMPTY
 
-        by_band = true.sum(axis=1), false.sum(axis=1), state.w
-        log_row, log_col = (x.log_mark(*by_band, shrink=shrink) for x in (self.rows, self.cols))
-        theta = self._true_pairs(true.sum(axis=1), sure_true.sum(axis=(0, 1)), shrink=shrink)
-        f = self._false_pairs(false, sure_false.sum(axis=1), shrink=shrink)
+        true_by_band, false_by_band = true.sum(axis=1), false.sum(axis=1)
+        log_row = self.rows.log_mark(true_by_band, false_by_band, state.w, shrink=shrink)
+        log_col = self.cols.log_mark(true_by_band, false_by_band, state.w, shrink=shrink)
+        of_true = self._true_pairs(true_by_band, sure_true.sum(axis=(0, 1)), shrink=shrink)
+        of_false = self._false_pairs(false, sure_false.sum(axis=1), shrink=shrink)
         return replace(
             state,
             # Half steps: a full one overshoots where nearly every record has a match.
             log_row=(state.log_row + log_row) / 2,
             log_col=(state.log_col + log_col) / 2,
-            cell_mark=association(theta)[:, None] / association(f),
+            cell_mark=association(of_true)[:, None] / association(of_false),
         )
 
     def _true_pairs(self, by_band: Array, overall: Array, *, shrink: bool) -> Array:
+        """Each band's table of true pairs, drawn towards that of them all."""
         layout = self.strata.layout
         overall = smoothed(overall, layout.a.levels, layout.b.levels, shrink=shrink)
         return towards(by_band, overall, **_TRUE_PRIOR)
 
     def _false_pairs(self, by_stratum: Array, by_band: Array, *, shrink: bool) -> Array:
+        """Each stratum's table of false pairs, drawn towards its band and those below."""
         layout = self.strata.layout
         guides = np.empty(by_band.shape)
         guides[-1] = smoothed(by_band[-1], layout.a.levels, layout.b.levels, shrink=shrink)
@@ -168,7 +182,8 @@ class _EM:
         and theirs. Round a cycle the propagation would count it again and again, and give two
         records with the same two candidates to the likelier cells with certainty.
         """
-        strata, graph = self.strata, self.strata.graph
+        graph = self.strata.graph
+        # The margins' marks go through one sweep. With millions of pairs, it pays to work in place.
         of_a = np.exp(state.log_row)[:, None, :, None]
         of_b = np.exp(state.log_col)[:, None, None, :]
         r = self._of_pairs(of_a * of_b * np.exp(state.offset)[:, None, None, None])
@@ -177,11 +192,16 @@ class _EM:
         nu *= state.start.nu
         _, nu = graph.sweep(r, nu)
 
+        # The cell's mark goes through half a sweep.
         mark = self._of_pairs(state.cell_mark)
         r *= mark
         nu *= mark
         w = chosen(graph.own, message(graph.other, r, nu))
+        return self._keeping_the_matches(state, w)
 
+    def _keeping_the_matches(self, state: _State, w: Array) -> _State:
+        """One step of Newton's method on each band's offset, towards its number of matches."""
+        strata = self.strata
         doubt = w * (1 - w)
         gap = state.start.matches - strata.tables(w).sum(axis=(1, 2, 3))
         change = np.clip(gap / (strata.tables(doubt).sum(axis=(1, 2, 3)) + 1e-9), -1, 1)

@@ -12,6 +12,7 @@ from linkcorr.linkage.probabilities.graph import Graph
 from linkcorr.results.covariance import Covariance
 
 _CLEARLY_MORE = 0.05
+"""In probability. Short of it, a pair is counted with the rivals at the graph's own end."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +44,8 @@ class Noise:
     def within(cls, variances: Array, group: Array) -> Self:
         """Of independent cells, given the total of each group: a multinomial's covariance."""
         totals = np.bincount(group, variances)[group]
-        return cls.independent(variances) - cls.by_group(
-            variances / np.sqrt(totals + 1e-300), group
-        )
+        with_the_total = cls.by_group(variances / np.sqrt(totals + 1e-300), group)
+        return cls.independent(variances) - with_the_total
 
     def __add__(self, other: Self) -> Self:
         added = sparse.vstack([self.added, other.added], format="csr")
@@ -77,10 +77,11 @@ class Noise:
         """
         to_totals = adder(group)
         c = _with_totals(self.added, to_totals) - _with_totals(self.removed, to_totals)
-        root = np.sqrt(np.maximum(np.bincount(group, c), 1e-12))[group]
-        return (
-            self + self.by_group(root * shares - c / root, group) - self.by_group(c / root, group)
-        )
+        root_s = np.sqrt(np.maximum(np.bincount(group, c), 1e-12))[group]
+        # The three terms are a difference of two squares.
+        added = self.by_group(root_s * shares - c / root_s, group)
+        removed = self.by_group(c / root_s, group)
+        return self + added - removed
 
     def covariance(self) -> Covariance:
         """As results take it."""
@@ -113,6 +114,7 @@ def matching_noise(graph: Graph, w: Array, cell: Array, cells: int, value: Array
 def choice_noise(end: End, w: Array, cell: Array, cells: int, value: Array) -> Noise:
     """The same where each record of one end picks at most one of its pairs, independently."""
     w = w / np.maximum(end.totals(w), 1)[end.record]
+    # A multinomial's covariance is diag(w) - w w'. For a pair with no rival that is one variance.
     alone = (end.counts() == 1)[end.record]
     variances = np.bincount(cell, value**2 * np.where(alone, w * (1 - w), w), cells)
     several = End(end.record[~alone], end.size).compact()

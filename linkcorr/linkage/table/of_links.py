@@ -34,6 +34,8 @@ from linkcorr.tables.model import ratio
 OR_STATE_Q = "; or give q=, as a number or as the Audit of links.audit_sample(200)"
 
 _NEARLY_ALL = 1 - 1e-4
+"""The greatest q that is fitted, since q = 1 would need infinite odds."""
+
 _NO_RIVALS = (
     "The pairs have too few rivals to show the wrong links' own table. So the correction assumes "
     "that neither variable is tied to the linking keys."
@@ -65,30 +67,33 @@ class LinksTable:
         """By the model of the pairs, unless the settings or the pairs leave only the bare table."""
         if not len(self.places):
             raise ValueError("there are no links to tabulate")
-        calibration = None
         if q is None:
             calibration = self.calibrator.of(review, OR_STATE_Q)
             known, one_source = self._estimated(calibration), True
         else:
+            calibration = None
             known, one_source = self._stated(q)
-        if not adjust:
-            return self._as_a_bare_table(known, one_source, settings, kappa=0)
-        if calibration is None and self.calibrator.resolved:
-            return self._as_a_bare_table(known, one_source, settings, kappa=0).noting([_NO_RIVALS])
 
-        if calibration is None:
+        def bare(kappa: float) -> Correction:
+            return self._as_a_bare_table(known, one_source, settings, kappa)
+
+        if not adjust:
+            return bare(kappa=0)
+        if calibration is not None:
+            tabulation = self._tabulation(calibration, self._tally(calibration), known)
+            result = tabulation.correction()
+        elif self.calibrator.resolved:
+            return bare(kappa=0).noting([_NO_RIVALS])
+        else:
             tabulation = self._given(self.calibrator.best_guess(), known, one_source)
             result = tabulation.correction()
             result = result.noting(self._second_opinion(result.q))
-        else:
-            tabulation = self._tabulation(calibration, self._tally(calibration), known)
-            result = tabulation.correction()
+
         strata = tabulation.tally.strata
         if tangled(strata.calibration.probability):
-            kappa = agreement_of_rivals(strata, None)
-            result = self._as_a_bare_table(known, one_source, settings, kappa).noting([_TANGLED])
+            result = bare(agreement_of_rivals(strata, None)).noting([_TANGLED])
         elif settings.method != "adaptive" or settings.rake:
-            result = self._as_a_bare_table(known, one_source, settings, result.kappa)
+            result = bare(result.kappa)
         return result.noting(
             [f"kappa, the share of the association that wrong links keep, is {result.kappa:.2f}."]
         )
@@ -115,14 +120,11 @@ class LinksTable:
     @cached_property
     def block(self) -> Array:
         """The block of each link."""
-        return np.asarray(
-            self.layout.block[self.layout.cells(self.graph.a.record, self.graph.b.record)]
-        )
+        return np.asarray(self.layout.block[self.layout.cells_of(self.graph)])
 
     def _block_means(self, values: Array) -> Array:
-        blocks = self.layout.block.max() + 1
-        sums, sizes = np.bincount(self.block, values, blocks), np.bincount(self.block, None, blocks)
-        return np.asarray(ratio(sums, sizes, values.mean()))
+        """The mean over each block's links, or over all the links for a block that has none."""
+        return _means(values, self.block, self.layout.block.max() + 1, if_empty=values.mean())
 
     def _stated(self, q: Q) -> tuple[list[Accuracy], bool]:
         """The accuracy of each block, and whether they all come from one source."""
@@ -154,31 +156,34 @@ class LinksTable:
 
     def _given(self, guess: Calibration, known: list[Accuracy], one_source: bool) -> Tabulation:
         """With q as a constraint on the probabilities."""
-        q, audited = np.array([x.q for x in known]), np.array([x.evidence for x in known])
-        group, of_cell = self.block, self.layout.block
+        q = np.array([x.q for x in known])
+        audited = np.array([x.evidence for x in known])
+        of_link, of_cell = self.block, self.layout.block  # which of the q applies to each
         if one_source:  # one q is the mean over the blocks, which may differ among themselves
-            q, audited, group, of_cell = q[:1], audited[:1], 0 * group, 0 * of_cell
+            q, audited = q[:1], audited[:1]
+            of_link, of_cell = np.zeros_like(of_link), np.zeros_like(of_cell)
+
+        def error_rate(w: Array) -> Array:
+            return _means(1 - w, of_link, len(q), if_empty=1)
+
         # An audit with no wrong link still leaves room for some (Jeffreys's prior).
         fitted_q = np.minimum(q, np.minimum(1 - 0.5 / (audited + 1), _NEARLY_ALL))
-        cells = self.layout.cells(guess.graph.a.record, guess.graph.b.record)
-        calibration = guess.given(self.places, fitted_q, of_cell[cells])
+        calibration = guess.given(self.places, fitted_q, of_cell[self.layout.cells_of(guess.graph)])
         tally = self._tally(calibration)
 
-        # The marks move q a little, and links that exclude each other can put it out of reach.
-        wrong, links = (
-            np.bincount(group, 1 - tally.link_probability, len(q)),
-            np.bincount(group, None, len(q)),
-        )
-        fitted_rate = np.maximum(ratio(wrong, links, 1), 1 - _NEARLY_ALL)
+        # The marks move q a little, and links that exclude each other can put it out of reach. So
+        # the correction is scaled to the error rate that was stated.
+        fitted_rate = np.maximum(error_rate(tally.link_probability), 1 - _NEARLY_ALL)
         factor = (1 - q) / fitted_rate
         # The correction grows as (1 - q) / q, so this is its move for one standard error of q.
         se = np.sqrt(fitted_q * (1 - fitted_q) / audited)
         move = (tally.unshrunk - tally.observed) * (se / fitted_rate / fitted_q)[of_cell]
         tally = tally.rescaled(factor[of_cell], Noise.by_group(move, of_cell))
 
+        # Each block's own q is scaled in the same way.
         w = calibration.probability[self.places]
-        scale = (1 - q) / np.maximum(ratio(np.bincount(group, 1 - w, len(q)), links, 1), 1e-12)
-        by_block = self._block_means(1 - (1 - w) * scale[group])
+        scale = (1 - q) / np.maximum(error_rate(w), 1e-12)
+        by_block = self._block_means(1 - (1 - w) * scale[of_link])
         known = [replace(x, q=float(own)) for x, own in zip(known, by_block, strict=True)]
         return self._tabulation(calibration, tally, known)
 
@@ -223,3 +228,9 @@ class LinksTable:
         shares = linked_share(layout, graph, slice(None), np.ones(len(graph)), layout.places())
         result = replace(result, files=("a", "b"), kappa=kappa, linked_share=shares)
         return result.noting([self.description, *pairs.notes, *share_notes(shares, layout)])
+
+
+def _means(values: Array, group: Array, groups: int, if_empty: float) -> Array:
+    """The mean of the values in each group."""
+    sums = np.bincount(group, values, groups)
+    return np.asarray(ratio(sums, np.bincount(group, minlength=groups), if_empty))

@@ -49,7 +49,8 @@ class Tabulation:
             return np.asarray(table @ matrix + everyone).reshape(shape)
 
         links, chosen = tally.of_links(), layout.in_blocks(blocks)
-        n, left_out = int(links[places >= 0].sum()), int(links[chosen & (places < 0)].sum())
+        n = int(links[places >= 0].sum())
+        left_out = int(links[chosen & (places < 0)].sum())
         if blocks is None and not tally.unshrunk[places >= 0].any():
             raise ValueError("there are no links to tabulate: all have a missing value")
         naive = shown(tally.observed)
@@ -96,13 +97,11 @@ class Tabulation:
         if layout.counted is None:
             return matrix, np.zeros(size)
         unmatched = adder(layout.places_of_the_unmatched(places), size)
-        records = layout.axes[layout.counted].totals(self._record_weights())
+        records = layout.axes[layout.counted].totals(self.tally.record_weights)
         return matrix - unmatched, records @ unmatched
 
-    def _record_weights(self) -> Array | None:
-        return None if self.tally.sample is None else self.tally.sample.design.weights
-
     def _bounds(self, everyone: Array) -> tuple[Array, Array] | None:
+        """With MATCHED, a count lies between 0 and the number of its category's records."""
         counted = self.tally.layout.counted
         if counted is None:
             return None
@@ -110,6 +109,7 @@ class Tabulation:
         return np.zeros(everyone.shape), np.broadcast_to(line, everyone.shape)
 
     def _sampling(self, sample: Sample, places: Array) -> Covariance:
+        """The covariance that the survey design gives the result's cells."""
         tally, layout = self.tally, self.tally.layout
         size = len(layout.a.labels) * len(layout.b.labels)
         end, w = tally.strata.graph.ends[sample.file], tally.fit.unshrunk
@@ -123,6 +123,9 @@ class Tabulation:
         beyond = np.maximum(tally.unshrunk - axis.totals(weights * matched), 0)
         chance = beyond / (axis.totals(weights * (1 - matched)) + 1e-300)
         matched = matched + (1 - matched) * np.minimum(chance, 1)[axis.codes]
-        cell = np.r_[places[axis.codes], layout.places_of_the_unmatched(places)[axis.codes]]
+        cell = np.concatenate(
+            [places[axis.codes], layout.places_of_the_unmatched(places)[axis.codes]]
+        )
         record = np.tile(np.arange(end.size), 2)
-        return sampling_covariance(sample.design, cell, record, np.r_[matched, 1 - matched], size)
+        expected = np.concatenate([matched, 1 - matched])
+        return sampling_covariance(sample.design, cell, record, expected, size)

@@ -10,6 +10,9 @@ Levels = tuple[int, ...]
 """The number of categories of each variable on one side of a table."""
 
 _SWEEPS = 4
+"""Of iterative proportional fitting. A prior need not fit its margins exactly."""
+
+_SWEEPS_OF_RATES = 2
 
 
 def independent(tables: Array) -> Array:
@@ -35,9 +38,10 @@ def two_way_model(table: Array, rows: Levels, cols: Levels) -> Array:
     of_rows, of_cols = axes[: len(rows)], axes[len(rows) :]
     margins = [*product(of_rows, of_cols), of_rows, of_cols]
     fit, counts = fit.reshape(rows + cols), table.reshape(rows + cols)
-    for _, margin in product(range(_SWEEPS), margins):
-        others = tuple(axis for axis in axes if axis not in margin)
-        fit = fit * counts.sum(others, keepdims=True) / fit.sum(others, keepdims=True)
+    for _ in range(_SWEEPS):
+        for margin in margins:
+            others = tuple(axis for axis in axes if axis not in margin)
+            fit = fit * counts.sum(others, keepdims=True) / fit.sum(others, keepdims=True)
     return fit.reshape(table.shape)
 
 
@@ -81,8 +85,11 @@ def relative_rates(observed: Array, expected: Array, levels: Levels, counts: flo
         return np.asarray((observed + counts) / (expected + counts))
     observed, expected = observed.reshape(levels), expected.reshape(levels)
     rates = np.ones(levels)
-    for axis in [*range(len(levels))] * 2:
-        others = tuple(other for other in range(len(levels)) if other != axis)
-        seen, due = (x.sum(others, keepdims=True) for x in (observed, rates * expected))
-        rates = rates * (seen + counts) / (due + counts)
+    axes = range(len(levels))
+    for _ in range(_SWEEPS_OF_RATES):
+        for axis in axes:
+            others = tuple(other for other in axes if other != axis)
+            seen = observed.sum(others, keepdims=True)
+            due = (rates * expected).sum(others, keepdims=True)
+            rates = rates * (seen + counts) / (due + counts)
     return np.ravel(rates * (observed + counts) / (rates * expected + counts))

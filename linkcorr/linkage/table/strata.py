@@ -53,12 +53,13 @@ class Strata:
         weight = ones(len(graph))
         if sample is not None:
             d = sample.design.weights
+            # They then sum to Kish's effective size, so that priors in counts keep their meaning.
             record_weights[sample.file] = d * d.sum() / (d**2).sum()
             weight = record_weights[sample.file][graph.ends[sample.file].record]
 
         band_of_bin = _bands(calibration)
         stratum = 2 * band_of_bin[calibration.bins.index] + (w < _LOST)
-        slot = stratum * layout.size + layout.cells(graph.a.record, graph.b.record)
+        slot = stratum * layout.size + layout.cells_of(graph)
         shape = (band_of_bin.max() + 1, 2, *layout.shape)
 
         is_live = w > _HOPELESS
@@ -68,18 +69,18 @@ class Strata:
         live = slice(None) if is_live.all() else np.flatnonzero(is_live)  # a slice copies nothing
         slot = slot[live]
         return cls(
-            calibration,
-            layout,
-            None if sample is None else sample.file,
-            record_weights,
-            weight,
-            band_of_bin,
-            live,
-            graph.take(live),
-            slot % layout.size,
-            slot,
-            ones(len(slot)) if sample is None else weight[live],
-            hopeless,
+            calibration=calibration,
+            layout=layout,
+            sampled=None if sample is None else sample.file,
+            record_weights=record_weights,
+            weight_of_all=weight,
+            band_of_bin=band_of_bin,
+            live=live,
+            graph=graph.take(live),
+            cell=slot % layout.size,
+            slot=slot,
+            weight=ones(len(slot)) if sample is None else weight[live],
+            hopeless=hopeless,
         )
 
     @property

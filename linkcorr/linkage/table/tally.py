@@ -65,6 +65,11 @@ class Tally:
         """The cells."""
         return self.strata.layout
 
+    @property
+    def record_weights(self) -> Array | None:
+        """The survey's weights, if there is a survey."""
+        return None if self.sample is None else self.sample.design.weights
+
     @cached_property
     def noise(self) -> Noise:
         """Of ``unshrunk``."""
@@ -73,8 +78,7 @@ class Tally:
     @cached_property
     def link_cells(self) -> Array:
         """The cell of each link."""
-        graph = self.strata.calibration.graph
-        return self.layout.cells(graph.a.record[self.links], graph.b.record[self.links])
+        return self.layout.cells_of(self.strata.calibration.graph.take(self.links))
 
     def of_links(self, values: Array | None = None) -> Array:
         """The flat table of the links' values, or of their number."""
@@ -104,13 +108,11 @@ class Tally:
 
     def rescaled(self, factor: Array, doubt: Noise) -> Self:
         """The same with each cell's correction times its factor, and one more doubt."""
-        shrunk, unshrunk = (
-            self.observed + factor * (x - self.observed) for x in (self.shrunk, self.unshrunk)
-        )
+        observed = self.observed
         return replace(
             self,
-            shrunk=shrunk,
-            unshrunk=unshrunk,
+            shrunk=observed + factor * (self.shrunk - observed),
+            unshrunk=observed + factor * (self.unshrunk - observed),
             build_noise=lambda: self.noise.scaled(np.sqrt(factor)) + doubt,
         )
 

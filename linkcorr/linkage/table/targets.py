@@ -80,7 +80,8 @@ class Whole(Target):
 
     Record i counts ``times[i]`` times, and has the survey weight ``record_weight[i]``. Those with a
     match among the candidates are raked to all of them, by the table's own categories and by the
-    ``groups``, each of which has a code for every record.
+    ``groups``, each of which has a code for every record. A line is a row or a column of the
+    table: the cells of one of that file's categories.
     """
 
     def __init__(
@@ -91,11 +92,14 @@ class Whole(Target):
         times: Array,
         groups: Sequence[Array] = (),
     ) -> None:
-        self.file, self.times, self.size = file, times, record_weight * times
+        self.file, self.times = file, times
+        self.other_file: Side = "b" if file == "a" else "a"
+        self.size = record_weight * times
         self.end, self.axis = strata.graph.ends[file], strata.layout.axes[file]
         self.groups = [*groups, self.axis.codes]
         self.line = strata.layout.category(file)
-        self.prior = _PRIOR_RECORDS * self.size.sum() / times.sum()
+        self.mean_weight = self.size.sum() / times.sum()
+        self.prior = _PRIOR_RECORDS * self.mean_weight
         super().__init__(strata, record_weight[self.end.record])
 
     def stands_for(self, w: Array) -> Array:
@@ -105,8 +109,7 @@ class Whole(Target):
     def table(self, w: Array) -> Array:
         """The raked matches. What a line then lacks of its total is shared out as they are."""
         raked = super().table(w)
-        lacking = self.axis.totals(self.size) - np.bincount(self.line, raked)
-        return np.maximum(raked + lacking[self.line] * self._profile(raked), 0)
+        return np.maximum(raked + self._lacking(raked)[self.line] * self._profile(raked), 0)
 
     def noise(self, w: Array) -> Noise:
         """That of the matching and the marks, at fixed totals, and of the matches not found."""
@@ -116,16 +119,19 @@ class Whole(Target):
         of_the_found = (
             choice_noise(self.end, w, strata.cell, strata.layout.size, value)
             + marks.of_cells(self.file)
-            + marks.of_margin("b" if self.file == "a" else "a")
+            + marks.of_margin(self.other_file)
         )
         # The usual variance of weighting for non-response, and a multinomial's for what is lacking.
         g = self._raking_factors(w)
         not_found = self.axis.totals(self.size**2 * self.end.matched(w) * g * np.maximum(g - 1, 0))
-        lacking = np.maximum(self.axis.totals(self.size) - np.bincount(self.line, raked), 0)
-        not_found += lacking * self.prior / _PRIOR_RECORDS
-        return of_the_found.at_fixed_totals(self.line, profile) + Noise.within(
-            not_found[self.line] * profile, self.line
-        )
+        lacking = np.maximum(self._lacking(raked), 0)
+        not_found += lacking * self.mean_weight
+        of_the_rest = Noise.within(not_found[self.line] * profile, self.line)
+        return of_the_found.at_fixed_totals(self.line, profile) + of_the_rest
+
+    def _lacking(self, table: Array) -> Array:
+        """By how much each line of a table falls short of the file's total."""
+        return np.asarray(self.axis.totals(self.size) - np.bincount(self.line, table))
 
     def _raking_factors(self, w: Array) -> Array:
         """For each record."""
@@ -138,7 +144,7 @@ class Whole(Target):
 
     def _profile(self, table: Array) -> Array:
         """Each cell's share of its line. A line with no match takes the shares of all the lines."""
-        across = self.strata.layout.category("b" if self.file == "a" else "a")
+        across = self.strata.layout.category(self.other_file)
         overall = np.bincount(across, table + 1e-300)
         smoothed = table + self.prior * (overall / overall.sum())[across]
         return np.asarray(smoothed / np.bincount(self.line, smoothed)[self.line])
