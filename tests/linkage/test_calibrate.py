@@ -131,9 +131,17 @@ def test_a_distance_that_is_passed_as_a_score_is_refused():
     lc.Pairs(scored(-3), A, B, score="score", lower_is_better=True).calibrate()
 
 
-def test_households_that_overlap_little_are_refused():
-    linkage = populations.households(5000, np.random.default_rng(2), overlap=0.15)
-    assert_refused_everywhere(linkage.pairs, "cannot tell")
+@pytest.mark.parametrize(
+    ("overlap", "reason"), [(0.15, "If the odds were twice"), (0.5, "by one form of the model")]
+)
+def test_households_that_overlap_little_are_refused(overlap, reason):
+    linkage = populations.households(5000, np.random.default_rng(2), overlap=overlap)
+    assert_refused_everywhere(linkage.pairs, f"cannot tell.*{reason}")
+
+
+def test_a_cohort_too_small_to_fix_its_number_of_deaths_is_refused():
+    linkage = populations.cohort_and_deaths(600, np.random.default_rng(3), names=15)
+    assert_refused_everywhere(linkage.pairs, "fix the number of matches only to within")
 
 
 def test_a_rare_outcome_with_very_uneven_names_is_refused():

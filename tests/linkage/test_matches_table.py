@@ -95,8 +95,8 @@ def test_a_sparse_table_gains_and_so_do_its_sums():
         (result.sum_over("region"), ROWS, 0.3),
     ):
         truth = linkage.table(linkage.found_matches, rows, "job")
-        errors = (misallocated(x.to_numpy(), truth) for x in (table.table, table.observed))
-        assert next(errors) < gain * next(errors)
+        before = misallocated(table.observed.to_numpy(), truth)
+        assert misallocated(table.table.to_numpy(), truth) < gain * before
         assert intervals(table, truth)["coverage"] >= 0.85
 
 
@@ -248,6 +248,43 @@ def test_a_stated_q_is_a_constraint_and_an_audit_adds_its_doubt():
 def test_without_adjusting_wrong_links_are_exchangeable():
     result = PAIRS.select("all").correct("education", "income", q=0.85, adjust=False)
     pd.testing.assert_frame_equal(result.table, lc.correct(result.observed, 0.85).table)
+
+
+@pytest.mark.parametrize(("sampled", "across"), [("a", 1), ("b", 0)])
+def test_links_keep_the_margin_of_the_sampled_file_and_no_other(sampled, across):
+    links = lc.Pairs(IDS, A.assign(w=2), B.assign(w=2)).select("all")
+    result = links.correct("education", "income", weights="w", sampled=sampled)
+    np.testing.assert_allclose(result.table.sum(axis=across), result.observed.sum(axis=across))
+
+    covariance = result.linkage.times(np.eye(9)).reshape(3, 3, 3, 3)
+    kept, loose = (np.diag(covariance.sum(axis=(x, x + 2))) for x in (across, 1 - across))
+    np.testing.assert_allclose(kept, 0, atol=1e-6)
+    assert (loose > 1).all()
+
+
+def test_in_a_bare_table_it_is_the_other_file_s_margin_that_wrong_links_can_change():
+    """A row with nearly all the records has nearly the column totals, and so their noise."""
+    a, b = (x.assign(rare=x.index % 50 == 0) for x in (A, B))
+    links = lc.Pairs(IDS, a, b).select("all")
+    for rows, cols, is_noisier in (("rare", "income", True), ("education", "rare", False)):
+        result = links.correct(rows, cols, q=0.8, adjust=False)
+        with_both_margins_fixed = lc.correct(result.observed, 0.8)
+        widening = (result.se / with_both_margins_fixed.se).iloc[0, 0]
+        assert (widening > 2) == is_noisier
+
+
+def test_an_estimated_q_is_as_doubtful_as_an_audit_with_the_same_standard_error():
+    links = PAIRS.select("all")
+    q, se = links.q, MATCHES.quality(links).se["precision"]
+    size = round(q * (1 - q) / se**2)
+
+    def variance_due_to(source):
+        result = links.correct("education", "income", q=source, adjust=False)
+        stated = links.correct("education", "income", q=result.q, adjust=False)
+        return (result.se**2 - stated.se**2).iloc[0, 0]
+
+    of_an_audit = variance_due_to(lc.Audit(round(q * size), size))
+    assert variance_due_to(None) == pytest.approx(of_an_audit, rel=0.01)  # the audit is rounded
 
 
 def test_kappa_is_the_share_of_the_association_that_wrong_links_keep():

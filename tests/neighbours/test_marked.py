@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -63,6 +65,13 @@ def test_the_fit_finds_the_matches_and_its_limits_hold_them():
         assert low < found < high
         z.append((found - true.sum()) / ((high - low) / 4))
     assert 0.4 < np.sqrt(np.mean(np.square(z))) < 1.6
+
+
+def test_a_design_effect_of_four_doubles_the_standard_error():
+    (patterns, _), _, _ = draw(TRUTH, 2000, np.random.default_rng(5))
+    fit = MarkedMixture.start(patterns, 2).fit(patterns, 50)
+    one_error = fit.pushed(replace(patterns, design_effect=4), 1, 20)
+    np.testing.assert_allclose(one_error.t, fit.pushed(patterns, 2, 20).t)
 
 
 def test_a_worse_score_never_has_better_odds():

@@ -1,0 +1,101 @@
+"""Each part of a table's variance by itself, and the weights, where the answer is known.
+
+The pairs here have no rivals, and their probabilities are given and not estimated. So every
+expected value follows from a formula in docs/methods/matches.md.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import logit
+
+import linkcorr as lc
+from linkcorr.linkage.matches import Matches
+from linkcorr.linkage.probabilities.calibration import Alternative, Calibration, Classes
+from linkcorr.linkage.probabilities.calibrator import Calibrator
+from linkcorr.linkage.probabilities.label_free import ODDS_ERROR
+from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.linkage.table.errors import MarkErrors
+from linkcorr.linkage.table.layout import Layout
+from linkcorr.linkage.table.strata import Strata
+
+
+def given(w, a, b, scores=None):
+    """Record i of a and record i of b are a pair, with the probability w[i]."""
+    places = np.arange(len(w))
+    calibrator = Calibrator(lc.Pairs(pd.MultiIndex.from_arrays([places, places]), a, b), None)
+    graph = calibrator.graph
+    classes = {"a": Classes.single(len(a)), "b": Classes.single(len(b))}
+    bins = ScoreBins.of(scores, len(w), len(w))
+    return calibrator, Calibration(graph, bins, classes, graph.beliefs(logit(w)), (), "a test")
+
+
+def even_files(records):
+    """Their pairs fill the four cells of a table in turn."""
+    place = np.arange(records)
+    return pd.DataFrame({"y": place % 2}), pd.DataFrame({"z": place // 2 % 2})
+
+
+def variance_of_the_total(result):
+    return result.linkage.times(np.eye(4)).sum()
+
+
+@pytest.mark.parametrize("recall", [1, 0.8])
+def test_the_total_varies_as_the_true_pairs_and_the_missed_ones_do(recall):
+    """The number found is binomial among the pairs, and binomial among all the true matches."""
+    result = Matches(*given(np.full(400, 0.7), *even_files(400))).correct("y", "z", recall=recall)
+    among_the_pairs = 400 * 0.7 * 0.3
+    among_the_matches = 400 * 0.7 * (1 - recall)
+    expected = (among_the_pairs + among_the_matches) / recall**2
+    assert variance_of_the_total(result) == pytest.approx(expected)
+
+
+def test_a_doubt_about_the_calibration_adds_the_square_of_its_move():
+    calibrator, sure = given(np.full(400, 0.7), *even_files(400))
+    higher = Alternative.of(sure.graph.beliefs(logit(np.full(400, 0.8))), distance=2)
+    without, with_it = (
+        variance_of_the_total(Matches(calibrator, calibration).correct("y", "z"))
+        for calibration in (sure, replace(sure, alternatives=(higher,)))
+    )
+    assert with_it - without == pytest.approx((400 * (0.8 - 0.7) / 2) ** 2, rel=1e-3)
+
+
+def test_a_complete_file_has_the_variance_of_weighting_for_non_response():
+    """Half of the records have no candidate, and the matches of the others are certain."""
+    matches = Matches(*given(np.full(2000, 1 - 1e-8), *even_files(4000)))
+    result = matches.correct("y", "z", complete="a")
+    in_a_row, found, share = 2000, 1000, 0.5
+    expected = in_a_row**2 * (1 - found / in_a_row) * share * (1 - share) / found
+    np.testing.assert_allclose(result.se**2, expected, rtol=0.01)
+
+
+@pytest.mark.parametrize(("has_scores", "tau"), [(True, ODDS_ERROR), (False, 0)])
+def test_with_scores_the_model_s_error_does_not_shrink_as_the_files_grow(has_scores, tau):
+    def variance(records):
+        w = np.full(records, 0.7)
+        scores = np.arange(records) // (records / 2) if has_scores else None
+        calibrator, calibration = given(w, *even_files(records), scores)
+        strata = Strata.of(calibration, Layout.of(calibrator.pairs, "y", "z"), None)
+        return MarkErrors(strata, w, np.ones(records)).of_cells("a").covariance().variances()
+
+    # The variance is c n + (tau V)^2 / 2, where the half is for the fixed total of the row.
+    v = 8000 / 4 * 0.7 * 0.3
+    quadratic_part = (variance(16_000) - 2 * variance(8000)) / 2
+    np.testing.assert_allclose(quadratic_part, (tau * v) ** 2 / 2, rtol=0.01, atol=1)
+
+
+def test_records_with_next_to_no_weight_teach_the_marks_nothing():
+    """They are sure matches, so it must not matter whether they share the others' association."""
+    rng, size = np.random.default_rng(0), 2000
+    heavy = np.arange(size) < size / 2
+    w = np.where(heavy, rng.choice([0.1, 0.5, 0.9], size), 1 - 1e-8)
+    y, by_chance = rng.integers(2, size=(2, size))
+    b = pd.DataFrame({"z": np.where(rng.random(size) < w, y, by_chance)})
+
+    def table(y_of_the_light):
+        a = pd.DataFrame({"y": np.where(heavy, y, y_of_the_light), "w": np.where(heavy, 1, 1e-6)})
+        return Matches(*given(w, a, b)).correct("y", "z", weights="w").table
+
+    np.testing.assert_allclose(table(1 - y), table(y), atol=0.01)
