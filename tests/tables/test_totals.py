@@ -104,6 +104,28 @@ def test_a_sum_in_two_columns_or_a_near_one_in_a_small_table_is_not_beyond_chanc
     assert beliefs(pd.DataFrame([[11, 7], [6, 12], [18, 20]])) == {}
 
 
+@pytest.mark.parametrize("gap", [-3, 3])
+def test_the_rounding_of_many_terms_may_add_up(gap):
+    table = random_table(8, rows=20)
+    total = (table[5:14].sum() + gap).to_frame("more").T
+    assert beliefs(pd.concat([table[:14], total, table[14:]])) == {"more": Belief.LIKELY}
+
+
+def test_small_counts_add_up_by_chance_except_at_the_margin():
+    rows = [[4, 9, 7], [8, 5, 6], [70, 41, 50], [33, 90, 24]]
+    assert beliefs(pd.DataFrame([*rows, [12, 14, 13]])) == {}
+    assert beliefs(pd.DataFrame([*rows[:2], [12, 14, 13]])) == {2: Belief.POSSIBLE}
+    assert beliefs(pd.DataFrame([[14, 19], [18, 15], [33, 35]])) == {2: Belief.POSSIBLE}
+    assert beliefs(pd.DataFrame([[2, 1], [1, 3], [4, 4]], ["a", "b", "All other"])) == {}
+
+
+def test_a_copy_of_one_line_is_a_total_only_by_its_label():
+    table = random_table(9)
+    table.loc["copy"] = table.loc["r3"]
+    assert beliefs(table) == {}
+    assert beliefs(table.rename({"copy": "All r3"})) == {"All r3": Belief.CERTAIN}
+
+
 def test_blocks_past_the_limit_are_refused_before_they_are_copied():
     block = np.broadcast_to(1, (1000, 1000))
     with pytest.raises(ValueError, match="600 blocks"):
