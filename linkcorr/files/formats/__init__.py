@@ -22,7 +22,7 @@ FORMATS: dict[str, Callable[[Path, Workspace], Sheet]] = {
 }
 """A file with any other ending is delimited text, and a folder holds Parquet files."""
 
-_NOT_TEXT = (".xls", ".ods", ".rds", ".rdata", ".json", ".zip", ".feather")
+_NOT_TEXT = (".xls", ".ods", ".rds", ".rdata", ".json", ".zip", ".bz2", ".xz", ".pkl", ".feather")
 
 
 def open_sheet(path: Path, workspace: Workspace) -> Sheet:
