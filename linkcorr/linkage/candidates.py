@@ -125,10 +125,12 @@ class Candidates:
         linker = Verdicts.of(frame, columns, threshold, lower_is_better=lower_is_better)
         order = _sorting(in_a, in_b, a, b)
         order = order[linker.kept[order]]
+        in_a = in_a[order]  # one at a time, so that each unsorted array can go
+        in_b = in_b[order]
 
         self.a, self.b = a.copy(deep=False), b.copy(deep=False)
-        self.in_a: Array = in_a[order]
-        self.in_b: Array = in_b[order]
+        self.in_a: Array = in_a
+        self.in_b: Array = in_b
         self.scores: Array | None = None if linker.scores is None else linker.scores[order]
         self.score_name: Hashable | None = columns.score
         self.linker_probability: Array | None = (
@@ -382,7 +384,7 @@ def _sorting(in_a: Array, in_b: Array, a: pd.DataFrame, b: pd.DataFrame) -> Arra
     """The order by a and then by b, so that nothing depends on the order of the pairs."""
     key = in_a * len(b) + in_b
     order = np.argsort(key)
-    key = key[order]
+    key.sort()
     if len(repeats := order[1:][key[1:] == key[:-1]][:4]):
         ids = zip(a.index[in_a[repeats]].tolist(), b.index[in_b[repeats]].tolist(), strict=True)
         raise ValueError(f"pairs lists some pairs more than once, such as {checks.examples(ids)}")
