@@ -323,3 +323,20 @@ def test_kappa_is_the_share_of_the_association_that_wrong_links_keep():
 def test_options_that_do_not_fit_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         MATCHES.correct(**{"rows": "education", "cols": "income", **options})
+
+
+def test_matches_do_not_drift_to_the_heavy_records():
+    """The association is the opposite among the light ones, but the marks must keep the total."""
+    heavy = A.index % 2 == 0
+    turned = A.education.cat.rename_categories(["high", "middle", "low"]).astype(str)
+    a = A.assign(w=np.where(heavy, 20, 1), education=A.education.astype(str).where(heavy, turned))
+    matches = lc.Pairs(IDS, a, B).calibrate()
+    w = matches.probability
+    total = matches.correct("education", "income", weights="w").table.to_numpy().sum()
+    assert total == pytest.approx(w @ a.w[w.index.get_level_values("a")].to_numpy())
+
+
+def test_a_bare_table_is_not_weighted_by_the_file_of_its_columns():
+    links = lc.Pairs(IDS, A, B.assign(w=2)).select("all")
+    with pytest.raises(ValueError, match="make the sampled file a"):
+        links.correct("education", "income", weights="w", adjust=False)

@@ -203,8 +203,8 @@ class _EM:
         """One step of Newton's method on each band's offset, towards its number of matches."""
         strata = self.strata
         doubt = w * (1 - w)
-        gap = state.start.matches - strata.tables(w).sum(axis=(1, 2, 3))
-        change = np.clip(gap / (strata.tables(doubt).sum(axis=(1, 2, 3)) + 1e-9), -1, 1)
+        matches, slope = (strata.tables(strata.weight * x).sum(axis=(1, 2, 3)) for x in (w, doubt))
+        change = np.clip((state.start.matches - matches) / (slope + 1e-9), -1, 1)
         doubt *= self._of_pairs(change[:, None, None, None])
         w += doubt
         return replace(state, w=w, offset=state.offset + change)

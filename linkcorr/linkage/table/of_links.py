@@ -213,6 +213,11 @@ class LinksTable:
         """By the exchangeable model, in which a share kappa of the wrong links does no harm."""
         pairs, layout, graph = self.calibrator.pairs, self.layout, self.graph
         refuse_crossed_blocks(pairs, layout, self.places)
+        if self.sample is not None and self.sample.file == "b":
+            raise ValueError(
+                "the bare table of these links takes its survey weights from the file of the rows; "
+                "make the sampled file a, and the other file b"
+            )
         loose: Margin = "cols" if self.kept_file == "a" else "rows"
         known = [replace(x, kappa=kappa, loose=loose) for x in known]
         q: Q = known[0]

@@ -97,8 +97,9 @@ class Strata:
         return np.bincount(self.cell, values, self.layout.size)
 
     def matches_by_band(self, probability: Array) -> Array:
-        """From the probabilities of all the pairs."""
-        return np.bincount(self.band_of_bin, self.calibration.bins.totals(probability))
+        """From the probabilities of all the pairs, and with their weights."""
+        by_bin = self.calibration.bins.totals(self.weight_of_all * probability)
+        return np.bincount(self.band_of_bin, by_bin)
 
 
 def _bands(calibration: Calibration) -> Array:
