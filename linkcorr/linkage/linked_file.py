@@ -37,7 +37,7 @@ def correct_links(
 
     This is `correct` for those who have the links but not the linker's candidate pairs. With a
     design, a wrong link is taken to go to a random record of the population, as when a survey is
-    linked to a register.
+    linked to a register. The rows must then be variables of the survey.
 
     It does not apply where having a match is the outcome, as in a table of exposure by "linked".
     That takes the candidate pairs, and `Matches.correct` with `linkcorr.MATCHED`.

@@ -38,7 +38,13 @@ def linked_share(
         }
         category = pd.Series(list(axis.labels), dtype=object)
         frames.append(pd.DataFrame({"file": name, "category": category, **columns}))
-    return pd.concat(frames).set_index(["file", "category"])
+    shares = pd.concat(frames)
+    # The index is built from its levels, since only one file's categories may be tuples.
+    of_file, files = pd.factorize(shares.pop("file").to_numpy())
+    of_category, categories = pd.factorize(shares.pop("category").to_numpy())
+    levels = [pd.Index(files), pd.Index(categories, dtype=object, tupleize_cols=False)]
+    index = pd.MultiIndex(levels, [of_file, of_category], names=["file", "category"])
+    return shares.set_axis(index)
 
 
 def share_notes(shares: pd.DataFrame, layout: Layout) -> list[str]:
