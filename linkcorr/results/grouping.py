@@ -47,9 +47,7 @@ class Grouping:
     @cached_property
     def matrix(self) -> sparse.csr_array:
         """The matrix [cell, merged cell] of zeros and ones that adds up a flattened table."""
-        size = len(self.cells)
-        entries = np.ones(size), (np.arange(size), self.cells)
-        return sparse.csr_array(entries, shape=(size, self.shape[0] * self.shape[1]))
+        return adder(self.cells, self.shape[0] * self.shape[1])
 
     def add_up(self, tables: Array) -> Array:
         """Merge a table, or each of a stack of tables."""
@@ -63,3 +61,10 @@ class Grouping:
     def totals(self, tables: Array) -> Array:
         """Give each cell the total of its group."""
         return self.spread(self.add_up(tables))
+
+
+def adder(places: Array, size: int | None = None) -> sparse.csr_array:
+    """The matrix [cell, place] that adds each cell up at its place, unless that is -1."""
+    kept = np.flatnonzero(places >= 0)
+    shape = len(places), size or places.max() + 1
+    return sparse.csr_array((np.ones(len(kept)), (kept, places[kept])), shape=shape)

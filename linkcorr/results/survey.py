@@ -15,6 +15,7 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
 from linkcorr.results.covariance import Covariance
+from linkcorr.results.grouping import adder
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +95,8 @@ class Design:
         the sum over the strata of m / (m - 1) (sum of z z' - Z Z' / m).
         """
         m = np.bincount(self.stratum)
-        of_clusters = _adder(self.cluster) @ contributions
-        of_strata = _adder(self.stratum) @ of_clusters
+        of_clusters = adder(self.cluster).T.tocsr() @ contributions
+        of_strata = adder(self.stratum).T.tocsr() @ of_clusters
         return (
             _merge_lone_entries(_scale_rows(of_clusters, np.sqrt(m / (m - 1))[self.stratum])),
             _scale_rows(of_strata, np.sqrt(1 / (m - 1))),
@@ -183,11 +184,6 @@ def _codes(kind: str, column: pd.Series) -> Array:
             f"the column of {kind} {_name(column)} is missing for {missing:,} of the records"
         )
     return codes
-
-
-def _adder(group: Array) -> sparse.csr_array:
-    """The matrix that adds up the rows of each group."""
-    return sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
 
 
 def _scale_rows(matrix: sparse.sparray, factors: Array) -> sparse.sparray:

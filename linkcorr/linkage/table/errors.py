@@ -18,8 +18,9 @@ import numpy as np
 from linkcorr.common.checks import Array
 from linkcorr.linkage.candidates import Side
 from linkcorr.linkage.probabilities.label_free import ODDS_ERROR
-from linkcorr.linkage.table.noise import Noise, adder, matching_noise
+from linkcorr.linkage.table.noise import Noise, matching_noise
 from linkcorr.linkage.table.strata import Strata
+from linkcorr.results.grouping import adder
 
 _MOST_MISSING = 0.9
 """The greatest f."""

@@ -10,6 +10,7 @@ from linkcorr.common.checks import Array
 from linkcorr.linkage.probabilities.end import End
 from linkcorr.linkage.probabilities.graph import Graph
 from linkcorr.results.covariance import Covariance
+from linkcorr.results.grouping import adder
 
 _CLEARLY_MORE = 0.05
 """In probability. Short of it, a pair is counted with the rivals at the graph's own end."""
@@ -86,13 +87,6 @@ class Noise:
     def covariance(self) -> Covariance:
         """As results take it."""
         return Covariance.of(self.added) - Covariance.of(self.removed)
-
-
-def adder(places: Array, size: int | None = None) -> sparse.csr_array:
-    """The matrix [cell, place] that adds each cell up at its place, unless that is -1."""
-    kept = np.flatnonzero(places >= 0)
-    shape = len(places), size or places.max() + 1
-    return sparse.csr_array((np.ones(len(kept)), (kept, places[kept])), shape=shape)
 
 
 def _with_totals(sources: sparse.csr_array, to_totals: sparse.csr_array) -> Array:

@@ -9,12 +9,12 @@ from scipy import sparse
 from linkcorr.common.checks import Array
 from linkcorr.linkage.crosstab import left_out_note
 from linkcorr.linkage.table.linked_share import linked_share, share_notes
-from linkcorr.linkage.table.noise import adder
 from linkcorr.linkage.table.sample import Sample
 from linkcorr.linkage.table.tally import Tally
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance
+from linkcorr.results.grouping import adder
 from linkcorr.results.survey import sampling_covariance
 
 METHOD = "match probabilities"
