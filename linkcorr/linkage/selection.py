@@ -49,14 +49,36 @@ def choose(
     if how == "best" and score is None:
         raise ValueError('"best" needs a score for each pair; name its column with score')
 
-    order = rng.permutation(len(own))
+    order, chosen = rng.permutation(len(own)), np.zeros(len(own), dtype=bool)
+    if how == "one_to_one" and score is not None:
+        # Most links are the clear best of both their records. Only the rest need to be sorted.
+        chosen = _is_clear_best(own, score) & _is_clear_best(other, score)
+        settled = _shares_a_record(own, chosen) | _shares_a_record(other, chosen)
+        order = order[~settled[order]]
     if how != "random" and score is not None:
         order = order[np.argsort(-score[order], kind="stable")]
     if how == "one_to_one":
         places = _greedy_matching(own[order], other[order])
     else:
         places = _first_appearances(own[order])
-    return np.sort(order[places])
+    chosen[order[places]] = True
+    return np.flatnonzero(chosen)
+
+
+def _is_clear_best(records: Array, score: Array) -> Array:
+    """Whether each pair has a higher score than all the others of its record."""
+    best = np.full(records.max(initial=0) + 1, -np.inf)
+    np.maximum.at(best, records, score)
+    is_best = score == best[records]
+    is_untied = np.bincount(records[is_best], minlength=len(best)) == 1
+    return np.asarray(is_best & is_untied[records])
+
+
+def _shares_a_record(records: Array, some: Array) -> Array:
+    """Whether each pair's record is that of one of some pairs."""
+    is_used = np.zeros(records.max(initial=0) + 1, dtype=bool)
+    is_used[records[some]] = True
+    return np.asarray(is_used[records])
 
 
 def _first_appearances(records: Array) -> Array:

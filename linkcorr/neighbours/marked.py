@@ -4,10 +4,11 @@ A record of class g has its true match in bin k with probability t_gk, and none 
 candidates with probability 1 - sum of t_gk. It has Poisson(lambda_gk) false candidates in bin k.
 Its counts n_k then have the likelihood
 
-    sum_g  pi_g  prod_k Poisson(n_k; lambda_gk)  (1 - sum_k t_gk + sum_k n_k t_gk / lambda_gk)
+    sum_g  pi_g  prod_k Poisson(n_k; lambda_gk)  (1 - sum_k t_gk + sum_k m_k t_gk / lambda_gk)
 
-With one bin this is equation 11 of Dasylva and Goussanou (2020). What identifies it is that a
-record has at most one true match.
+With one bin and m = n this is equation 11 of Dasylva and Goussanou (2020). What identifies it is
+that a record has at most one true match. That holds for the candidate too, so m may count each one
+by its availability: a candidate that another record has taken can only be false.
 """
 
 from dataclasses import dataclass
@@ -72,8 +73,8 @@ class MarkedMixture:
 
     def log_likelihood(self, patterns: Patterns) -> float:
         """Up to the factorials of the counts."""
-        n = patterns.counts
-        by_class = self._log_pi_poisson(n) + np.log(self.unmatched + n @ self.ratio.T)
+        n, m = patterns.counts, patterns.available
+        by_class = self._log_pi_poisson(n) + np.log(self.unmatched + m @ self.ratio.T)
         return float(patterns.records @ logsumexp(by_class, axis=1))
 
     def classes(self, counts: Array) -> Array:
@@ -112,14 +113,14 @@ class MarkedMixture:
 
     def _expected_counts(self, patterns: Patterns, tilt: float) -> tuple[Array, Array, Array]:
         """The E step: each class's records [class, 1], and true and false pairs [class, bin]."""
-        n, records = patterns.counts, patterns.records
+        n, m, records = patterns.counts, patterns.available, patterns.records
         ratio = self.ratio * np.exp(tilt)
         # The two factors of the likelihood, [pattern, class].
         if_unmatched = self.classes_if_unmatched(n)
-        explanations = self.unmatched + n @ ratio.T
+        explanations = self.unmatched + m @ ratio.T
         weight = if_unmatched * (records / (if_unmatched * explanations).sum(axis=1))[:, None]
         members = weight * explanations
-        true = ratio * (weight.T @ n)
+        true = ratio * (weight.T @ m)
         false = np.maximum(members.T @ n - true, 0)
         return members.sum(axis=0)[:, None] + _TINY, true, false
 

@@ -41,7 +41,7 @@ def test_with_one_bin_it_is_the_paper_s_model():
     model = MarkedMixture(np.array([0.6, 0.4]), np.full((2, 1), 0.8), np.array([[0.2], [3.0]]))
     paper = Mixture(model.pi, model.t[:, 0], model.lam[:, 0])
     for k in range(5):
-        log_likelihood = model.log_likelihood(Patterns(np.array([[k]]), np.ones(1)))
+        log_likelihood = model.log_likelihood(Patterns(np.array([[k]]), np.array([[k]]), np.ones(1)))
         factorial = stats.poisson.pmf(k, 1) * np.e  # 1 / k!
         assert np.exp(log_likelihood) * factorial == pytest.approx(paper.pmf(np.array([k]))[0])
 

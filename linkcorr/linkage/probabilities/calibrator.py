@@ -37,7 +37,7 @@ class Calibrator:
     def fit(self) -> LabelFree:
         """The fit with no labels, trusted or not."""
         bins = ScoreBins.of(self.pairs.scores, len(self.graph), self.graph.most_matches)
-        return LabelFree(self.graph, bins)
+        return LabelFree(self.graph, bins, self.pairs.linker_probability)
 
     @cached_property
     def guesses(self) -> reviewed.Guesses:
@@ -68,6 +68,7 @@ class Calibrator:
             self.resolved
             or guard.reversed_scores(self.fit)
             or guard.weak(self.fit)
+            or guard.uncertain_low_scores(self.fit)
             or guard.fragile(self.fit, self.usual_links)
         )
 

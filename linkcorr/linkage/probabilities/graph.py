@@ -20,9 +20,14 @@ from linkcorr.linkage.candidates import Candidates, Side
 from linkcorr.linkage.probabilities.cycles import Groups, groups_with_cycles
 from linkcorr.linkage.probabilities.end import End
 
-_SWEEPS = 8
-_WARM_SWEEPS = 4
-"""Fewer are enough from the messages of nearby odds."""
+_MOST_SWEEPS = 12
+_SETTLED = 0.005
+"""The mean change in log nu at which the sweeps end. It is watched on some of the pairs."""
+
+_WATCHED_PAIRS = 20_000
+
+_WARM_SWEEPS = 3
+"""From the messages of nearby odds. Their number is fixed, so that such beliefs can be compared."""
 
 _LOG_ODDS_RANGE = (-30, 20)
 """Above this, subtracting a pair from its record's sum would lose the rivals to rounding."""
@@ -117,17 +122,24 @@ class Graph:
         mu = message(self.other, r, nu)
         return mu, message(self.own, r, mu)
 
+    def free_candidates(self, beliefs: Beliefs) -> dict[Side, Array]:
+        """As each file sees a pair: the chance that no other record claims the candidate.
+
+        Round a cycle the messages make that too small: a record that is torn between two
+        candidates leaves each to a rival. So it is at least the lesser of those two chances.
+        """
+        r, w = self.odds(beliefs), beliefs.probability
+        mu, nu = self.sweep(r, beliefs.nu)
+        messages = (mu, nu) if self.side == "a" else (nu, mu)
+        return {
+            name: np.maximum(sent / r, np.minimum(w, end.rivals(w)))
+            for (name, end), sent in zip(self.ends.items(), messages, strict=True)
+        }
+
     def beliefs(self, log_odds: Array, near: Array | None = None) -> Beliefs:
         """The probability of each pair. ``near`` are the messages nu of similar odds."""
         r = _odds(log_odds)
-        if near is None:
-            nu, sweeps = r / np.sqrt(1 + self.own.rivals(r)), _SWEEPS
-        else:
-            nu, sweeps = near, _WARM_SWEEPS
-        if not self.other.single:  # then no message comes back, and one sweep is exact
-            sweeps = 1
-        for _ in range(sweeps):
-            mu, nu = self.sweep(r, nu)
+        mu, nu = self._messages(r, near)
         # The two ends agree at convergence. Short of it, the lesser keeps every sum under 1.
         w = chosen(self.own, mu)
         np.minimum(w, chosen(self.other, nu), out=w)
@@ -141,6 +153,18 @@ class Graph:
         solved = np.hstack([groups.solve(r, *outside) for groups in self.groups])
         w[grouped], nu[grouped], grouped_r = solved
         return Beliefs(log_odds, w, nu, grouped_r)
+
+    def _messages(self, r: Array, near: Array | None) -> tuple[Array, Array]:
+        """mu and nu, after enough sweeps."""
+        nu = r / np.sqrt(1 + self.own.rivals(r)) if near is None else near
+        if not self.other.single:  # then no message comes back, and one sweep is exact
+            return self.sweep(r, nu)
+        watched = slice(None, None, len(r) // _WATCHED_PAIRS + 1)
+        for _ in range(_MOST_SWEEPS if near is None else _WARM_SWEEPS):
+            before, (mu, nu) = nu[watched].copy(), self.sweep(r, nu)
+            if near is None and np.abs(np.log(nu[watched] / before)).mean() < _SETTLED:
+                break
+        return mu, nu
 
 
 def _odds(log_odds: Array) -> Array:

@@ -10,7 +10,8 @@ import numpy as np
 from linkcorr.common.checks import Array
 from linkcorr.linkage.probabilities.end import End
 from linkcorr.linkage.probabilities.graph import Graph
-from linkcorr.linkage.probabilities.label_free import NUDGE, LabelFree, telling_ends
+from linkcorr.linkage.probabilities.label_free import NUDGE, LabelFree
+from linkcorr.linkage.probabilities.views import telling_ends
 
 LEAST_CONTESTED = 10
 """Records with rival candidates. Fewer may be what a resolution to one link each left over."""
@@ -24,6 +25,9 @@ information on that number which is missing for want of labels."""
 
 _WIDEST_MARGIN = 0.2
 """Half the width of the 95% interval for the number of matches, as a share of that number."""
+
+_WIDEST_MARGIN_OF_THE_MODEL = 0.1
+"""The part of that margin which larger files would not narrow."""
 
 PRECISION_ERROR = 0.03
 """Two figures for the precision of some links disagree if they are further apart than this."""
@@ -70,7 +74,7 @@ def _only_ties_remain(end: End, scores: Array) -> bool:
 
 def reversed_scores(fit: LabelFree) -> str | None:
     """Why the scores look as if lower were better, or None."""
-    view = next(iter(fit.views.values()))
+    view = next(iter(fit.counts_alone.by_file.values()))
     if len(fit.bins) == 1 or view.gain_by_reversing() < _CLEARLY_LIKELIER:
         return None
     return (
@@ -99,12 +103,7 @@ def weak(fit: LabelFree) -> str | None:
     if (tangle := tangled(beliefs.probability)) is not None:
         return tangle
 
-    # Both from the same messages, so that what is left of the propagation's own error cancels.
-    matches, more = (
-        fit.graph.beliefs(beliefs.log_odds + change, near=beliefs.nu).probability.sum()
-        for change in (0, NUDGE)
-    )
-    elasticity = np.log(more / matches) / NUDGE
+    matches, elasticity = beliefs.probability.sum(), _elasticity(fit)
     if elasticity > _GREATEST_ELASTICITY:
         return (
             "too many matches look like false pairs, as with weak keys or little overlap. If the "
@@ -122,6 +121,33 @@ def weak(fit: LabelFree) -> str | None:
     return None
 
 
+def _elasticity(fit: LabelFree) -> float:
+    """Or a bound on it, where that is low enough: rivals can only hold each other back."""
+    beliefs, w = fit.beliefs, fit.beliefs.probability
+    if (without_rivals := w @ (1 - w) / w.sum()) <= _GREATEST_ELASTICITY:
+        return float(without_rivals)
+    # Both from the same messages, so that what is left of the propagation's own error cancels.
+    matches, more = (
+        fit.graph.beliefs(beliefs.log_odds + change, near=beliefs.nu).probability.sum()
+        for change in (0, NUDGE)
+    )
+    return float(np.log(more / matches) / NUDGE)
+
+
+def uncertain_low_scores(fit: LabelFree) -> str | None:
+    """Why the number of matches depends too much on the form of the model, or None."""
+    matches = fit.beliefs.probability.sum()
+    moves = [doubt.beliefs.probability.sum() - matches for doubt in fit.doubts_of_the_model]
+    margin = 2 * np.linalg.norm(moves) / matches
+    if margin <= _WIDEST_MARGIN_OF_THE_MODEL:
+        return None
+    return (
+        "many pairs with low scores could be matches, or coincidences between records that have "
+        f"none. That leaves the number of matches in doubt by {margin:.0%} "
+        f"(at most {_WIDEST_MARGIN_OF_THE_MODEL:.0%} is accepted)"
+    )
+
+
 def fragile(fit: LabelFree, links: Array) -> str | None:
     """Why the precision of the usual links depends on the form of the model, or None.
 
@@ -131,7 +157,7 @@ def fragile(fit: LabelFree, links: Array) -> str | None:
     if not len(links):
         return None
     precision = fit.beliefs.probability[links].mean()
-    crude = fit.crude_probability()[links].mean()
+    crude = fit.crude_probability[links].mean()
     if abs(precision - crude) <= PRECISION_ERROR:
         return None
     if_only_rivals_counted = fit.graph.beliefs(fit.beliefs.log_odds + _AS_GOOD_AS_CERTAIN)

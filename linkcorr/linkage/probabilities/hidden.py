@@ -28,7 +28,7 @@ def hidden_matches(graph: Graph, bins: ScoreBins, w: Array) -> Array:
     found, more = bins.totals(w), np.zeros(len(bins))
     if not graph.other.single:
         return more
-    crowded = bins.is_one_score & (np.bincount(bins.index) > graph.most_matches)
+    crowded = bins.is_one_score & (bins.pairs > graph.most_matches)
     for level in np.flatnonzero(crowded):
         better = np.where(bins.index < level, w, 0)
         here = bins.index == level

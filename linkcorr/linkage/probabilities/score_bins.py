@@ -1,6 +1,7 @@
 """Scores as ranks, and in bins. Only their order is used, so any scale will do."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -51,7 +52,17 @@ class ScoreBins:
         return cls(bin_.astype(np.int8)[of_pair], depth[of_pair], is_one_score)
 
     def __len__(self) -> int:
-        return int(self.index.max()) + 1
+        return len(self.is_one_score)
+
+    @cached_property
+    def pairs(self) -> Array:
+        """The number of pairs in each bin."""
+        return np.bincount(self.index)
+
+    @cached_property
+    def mean_depth(self) -> Array:
+        """Of each bin."""
+        return self.means(self.depth)
 
     def totals(self, values: Array) -> Array:
         """The sum over each bin."""
@@ -59,7 +70,7 @@ class ScoreBins:
 
     def means(self, values: Array) -> Array:
         """The mean over each bin."""
-        return np.asarray(self.totals(values) / np.bincount(self.index))
+        return np.asarray(self.totals(values) / self.pairs)
 
 
 def _edges(pairs: int, most_matches: int) -> list[float]:

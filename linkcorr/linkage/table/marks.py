@@ -22,11 +22,13 @@ from linkcorr.linkage.table.margins import Margin
 from linkcorr.linkage.table.smoothing import association, smoothed, towards
 from linkcorr.linkage.table.strata import Strata
 
-_STEPS = 10
+_STEPS_WITH_SCORES = 5
+"""With scores the model holds only roughly, and further steps would mostly follow its errors."""
+
+_LEAST_STEPS = 10
 _MOST_STEPS = 50
 _STILL = 0.001
-"""With exact keys, EM goes on while a step still changes the table by this share of its total.
-With scores the model holds only roughly, and slow steps would mostly follow its errors."""
+"""With exact keys, EM goes on while a step still changes the table by this share of its total."""
 
 _STEPS_WITHOUT_SHRINKAGE = 5
 _STEPS_FOR_A_DOUBT = 2
@@ -85,10 +87,12 @@ def fit_marks(strata: Strata) -> Fit:
     """
     em, alternatives = _EM(strata), strata.calibration.alternatives
     state = em.without_marks()
-    most_steps = _MOST_STEPS if len(strata.calibration.bins) == 1 else _STEPS
+    most_steps = _MOST_STEPS if len(strata.calibration.bins) == 1 else _STEPS_WITH_SCORES
     for step in steps_of(range(1, most_steps + 1), "Tabulating"):
         before, state = state.w, em.step(state, shrink=strata.layout.counted is None)
-        if step >= _STEPS and np.abs(strata.table(state.w - before)).sum() < _STILL * before.sum():
+        if step < _LEAST_STEPS:
+            continue
+        if np.abs(strata.table(state.w - before)).sum() < _STILL * before.sum():
             break
     shrunk = state.w
     for _ in steps_of(range(_STEPS_WITHOUT_SHRINKAGE), "Tabulating"):

@@ -1,0 +1,99 @@
+"""The matches among the low scores, where the counts of candidates say least.
+
+If the files overlap only in part, many a false pair joins two records that have no match. Such a
+coincidence looks just like a true pair. The neighbour model knows only how many there should be,
+and errs by chance. A score that rewards rare values misleads it further: a value is rarest when
+only these two records have it, so the coincidences gather at one score.
+
+The linker's own probabilities know what was compared. Among the high scores they are often far too
+sure, but among the low ones they are seldom far too small. So there they set a ceiling.
+"""
+
+import numpy as np
+from scipy.optimize import brentq
+
+from linkcorr.common.checks import Array
+from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.linkage.probabilities.score_bins import ScoreBins
+
+_HEADROOM = 1.5
+"""The ceiling, as a multiple of the linker's odds."""
+
+_LINKER_S_DISTANCE = 3
+"""In standard errors, from the fit to the matches that the linker's odds would give."""
+
+_MOST_IN_DOUBT = 0.8
+"""As a share of the matches that could be coincidences."""
+
+_GREATEST_LOG_FACTOR = 20
+_STEPS = 3
+_LONGEST_STEP = 3
+_TINY = 1e-3
+
+
+class LowScores:
+    """The bins below the first in which most pairs are false, by the probabilities w.
+
+    Each method gives a change in the log odds of every bin, which is 0 for the others.
+    """
+
+    def __init__(self, graph: Graph, bins: ScoreBins, w: Array) -> None:
+        self.bins, self.w = bins, w
+        self.found, pairs = bins.totals(w), bins.pairs
+        mostly_false = self.found < pairs / 2
+        self.is_low = np.arange(len(bins)) > np.argmax(np.append(mostly_false, True))
+        self.both_unmatched = np.prod([1 - w.sum() / end.size for end in graph.single_ends])
+        self.coincidences = self.both_unmatched * pairs
+
+    def under_the_ceiling(self, linker: Array) -> Array:
+        """Take away what exceeds the linker's odds. Those are raised first if they are too low."""
+        factor = _HEADROOM * max(self._factor_at_high_scores(linker), 1)
+        return self._adding(np.minimum(self._gap(factor, linker), 0))
+
+    def towards_the_linker(self, linker: Array) -> Array:
+        """A doubt: the odds may fall as the linker's do, short of doubling these matches."""
+        gap = self._gap(self._factor_at_high_scores(linker), linker)
+        more, found = gap[self.is_low].sum(), self.found[self.is_low].sum()
+        if more > found:
+            gap *= found / more
+        return self._adding(gap / _LINKER_S_DISTANCE)
+
+    def with_more_coincidences(self) -> Array:
+        """A doubt where there is no ceiling. It grows as the files overlap less."""
+        share = min(2 * self.both_unmatched, _MOST_IN_DOUBT)
+        return self._adding(-share * np.minimum(self.found, self.coincidences))
+
+    def _gap(self, factor: float, linker: Array) -> Array:
+        """The linker's matches less ours, as far as coincidences can explain it."""
+        gap = self.bins.totals(_with_odds_times(factor, linker)) - self.found
+        return np.clip(gap, -self.coincidences, self.coincidences)
+
+    def _factor_at_high_scores(self, linker: Array) -> float:
+        """What the linker's odds must be multiplied by, to find as many matches there as we do."""
+        p, matches = linker[~self.is_low[self.bins.index]], self.found[~self.is_low].sum()
+
+        def excess(log_factor: float) -> float:
+            return float(_with_odds_times(np.exp(log_factor), p).sum() - matches)
+
+        low, high = -_GREATEST_LOG_FACTOR, _GREATEST_LOG_FACTOR
+        if excess(low) >= 0 or excess(high) <= 0:  # its probabilities were rounded to 0 or 1
+            return 1.0
+        return float(np.exp(brentq(excess, low, high, xtol=0.01)))
+
+    def _adding(self, matches: Array) -> Array:
+        """The change in the log odds that adds some matches to each low bin.
+
+        It is found by Newton's method on the log of a bin's matches, which is all but linear in it.
+        """
+        wanted = self.found + np.where(self.is_low, matches, 0) + _TINY
+        change = np.zeros(len(self.bins))
+        for _ in range(_STEPS):
+            w = _with_odds_times(np.exp(change)[self.bins.index], self.w)
+            got, doubt = self.bins.totals(w) + _TINY, self.bins.totals(w * (1 - w)) + _TINY
+            change += np.clip(np.log(wanted / got) * got / doubt, -_LONGEST_STEP, _LONGEST_STEP)
+        return np.where(self.is_low & (matches != 0), change, 0)
+
+
+def _with_odds_times(factor: Array | float, p: Array) -> Array:
+    """Probabilities, after their odds are multiplied by a factor."""
+    return np.asarray(factor * p / (factor * p + (1 - p)))

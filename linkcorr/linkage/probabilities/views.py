@@ -1,0 +1,166 @@
+"""The pairs as each file's records see them, and the odds r that follow from those views.
+
+Seen from file a, a pair's odds hold the chance that its record of b is free. Dividing by b's
+unmatched share takes that out, and leaves the odds r that the propagation needs. Where both files
+give r, their geometric mean is used.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from linkcorr.common.checks import Array
+from linkcorr.linkage.candidates import Side
+from linkcorr.linkage.probabilities.end import End
+from linkcorr.linkage.probabilities.graph import Beliefs, Graph
+from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.neighbours.marked import MarkedMixture
+from linkcorr.neighbours.patterns import Patterns
+
+_CLASSES = 10
+_CRUDE_CLASSES = 4
+_MOST_PATTERNS = 5000
+
+_STEPS = 60
+_STEPS_WITH_ONE_BIN = 500
+"""With one bin EM needs more steps, and each costs next to nothing."""
+
+_STEPS_FOR_THE_DIRECTION = 30
+"""Enough to see whether the high scores or the low ones are the better."""
+
+_MUCH_LARGER = 2
+"""Most records of a file this much larger than the other have no match, and tell little."""
+
+_BORROWED_PAIRS = 5
+"""A bin's false pairs are taken to include this many like those of all the bins."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """One file's records: each one's ``pattern`` of counts, and the ``sample`` that is fitted."""
+
+    end: End
+    patterns: Patterns
+    pattern: Array
+    sample: Patterns
+
+    @classmethod
+    def of(cls, end: End, bins: ScoreBins) -> Self:
+        """From the counts alone."""
+        patterns, pattern = Patterns.of(end.record, end.size, bins.index)
+        return cls(end, patterns, pattern, patterns.thinned(_MOST_PATTERNS))
+
+    def knowing(self, availability: Array, bins: ScoreBins) -> Self:
+        """The same, with each candidate's availability."""
+        patterns, _ = Patterns.of(self.end.record, self.end.size, bins.index, availability)
+        return replace(self, sample=patterns.thinned(_MOST_PATTERNS))
+
+    @property
+    def steps(self) -> int:
+        """The number of steps of EM."""
+        return _STEPS if self.patterns.counts.shape[1] > 1 else _STEPS_WITH_ONE_BIN
+
+    @cached_property
+    def model(self) -> MarkedMixture:
+        """The fit."""
+        return MarkedMixture.start(self.sample, _CLASSES).fit(self.sample, self.steps)
+
+    @cached_property
+    def crude_model(self) -> MarkedMixture:
+        """A fit with few classes, which are all equally likely to find their match."""
+        start = MarkedMixture.start(self.sample, _CRUDE_CLASSES)
+        return start.fit(self.sample, self.steps, common_p=True)
+
+    def pushed_model(self, z: float) -> MarkedMixture:
+        """The fit with z standard errors more matches."""
+        return self.model.pushed(self.sample, z, self.steps // 2)
+
+    def gain_by_reversing(self) -> float:
+        """How much more likely the counts are, in log units, if the lower scores are the better."""
+
+        def log_likelihood(patterns: Patterns) -> float:
+            start = MarkedMixture.start(patterns, _CRUDE_CLASSES)
+            return start.fit(patterns, _STEPS_FOR_THE_DIRECTION).log_likelihood(patterns)
+
+        gain = log_likelihood(self.sample.reversed()) - log_likelihood(self.sample)
+        return gain / self.sample.design_effect
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    """The views of a graph's `telling_ends`."""
+
+    graph: Graph
+    bins: ScoreBins
+    by_file: dict[Side, View]
+
+    @classmethod
+    def of(cls, graph: Graph, bins: ScoreBins) -> Self:
+        """From the counts alone."""
+        ends = telling_ends(graph)
+        return cls(graph, bins, {name: View.of(end, bins) for name, end in ends.items()})
+
+    def knowing(self, beliefs: Beliefs) -> Self:
+        """The same, knowing which candidates some beliefs give to other records."""
+        free, false = self.graph.free_candidates(beliefs), 1 - beliefs.probability
+        false_by_bin, views = self.bins.totals(false), {}
+        for name, view in self.by_file.items():
+            free_by_bin = self.bins.totals(free[name] * false)
+            borrowed = _BORROWED_PAIRS * free_by_bin.sum() / false_by_bin.sum()
+            usual = (free_by_bin + borrowed) / (false_by_bin + _BORROWED_PAIRS)
+            views[name] = view.knowing(free[name] / usual[self.bins.index], self.bins)
+        return replace(self, by_file=views)
+
+    @property
+    def lacks_the_larger_file(self) -> bool:
+        """Whether a file has no view, although its records have at most one match."""
+        return len(self.by_file) == 1 and self.graph.other.single
+
+    def log_odds(self, model_of: Callable[[View], MarkedMixture]) -> Array:
+        """log r for each pair, by a model for each view."""
+        log_odds = np.zeros(len(self.graph))
+        matches = np.zeros(len(self.bins))
+        for view in self.by_file.values():
+            model = model_of(view)
+            odds, unmatched = model.odds(view.patterns.counts)
+            if len(self.by_file) == 2:
+                odds = odds / unmatched[:, None]  # which the other view's odds are divided by
+            log_odds += np.log(odds)[view.pattern[view.end.record], self.bins.index]
+            matches += view.end.size * model.matched_by_bin
+        log_odds /= len(self.by_file)
+        matches /= len(self.by_file)
+
+        if self.lacks_the_larger_file:  # its unmatched share comes from the number of matches
+            larger = max(self.graph.a.size, self.graph.b.size)
+            log_odds -= np.log1p(-matches.sum() / larger)
+        if len(self.bins) > 1:
+            log_odds += self._slope_within_bins(matches)
+        return log_odds
+
+    def disagreement(self) -> Array:
+        """For each bin, the change in log r from the two files' mean number of matches to a's."""
+        by_a, by_b = (
+            self._level(view.end.size * view.model.matched_by_bin) for view in self.by_file.values()
+        )
+        return np.asarray((by_a - by_b) / 2)
+
+    def _level(self, matches: Array) -> Array:
+        """The log of true over false pairs in each bin."""
+        false = np.maximum(self.bins.pairs - matches, 0)
+        return np.asarray(np.log((matches + 0.5) / (false + 0.5)))
+
+    def _slope_within_bins(self, matches: Array) -> Array:
+        """The trend from bin to bin, carried on within each, with a mean of 0 there."""
+        level = np.minimum.accumulate(self._level(matches))
+        trend = np.interp(self.bins.depth, self.bins.mean_depth, level)
+        return np.asarray(trend - self.bins.means(trend)[self.bins.index])
+
+
+def telling_ends(graph: Graph) -> dict[Side, End]:
+    """The files whose records' numbers of candidates tell the true pairs from the false."""
+    single = {name: end for name, end in graph.ends.items() if end.single}
+    smallest = min(end.size for end in single.values())
+    return {name: end for name, end in single.items() if end.size <= _MUCH_LARGER * smallest}
