@@ -123,18 +123,10 @@ class Graph:
         return mu, message(self.own, r, mu)
 
     def free_candidates(self, beliefs: Beliefs) -> dict[Side, Array]:
-        """As each file sees a pair: the chance that no other record claims the candidate.
-
-        Round a cycle the messages make that too small: a record that is torn between two
-        candidates leaves each to a rival. So it is at least the lesser of those two chances.
-        """
-        r, w = self.odds(beliefs), beliefs.probability
+        """As each file sees a pair: the chance that no other record claims the candidate."""
+        r = self.odds(beliefs)
         mu, nu = self.sweep(r, beliefs.nu)
-        messages = (mu, nu) if self.side == "a" else (nu, mu)
-        return {
-            name: np.maximum(sent / r, np.minimum(w, end.rivals(w)))
-            for (name, end), sent in zip(self.ends.items(), messages, strict=True)
-        }
+        return {"a": mu / r, "b": nu / r} if self.side == "a" else {"a": nu / r, "b": mu / r}
 
     def beliefs(self, log_odds: Array, near: Array | None = None) -> Beliefs:
         """The probability of each pair. ``near`` are the messages nu of similar odds."""

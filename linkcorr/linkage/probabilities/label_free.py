@@ -132,11 +132,22 @@ class LabelFree:
 
 
 def _crude_fit(views: Views) -> tuple[Array, Views]:
-    """Its probabilities, and the views for the full fit.
-
-    Without scores, records that share one candidate share them all, and availability adds nothing.
-    """
-    beliefs = views.graph.beliefs(views.log_odds(lambda view: view.crude_model))
-    if len(views.bins) > 1 and views.graph.other.single:
+    """Its probabilities, and the views for the full fit."""
+    graph = views.graph
+    beliefs = graph.beliefs(views.log_odds(lambda view: view.crude_model))
+    has_scores = len(views.bins) > 1
+    if has_scores and graph.other.single and not _doubt_lies_in_blocks(graph, beliefs.probability):
         views = views.knowing(beliefs)
     return beliefs.probability.astype(np.float32), views
+
+
+def _doubt_lies_in_blocks(graph: Graph, w: Array) -> bool:
+    """Whether the doubt is mostly of how to pair off records that all have the same candidates.
+
+    That is so with one blocking key and weak scores. A candidate is then taken by another record
+    only because its own record took a different one, and its availability is no fresh evidence.
+    """
+    of_the_candidate = graph.b.counts()[graph.b.record]
+    in_a_block = graph.a.least(of_the_candidate) == -graph.a.least(-of_the_candidate)
+    torn_at_both_ends = np.minimum(w, np.minimum(graph.a.rivals(w), graph.b.rivals(w)))
+    return bool(torn_at_both_ends[in_a_block[graph.a.record]].sum() > w @ (1 - w) / 2)
