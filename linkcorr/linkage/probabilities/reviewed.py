@@ -27,7 +27,7 @@ _SLIPS = (0.003, 0.03)
 _EXTREME = 10
 """Log odds beyond this say no more than it does."""
 
-_CHECK_ON_THE_SURE = 0.03
+_CHECK_ON_THE_SURE = 0.015
 """Even a pair that is surely true is drawn as often as one with this chance of being false."""
 
 _HOPS = 3
@@ -101,10 +101,10 @@ class Guesses:
 
     @cached_property
     def probability(self) -> Array:
-        """The mean of the probabilities that the three guesses give."""
-        graph = self.fit.graph
-        guesses = self.label_free + self.hidden / 2, self.linker, self.by_rank
-        return np.asarray(sum(graph.beliefs(guess).probability for guess in guesses) / 3)
+        """A mean of the guesses' probabilities. Half of it is the fit with no labels."""
+        guesses = self.label_free + self.hidden / 2, self.blend, self.linker
+        label_free, blend, linker = (self.fit.graph.beliefs(x).probability for x in guesses)
+        return np.asarray(label_free / 2 + blend / 4 + linker / 4)
 
     def terms(self) -> list[Term]:
         """The terms of the linear function."""
