@@ -209,6 +209,8 @@ class Matches(Displayed):
         calibration, links = self._calibration, self._calibrator.usual_links
         tally = Tally.of(calibration, layout, sample, links, lambda x: beyond.target(x, sample))
         beyond.check(tally)
+        if calibration.unchecked:
+            tally = tally.held_back()
 
         def at_error_rate(rate: float) -> Tabulation:
             assumed = Matches(self._calibrator, calibration.given(links, np.array([1 - rate])))

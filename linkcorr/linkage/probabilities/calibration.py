@@ -50,7 +50,8 @@ class Calibration:
 
     ``classes`` says, for each file, which records have common keys and which have rare ones.
     ``source`` completes the sentence "The probabilities come from ...". ``resolved`` says that
-    rivals have been removed from the pairs.
+    rivals have been removed from the pairs. ``unchecked`` says that they rest on a model of the
+    scores, which holds only roughly, and on no label.
     """
 
     graph: Graph
@@ -60,6 +61,7 @@ class Calibration:
     alternatives: tuple[Alternative, ...]
     source: str
     resolved: bool = False
+    unchecked: bool = False
 
     @property
     def probability(self) -> Array:
@@ -113,4 +115,5 @@ class Calibration:
             new_gap = wanted - by_group(beliefs.probability[links])
             slope = np.divide(gap - new_gap, step, out=slope, where=step != 0)
             gap = new_gap
-        return replace(self, beliefs=beliefs, alternatives=(), source=f"{self.source}, given q")
+        source = f"{self.source}, given q"
+        return replace(self, beliefs=beliefs, alternatives=(), source=source, unchecked=False)

@@ -79,9 +79,15 @@ class LabelFree:
         """The fit, with its doubts: those of chance, and those of the model."""
         # The upper and the lower limit lie 2 standard errors away, and share one variance.
         limits = [Alternative.of(self._pushed(z), 2 * np.sqrt(2)) for z in (-2, 2)]
-        alternatives = (*limits, *self.doubts_of_the_model)
-        source = "the pairs alone, by the neighbour model with marks"
-        return Calibration(self.graph, self.bins, self.classes, self.beliefs, alternatives, source)
+        return Calibration(
+            graph=self.graph,
+            bins=self.bins,
+            classes=self.classes,
+            beliefs=self.beliefs,
+            alternatives=(*limits, *self.doubts_of_the_model),
+            source="the pairs alone, by the neighbour model with marks",
+            unchecked=len(self.bins) > 1,
+        )
 
     @cached_property
     def doubts_of_the_model(self) -> list[Alternative]:

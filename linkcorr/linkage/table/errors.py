@@ -62,6 +62,10 @@ class MarkErrors:
         self.false_by_stratum = _by_stratum(weighted_false) + _TINY
         self.doubt_by_stratum = _by_stratum(doubts).sum(axis=1) + _TINY
 
+    def of_all(self) -> Noise:
+        """That of the association and of both margins."""
+        return self.of_cells(self.strata.graph.side) + self.of_margin("a") + self.of_margin("b")
+
     def of_cells(self, within: Side) -> Noise:
         """That of the association, which leaves the totals of one file's categories as they are."""
         if min(self.layout.shape) == 1:  # there is no association

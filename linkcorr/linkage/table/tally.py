@@ -10,6 +10,7 @@ import numpy as np
 from linkcorr.common.checks import Array
 from linkcorr.linkage.probabilities.calibration import Calibration
 from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.linkage.table.caution import share_held_back
 from linkcorr.linkage.table.kappa import kappa
 from linkcorr.linkage.table.layout import Layout
 from linkcorr.linkage.table.marks import Fit, fit_marks
@@ -105,6 +106,18 @@ class Tally:
         """The share of the association that the wrong links keep, within some blocks."""
         wrong, true = self.of_links(1 - self.link_probability), self.strata.table(self.fit.shrunk)
         return kappa(self.strata, wrong, true, blocks)
+
+    def held_back(self) -> Self:
+        """The same, with ``shrunk`` drawn towards the table of the links; see `caution`."""
+        is_link = np.zeros(len(self.strata.calibration.graph))
+        is_link[self.links] = 1
+        is_link = is_link[self.strata.live]
+        if self.layout.counted is not None or not is_link.any():
+            return self
+        share = share_held_back(self.strata, self.fit, is_link)
+        of_links = self.target.table(is_link)
+        of_links *= self.shrunk.sum() / of_links.sum()
+        return replace(self, shrunk=(1 - share) * self.shrunk + share * of_links)
 
     def rescaled(self, factor: Array, doubt: Noise) -> Self:
         """The same with each cell's correction times its factor, and one more doubt."""

@@ -57,12 +57,9 @@ class Found(Target):
     def noise(self, w: Array) -> Noise:
         """That of the matching, of the marks, and of which matches were missed."""
         strata, value = self.strata, self.weight * self.stands_for(w)
-        marks = MarkErrors(strata, w, value)
         return (
             matching_noise(strata.graph, w, strata.cell, strata.layout.size, value)
-            + marks.of_cells(strata.graph.side)
-            + marks.of_margin("a")
-            + marks.of_margin("b")
+            + MarkErrors(strata, w, value).of_all()
             + Noise.independent(strata.table(value**2 * w * (1 - self.recall)))
         )
 
