@@ -135,7 +135,11 @@ def _elasticity(fit: LabelFree) -> float:
 
 
 def uncertain_low_scores(fit: LabelFree) -> str | None:
-    """Why the number of matches depends too much on the form of the model, or None."""
+    """Why the number of matches depends too much on the form of the model, or None.
+
+    Each doubt counts in full, however unlikely. Where the ceiling takes much away, the counts and
+    the linker contradict each other, and what is left is not to be trusted either.
+    """
     matches = fit.beliefs.probability.sum()
     moves = [doubt.beliefs.probability.sum() - matches for doubt in fit.doubts_of_the_model]
     margin = 2 * np.linalg.norm(moves) / matches

@@ -27,6 +27,9 @@ NUDGE = 0.1
 _GREATEST_SHIFT = 0.3
 """In log odds; see `LabelFree._shift`."""
 
+_WITHOUT_THE_CEILING = 2
+"""How many standard errors away the fit would lie without the linker's ceiling."""
+
 ODDS_ERROR = 0.15
 """The standard error, in log odds, that is allowed for scores that do not follow the model."""
 
@@ -91,18 +94,21 @@ class LabelFree:
 
     @cached_property
     def doubts_of_the_model(self) -> list[Alternative]:
-        """Each moves the log odds of every bin by one standard error."""
-        moves = [self.hidden, -self.lowered]
+        """Each is a change in the log odds of every bin, and its distance in standard errors."""
+        doubts = [(self.hidden, 1), (-self.lowered, _WITHOUT_THE_CEILING)]
         if len(self.views.by_file) == 2:
-            moves.append(self.views.disagreement())
+            doubts.append((self.views.disagreement(), 1))
         if len(self.bins) > 1:
-            moves.append(np.full(len(self.bins), ODDS_ERROR))
+            doubts.append((np.full(len(self.bins), ODDS_ERROR), 1))
             if self.linker is None:
-                moves.append(self._low_scores().with_more_coincidences())
+                doubts.append((self._low_scores().with_more_coincidences(), 1))
             else:
-                moves.append(self._low_scores().towards_the_linker(self.linker))
-        moves = [move for move in moves if move.any()]
-        return [Alternative.of(self._moved(move)) for move in steps_of(moves, "Calibrating")]
+                doubts.append((self._low_scores().towards_the_linker(self.linker), 1))
+        return [
+            Alternative.of(self._moved(change), distance)
+            for change, distance in steps_of(doubts, "Calibrating")
+            if change.any()
+        ]
 
     def _low_scores(self) -> LowScores:
         return LowScores(self.graph, self.bins, self.beliefs.probability)
