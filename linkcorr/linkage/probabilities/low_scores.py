@@ -32,16 +32,18 @@ _TINY = 1e-3
 
 
 class LowScores:
-    """The bins below the first in which most pairs are false, by the probabilities w.
+    """The bins from the first in which most pairs are false, by the probabilities w.
 
-    Each method gives a change in the log odds of every bin, which is 0 for the others.
+    The high scores reach down to that bin too. Each method gives a change in the log odds of every
+    bin, which is 0 above the low ones.
     """
 
     def __init__(self, graph: Graph, bins: ScoreBins, w: Array) -> None:
         self.bins, self.w = bins, w
         self.found, pairs = bins.totals(w), bins.pairs
-        mostly_false = self.found < pairs / 2
-        self.is_low = np.arange(len(bins)) > np.argmax(np.append(mostly_false, True))
+        first_low = np.argmax(np.append(self.found < pairs / 2, True))
+        self.is_low = np.arange(len(bins)) >= first_low
+        self.is_high = np.arange(len(bins)) <= first_low
         self.both_unmatched = np.prod([1 - w.sum() / end.size for end in graph.single_ends])
         self.coincidences = self.both_unmatched * pairs
 
@@ -70,7 +72,7 @@ class LowScores:
 
     def _factor_at_high_scores(self, linker: Array) -> float:
         """What the linker's odds must be multiplied by, to find as many matches there as we do."""
-        p, matches = linker[~self.is_low[self.bins.index]], self.found[~self.is_low].sum()
+        p, matches = linker[self.is_high[self.bins.index]], self.found[self.is_high].sum()
 
         def excess(log_factor: float) -> float:
             return float(_with_odds_times(np.exp(log_factor), p).sum() - matches)

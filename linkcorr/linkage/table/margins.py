@@ -26,6 +26,10 @@ _COUNTS_WITHOUT_SHRINKAGE = 1
 _BETWEEN_BANDS = 30
 """The prior, in counts, by which a band's rates resemble those of the other bands."""
 
+_FALSE_SHARE = 0.5
+"""The false pairs' prior also holds this share of their expected number. Otherwise a category of a
+large file could trade its false pairs for true ones, with nothing to hold it back."""
+
 _WITHOUT_RIVALS = 0.5
 """The share of their expected number that the false pairs of resolved links have as a prior."""
 
@@ -120,9 +124,10 @@ class Margin:
         The lowest band's follow ``guide``, with a prior of some counts. Each other band's follow
         those of the band below.
         """
-        rates = np.empty(false.shape)
-        for band in reversed(range(len(false))):
-            own = relative_rates(false[band], guide * self.false[band], self.axis.levels, counts)
-            rates[band] = guide * own
-            guide, counts = rates[band], _BETWEEN_BANDS
+        rates, levels = np.empty(false.shape), self.axis.levels
+        rates[-1] = guide * relative_rates(false[-1], guide * self.false[-1], levels, counts)
+        for band in reversed(range(len(false) - 1)):
+            expected = rates[band + 1] * self.false[band]
+            own = relative_rates(false[band], expected, levels, _BETWEEN_BANDS, _FALSE_SHARE)
+            rates[band] = rates[band + 1] * own
         return rates

@@ -76,13 +76,20 @@ def towards(tables: Array, guide: Array, counts: float, share: float) -> Array:
     return np.asarray(expected * (tables + prior) / (expected + prior))
 
 
-def relative_rates(observed: Array, expected: Array, levels: Levels, counts: float) -> Array:
-    """Observed over expected for each category, drawn towards 1 by a prior of some counts.
+def relative_rates(
+    observed: Array, expected: Array, levels: Levels, counts: float, share: float = 0.0
+) -> Array:
+    """Observed over expected for each category, drawn towards 1 by a prior as in `towards`.
 
     With several variables, each one's own rates come first, and their combinations then.
     """
+
+    def rate(seen: Array, due: Array) -> Array:
+        prior = counts + share * due
+        return np.asarray((seen + prior) / (due + prior))
+
     if len(levels) == 1:
-        return np.asarray((observed + counts) / (expected + counts))
+        return rate(observed, expected)
     observed, expected = observed.reshape(levels), expected.reshape(levels)
     rates = np.ones(levels)
     axes = range(len(levels))
@@ -90,6 +97,5 @@ def relative_rates(observed: Array, expected: Array, levels: Levels, counts: flo
         for axis in axes:
             others = tuple(other for other in axes if other != axis)
             seen = observed.sum(others, keepdims=True)
-            due = (rates * expected).sum(others, keepdims=True)
-            rates = rates * (seen + counts) / (due + counts)
-    return np.ravel(rates * (observed + counts) / (rates * expected + counts))
+            rates = rates * rate(seen, (rates * expected).sum(others, keepdims=True))
+    return np.ravel(rates * rate(observed, rates * expected))
