@@ -58,8 +58,7 @@ class MarkErrors:
         self.doubt = _by_band(doubts) + _TINY
 
         # [stratum, cell] and [stratum]
-        weighted_false = strata.hopeless + strata.tables((1 - w) * strata.weight)
-        self.false_by_stratum = _by_stratum(weighted_false) + _TINY
+        self.false_by_stratum = _by_stratum(strata.false_tables(1 - w)) + _TINY
         self.doubt_by_stratum = _by_stratum(doubts).sum(axis=1) + _TINY
 
     def of_all(self) -> Noise:

@@ -119,8 +119,7 @@ class _EM:
         self.strata = strata
         self.rows, self.cols = Margin(strata, "a"), Margin(strata, "b")
         self.w0 = strata.calibration.probability[strata.live]
-        self.pairs = strata.hopeless + strata.tables(strata.weight)
-        self.surely_false = strata.hopeless + strata.tables(strata.weight * (1 - self.w0))
+        self.shape = strata.hopeless.shape
 
     def start(self, beliefs: Beliefs) -> _Start:
         live, matches = self.strata.live, self.strata.matches_by_band(beliefs.probability)
@@ -134,7 +133,7 @@ class _EM:
             offset=np.zeros(bands),
             log_row=np.zeros((bands, rows)),
             log_col=np.zeros((bands, cols)),
-            cell_mark=np.ones(self.pairs.shape),
+            cell_mark=np.ones(self.shape),
         )
 
     def step(self, state: _State, *, shrink: bool) -> _State:
@@ -142,14 +141,12 @@ class _EM:
 
     def maximise(self, state: _State, *, shrink: bool) -> _State:
         """The marks, from the tables of the true and of the false pairs."""
-        weighted = self.strata.weight * state.w
-        true = self.strata.tables(weighted)
-        false = np.maximum(self.pairs - true, 0) + _NEVER_EMPTY
+        strata, w = self.strata, state.w
+        true = strata.tables(strata.weight * w) + _NEVER_EMPTY
+        false = strata.false_tables(1 - w) + _NEVER_EMPTY
         # Weighted by the probabilities before the marks, so that the surest pairs teach most.
-        weighted *= self.w0
-        sure_true = self.strata.tables(weighted)
-        sure_false = np.maximum(self.surely_false - (true - sure_true), 0) + _NEVER_EMPTY
-        true, sure_true = true + _NEVER_EMPTY, sure_true + _NEVER_EMPTY
+        sure_true = strata.tables(strata.weight * w * self.w0) + _NEVER_EMPTY
+        sure_false = strata.false_tables((1 - w) * (1 - self.w0)) + _NEVER_EMPTY
 
         true_by_band, false_by_band = true.sum(axis=1), false.sum(axis=1)
         log_row = self.rows.log_mark(true_by_band, false_by_band, state.w, shrink=shrink)
@@ -215,4 +212,4 @@ class _EM:
 
     def _of_pairs(self, tables: Array) -> Array:
         """Each live pair's entry of a stack [band, open or lost, row, column]."""
-        return np.asarray(np.broadcast_to(tables, self.pairs.shape).ravel()[self.strata.slot])
+        return np.asarray(np.broadcast_to(tables, self.shape).ravel()[self.strata.slot])

@@ -29,7 +29,8 @@ class Strata:
     of tables [band, open or lost, row, column]. ``hopeless`` is that stack for the other pairs.
 
     ``record_weights`` are a survey's weights for each file, scaled to its effective size,
-    and ``weight_of_all`` has them for every pair.
+    and ``weight_of_all`` has them for every pair. Where a pair is counted as false, in ``hopeless``
+    too, its weight is multiplied by its ``likeness``; see `_likeness`.
     """
 
     calibration: Calibration
@@ -37,12 +38,14 @@ class Strata:
     sampled: Side | None
     record_weights: dict[Side, Array]
     weight_of_all: Array
+    likeness: Array
     band_of_bin: Array
     live: Array | slice
     graph: Graph
     cell: Array
     slot: Array
     weight: Array
+    weight_as_false: Array
     hopeless: Array
 
     @classmethod
@@ -58,14 +61,16 @@ class Strata:
             weight = record_weights[sample.file][graph.ends[sample.file].record]
 
         band_of_bin = _bands(calibration)
-        stratum = 2 * band_of_bin[calibration.bins.index] + (w < _LOST)
-        slot = stratum * layout.size + layout.cells_of(graph)
+        band = band_of_bin[calibration.bins.index]
+        likeness = _likeness(calibration, band)
+        slot = (2 * band + (w < _LOST)) * layout.size + layout.cells_of(graph)
         shape = (band_of_bin.max() + 1, 2, *layout.shape)
 
         is_live = w > _HOPELESS
         for alternative in calibration.alternatives:
             is_live |= alternative.beliefs.probability > _HOPELESS
-        hopeless = np.bincount(slot[~is_live], weight[~is_live], np.prod(shape)).reshape(shape)
+        as_false = weight * likeness
+        hopeless = np.bincount(slot[~is_live], as_false[~is_live], np.prod(shape)).reshape(shape)
         live = slice(None) if is_live.all() else np.flatnonzero(is_live)  # a slice copies nothing
         slot = slot[live]
         return cls(
@@ -74,12 +79,14 @@ class Strata:
             sampled=None if sample is None else sample.file,
             record_weights=record_weights,
             weight_of_all=weight,
+            likeness=likeness,
             band_of_bin=band_of_bin,
             live=live,
             graph=graph.take(live),
             cell=slot % layout.size,
             slot=slot,
             weight=ones(len(slot)) if sample is None else weight[live],
+            weight_as_false=as_false[live],
             hopeless=hopeless,
         )
 
@@ -91,6 +98,10 @@ class Strata:
     def tables(self, values: Array) -> Array:
         """The sums of the live pairs' values, as a stack [band, open or lost, row, column]."""
         return np.bincount(self.slot, values, self.hopeless.size).reshape(self.hopeless.shape)
+
+    def false_tables(self, false: Array) -> Array:
+        """The same for the false pairs, from each live pair's chance of being one."""
+        return np.asarray(self.hopeless + self.tables(self.weight_as_false * false))
 
     def table(self, values: Array) -> Array:
         """The sums of the live pairs' values, as one flat table."""
@@ -108,6 +119,20 @@ def _bands(calibration: Calibration) -> Array:
     doubt = calibration.bins.totals(w * np.sqrt(1 - w)) + 1e-9
     middle = (np.cumsum(doubt) - doubt / 2) / doubt.sum()
     return np.unique((middle * _BANDS).astype(int), return_inverse=True)[1]
+
+
+def _likeness(calibration: Calibration, band: Array) -> Array:
+    """Each pair's odds over those that are usual for the doubtful pairs of its band, up to 1.
+
+    The false pairs' table is wanted for the pairs that are in doubt. A crowd, such as all the
+    residents of one home, has far more false pairs than those, and they are of another kind.
+    """
+    if len(calibration.bins) == 1:
+        return ones(len(band))
+    log_odds, w = calibration.beliefs.log_odds, calibration.probability
+    doubt = w * (1 - w) + 1e-12
+    usual = np.bincount(band, doubt * log_odds) / np.bincount(band, doubt)
+    return np.asarray(np.exp(np.minimum(log_odds - usual[band], 0), dtype=np.float32))
 
 
 def ones(size: int) -> Array:
