@@ -124,12 +124,19 @@ class MarkedMixture:
         false = np.maximum(members.T @ n - true, 0)
         return members.sum(axis=0)[:, None] + _TINY, true, false
 
-    def fit(self, patterns: Patterns, steps: int, *, common_p: bool = False) -> Self:
-        """The mixture after some steps of EM."""
+    def fit(
+        self, patterns: Patterns, steps: int, *, common_p: bool = False, still: float = 0.0
+    ) -> Self:
+        """The mixture after some steps of EM, or once a step moves the matches by under ``still``.
+
+        That is a share of their number.
+        """
         model = self
         with one_thread():
             for _ in range(steps):
-                model = model.step(patterns, common_p=common_p)
+                before, model = model.matched_by_bin, model.step(patterns, common_p=common_p)
+                if np.abs(model.matched_by_bin - before).sum() < still * before.sum():
+                    break
         return model
 
     def pushed(self, patterns: Patterns, z: float, steps: int) -> Self:

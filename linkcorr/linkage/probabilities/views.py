@@ -8,7 +8,7 @@ give r, their geometric mean is used.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,9 +24,18 @@ _CLASSES = 10
 _CRUDE_CLASSES = 4
 _MOST_PATTERNS = 5000
 
-_STEPS = 60
-_STEPS_WITH_ONE_BIN = 500
-"""With one bin EM needs more steps, and each costs next to nothing."""
+
+class _Effort(NamedTuple):
+    """The most steps of EM, the change that ends them sooner, and the steps to a limit."""
+
+    steps: int
+    still: float
+    steps_to_a_limit: int
+
+
+_WITH_SCORES = _Effort(200, 1e-4, 30)
+_WITH_ONE_BIN = _Effort(500, 0, 250)
+"""EM then creeps, and a step costs next to nothing."""
 
 _STEPS_FOR_THE_DIRECTION = 30
 """Enough to see whether the high scores or the low ones are the better."""
@@ -58,25 +67,27 @@ class View:
         patterns, _ = Patterns.of(self.end.record, self.end.size, bins.index, availability)
         return replace(self, sample=patterns.thinned(_MOST_PATTERNS))
 
-    @property
-    def steps(self) -> int:
-        """The number of steps of EM."""
-        return _STEPS if self.patterns.counts.shape[1] > 1 else _STEPS_WITH_ONE_BIN
-
     @cached_property
     def model(self) -> MarkedMixture:
         """The fit."""
-        return MarkedMixture.start(self.sample, _CLASSES).fit(self.sample, self.steps)
+        return self._fit(_CLASSES, common_p=False)
 
     @cached_property
     def crude_model(self) -> MarkedMixture:
         """A fit with few classes, which are all equally likely to find their match."""
-        start = MarkedMixture.start(self.sample, _CRUDE_CLASSES)
-        return start.fit(self.sample, self.steps, common_p=True)
+        return self._fit(_CRUDE_CLASSES, common_p=True)
 
     def pushed_model(self, z: float) -> MarkedMixture:
         """The fit with z standard errors more matches."""
-        return self.model.pushed(self.sample, z, self.steps // 2)
+        return self.model.pushed(self.sample, z, self._effort.steps_to_a_limit)
+
+    @property
+    def _effort(self) -> _Effort:
+        return _WITH_SCORES if self.patterns.counts.shape[1] > 1 else _WITH_ONE_BIN
+
+    def _fit(self, classes: int, *, common_p: bool) -> MarkedMixture:
+        start, effort = MarkedMixture.start(self.sample, classes), self._effort
+        return start.fit(self.sample, effort.steps, common_p=common_p, still=effort.still)
 
     def gain_by_reversing(self) -> float:
         """How much more likely the counts are, in log units, if the lower scores are the better."""
