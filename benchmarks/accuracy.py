@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.pages import DOCS
 
-PARTS = ("linkages", "designs", "publication", "bare_tables", "error_rates")
+PARTS = ("linkages", "overlaps", "designs", "publication", "bare_tables", "error_rates")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -3,8 +3,9 @@
 The folder has a subfolder for each linkage, as `Labelled.read` describes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -97,6 +98,16 @@ def summary(scored: pd.DataFrame) -> pd.Series:
     return pd.Series(measures)
 
 
+def by_route(each: Mapping[Any, pd.DataFrame]) -> pd.DataFrame:
+    """The measures of each route, from the `scores` of several linkages."""
+    scored = pd.concat(each, names=["linkage", None]).reset_index("linkage")
+    measures = {}
+    for route in (NO_LABELS, REVIEWED, HURRIED, AUDITED, LINKER, ORACLE):
+        if len(rows := scored[scored.route == route]):
+            measures[route] = {"linkages": rows.linkage.nunique(), **summary(rows)}
+    return pd.DataFrame(measures).T.rename_axis("route")
+
+
 def measure(page: Path, folder: Path | None) -> None:
     """Write the tables ``linkers`` and ``each_linker``. Without a folder they stay as they are."""
     if folder is None:
@@ -109,17 +120,12 @@ def measure(page: Path, folder: Path | None) -> None:
     for name in names:
         print(name, flush=True)
         each[name] = scores(Labelled.read(folder / name))
-    scored = pd.concat(each, names=["linkage", None]).reset_index("linkage")
-
-    by_route = {}
-    for route in (NO_LABELS, REVIEWED, HURRIED, AUDITED, LINKER, ORACLE):
-        if len(rows := scored[scored.route == route]):
-            by_route[route] = {"linkages": rows.linkage.nunique(), **summary(rows)}
-    write_table(page, "linkers", pd.DataFrame(by_route).T.rename_axis("route"), "{:.3f}")
+    write_table(page, "linkers", by_route(each), "{:.3f}")
 
     by_linkage = {}
-    for (name, route), rows in scored.groupby(["linkage", "route"], sort=False):
-        if route in (NO_LABELS, REVIEWED):
-            by_linkage[name, route] = {"naive misallocates": rows.naive.mean(), **summary(rows)}
+    for name, scored in each.items():
+        for route in (NO_LABELS, REVIEWED):
+            if len(rows := scored[scored.route == route]):
+                by_linkage[name, route] = {"naive misallocates": rows.naive.mean(), **summary(rows)}
     table = pd.DataFrame(by_linkage).T.rename_axis(["linkage", "route"]).drop(columns="harmed")
     write_table(page, "each_linker", table, "{:.3f}")

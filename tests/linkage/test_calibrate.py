@@ -7,6 +7,8 @@ import pytest
 import linkcorr as lc
 from benchmarks import linkages, populations
 from benchmarks.labelled import Labelled
+from linkcorr.linkage.probabilities import guard
+from linkcorr.linkage.probabilities.calibrator import Calibrator
 
 A, B = lc.example_files()
 IDS = A.reset_index().merge(B.reset_index(), on="birth_date")[["id_a", "id_b"]]
@@ -51,7 +53,8 @@ def test_swapping_the_files_gives_the_same_probabilities():
     frame = scored(2)
     forwards = lc.Pairs(frame, A, B).calibrate().probability
     backwards = lc.Pairs(frame, B, A).calibrate().probability.swaplevel()
-    np.testing.assert_allclose(backwards[forwards.index], forwards, atol=1e-3)
+    # The propagation starts at one end, and stops once its messages move by under 0.005.
+    np.testing.assert_allclose(backwards[forwards.index], forwards, atol=0.005)
 
 
 def test_a_household_linkage_is_answered_well_with_labels_and_without(households):
@@ -132,11 +135,29 @@ def test_a_distance_that_is_passed_as_a_score_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("overlap", "reason"), [(0.15, "If the odds were twice"), (0.5, "by one form of the model")]
+    ("overlap", "reason"), [(0.15, "only to within"), (0.5, "or coincidences")]
 )
 def test_households_that_overlap_little_are_refused(overlap, reason):
     linkage = populations.households(5000, np.random.default_rng(2), overlap=overlap)
     assert_refused_everywhere(linkage.pairs, f"cannot tell.*{reason}")
+
+
+def test_a_precision_that_depends_on_the_form_of_the_model_is_objected_to(households):
+    def objection(linkage):
+        calibrator = Calibrator(linkage.pairs, None)
+        return guard.fragile(calibrator.fit, calibrator.usual_links)
+
+    little_overlap = populations.households(5000, np.random.default_rng(2), overlap=0.15)
+    assert "by one form of the model" in objection(little_overlap)
+    assert objection(households) is None
+
+
+def test_a_number_of_matches_that_rests_on_the_odds_is_refused():
+    rng = np.random.default_rng(0)
+    key = rng.integers(20_000, size=10_000)
+    linkage = on_keys(key, key, rng)
+    linkage = linkage.within(linkage.a.entity < 6000, linkage.b.entity >= 4000)
+    assert_refused_everywhere(linkage.pairs, "If the odds were twice")
 
 
 def test_a_cohort_too_small_to_fix_its_number_of_deaths_is_refused():
@@ -181,7 +202,7 @@ def test_keys_too_weak_for_a_table_are_refused_even_with_a_review():
         matches.correct("key", "key")
 
 
-def test_matches_that_hide_in_a_crowded_score_are_not_lost_in_silence():
+def test_matches_that_hide_in_a_crowded_score_are_found():
     """Two fields that agree or not, with so few values that agreeing on one says little."""
     rng, size = np.random.default_rng(6), 3000
     a = pd.DataFrame({"entity": np.arange(size)}).rename_axis("a")
@@ -193,10 +214,9 @@ def test_matches_that_hide_in_a_crowded_score_are_not_lost_in_silence():
         found.append(a.reset_index().merge(b.reset_index(), on=field)[["a", "b"]])
     candidates = pd.concat([found[0].assign(score=2), found[1].assign(score=3)])
     linkage = Labelled(candidates.groupby(["a", "b"], as_index=False).sum(), a, b, ())
-    with pytest.raises(ValueError, match="cannot tell"):
-        linkage.pairs.calibrate()
-    matches = linkage.pairs.calibrate(linkage.reviewed(linkage.pairs.review_sample()))
-    assert matches.probability.sum() == pytest.approx(len(linkage.found_matches), rel=0.05)
+    for review in (None, linkage.reviewed(linkage.pairs.review_sample())):
+        matches = linkage.pairs.calibrate(review)
+        assert matches.probability.sum() == pytest.approx(len(linkage.found_matches), rel=0.05)
 
 
 def test_counts_alone_are_refused_where_the_scores_contradict_them():

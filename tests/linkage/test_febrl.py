@@ -6,13 +6,14 @@ The limits are the project's targets for real linkers: a precision within 0.03, 
 
 from functools import cache
 
+import numpy as np
 import pytest
 import recordlinkage
 import splink
 from splink.comparison_library import ExactMatch
 
 import linkcorr as lc
-from benchmarks import linkages
+from benchmarks import linkages, overlaps
 from benchmarks.labelled import Labelled, misallocated
 
 A, B = lc.example_files("febrl")
@@ -93,8 +94,28 @@ def test_the_intervals_cover(key, reviewed):
 def test_matches_that_hide_in_a_crowded_score_are_not_guessed_at():
     """Of the matches that share a postcode, about 15% have the lowest score."""
     pairs, _ = linked_by_splink("postcode")
-    with pytest.raises(ValueError, match=r"fix the number of matches only .* Review"):
+    with pytest.raises(ValueError, match=r"cannot tell .* low score.* Review"):
         pairs.calibrate()
+
+
+def test_coincidences_of_rare_values_are_not_taken_for_matches():
+    """Of each file 60% is kept, so two unmatched records often share a suburb that no other has."""
+    fields = ["suburb", "date_of_birth", "street_number"]
+    linkage = overlaps.linked(fields, (0.6, 0.6), np.random.default_rng(0))
+    matches = linkage.pairs.calibrate()
+    assert matches.probability.sum() == pytest.approx(len(linkage.found_matches), rel=0.03)
+    for rows, cols in linkage.tables:
+        table = matches.correct(rows, cols).table.to_numpy()
+        assert not linkages.errors(linkage, rows, cols, table)["harmed"]
+
+
+@pytest.mark.parametrize("columns", [["match_weight", "match_probability"], ["score"]])
+def test_too_many_such_coincidences_are_refused(columns):
+    fields = ["suburb", "address_1", "street_number"]
+    linkage = overlaps.linked(fields, (0.5, 0.5), np.random.default_rng(0))
+    frame = linkage.candidates.assign(score=linkage.candidates.match_weight)[["a", "b", *columns]]
+    with pytest.raises(ValueError, match=r"or coincidences .* Review"):
+        lc.Pairs(frame, linkage.a, linkage.b, ids=("a", "b")).calibrate()
 
 
 def test_recordlinkages_pairs_on_an_exact_key():

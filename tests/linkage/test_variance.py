@@ -17,8 +17,10 @@ from linkcorr.linkage.probabilities.calibration import Alternative, Calibration,
 from linkcorr.linkage.probabilities.calibrator import Calibrator
 from linkcorr.linkage.probabilities.label_free import ODDS_ERROR
 from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.linkage.table.caution import share_held_back
 from linkcorr.linkage.table.errors import MarkErrors
 from linkcorr.linkage.table.layout import Layout
+from linkcorr.linkage.table.marks import Fit
 from linkcorr.linkage.table.strata import Strata
 
 
@@ -99,3 +101,42 @@ def test_records_with_next_to_no_weight_teach_the_marks_nothing():
         return Matches(*given(w, a, b)).correct("y", "z", weights="w").table
 
     np.testing.assert_allclose(table(1 - y), table(y), atol=0.01)
+
+
+def test_a_correction_is_held_back_by_half_its_error_over_its_size_squared():
+    """The correction moves matches between the rows, and so does the one doubt."""
+    a, b = even_files(40_000)
+    calibrator, calibration = given(np.full(40_000, 1 - 1e-6), a, b)
+    strata = Strata.of(calibration, Layout.of(calibrator.pairs, "y", "z"), None)
+    sure, towards_a_row = calibration.probability, np.where(a.y == 0, 1.0, -1.0)
+
+    def held_back(correction, doubt):
+        fit = Fit(0.8 + correction * towards_a_row, sure, [doubt * towards_a_row])
+        return share_held_back(strata, fit, is_link=np.ones(40_000))
+
+    assert held_back(0.1, 0.02) == pytest.approx(0.5 * 0.2**2, rel=0.01)
+    assert held_back(0.01, 0.02) == 0.5
+
+
+def test_only_an_unchecked_table_is_held_back_and_it_keeps_its_total():
+    a, b = even_files(400)
+    w = np.where(a.y == 0, 0.5, 0.9)
+    calibrator, checked = given(w, a, b)
+    higher = Alternative.of(checked.graph.beliefs(logit(w) + (a.y == 0).to_numpy()))
+    checked = replace(checked, alternatives=(higher,))
+    full, held = (
+        Matches(calibrator, x).correct("y", "z").table.to_numpy()
+        for x in (checked, replace(checked, unchecked=True))
+    )
+    assert held.sum() == pytest.approx(full.sum())
+    assert full[0].sum() + 1 < held[0].sum() < held.sum() / 2
+
+
+def test_hopeless_pairs_count_among_the_false_as_far_as_they_are_like_the_doubtful():
+    odds = np.repeat([1, 1e-6], 200)
+    calibrator, calibration = given(odds / (1 + odds), *even_files(400), scores=odds)
+    one_band = replace(calibration.bins, index=np.arange(400) % 2)
+    layout = Layout.of(calibrator.pairs, "y", "z")
+    strata = Strata.of(replace(calibration, bins=one_band), layout, None)
+    np.testing.assert_allclose(strata.likeness, odds, rtol=1e-3)
+    assert strata.false_tables(np.full(200, 0.5)).sum() == pytest.approx(100, abs=0.01)

@@ -41,7 +41,9 @@ def test_with_one_bin_it_is_the_paper_s_model():
     model = MarkedMixture(np.array([0.6, 0.4]), np.full((2, 1), 0.8), np.array([[0.2], [3.0]]))
     paper = Mixture(model.pi, model.t[:, 0], model.lam[:, 0])
     for k in range(5):
-        log_likelihood = model.log_likelihood(Patterns(np.array([[k]]), np.array([[k]]), np.ones(1)))
+        log_likelihood = model.log_likelihood(
+            Patterns(np.array([[k]]), np.array([[k]]), np.ones(1))
+        )
         factorial = stats.poisson.pmf(k, 1) * np.e  # 1 / k!
         assert np.exp(log_likelihood) * factorial == pytest.approx(paper.pmf(np.array([k]))[0])
 
@@ -79,3 +81,25 @@ def test_a_worse_score_never_has_better_odds():
     (patterns, _), _, _ = draw(rising, 3000, np.random.default_rng(4))
     ratio = MarkedMixture.start(patterns, 2).fit(patterns, 20).ratio
     assert (ratio[:, 1] <= ratio[:, 0] * (1 + 1e-9)).all()
+
+
+def test_patterns_keep_the_availability_and_pool_only_like_candidates():
+    record, bin_ = np.array([0, 1, 2, 2]), np.array([0, 0, 0, 1])
+    patterns, pattern = Patterns.of(record, 3, bin_, np.array([2.0, 0.1, 2.0, 0.5]))
+    np.testing.assert_allclose(patterns.counts[pattern], [[1, 0], [1, 0], [1, 1]])
+    np.testing.assert_allclose(patterns.available[pattern], [[2, 0], [0.1, 0], [2, 0.5]])
+
+
+def test_availability_finds_matches_that_a_crowd_hides_from_the_counts():
+    """Half the records have a match among about 8 false candidates, a fifth of which are free."""
+    rng, records = np.random.default_rng(0), 4000
+    false = np.repeat(np.arange(records), rng.poisson(rng.gamma(4, 2, records)))
+    record = np.concatenate([np.arange(records // 2), false])
+    free = np.concatenate([np.ones(records // 2), rng.random(len(false)) < 0.2])
+
+    def matched(availability):
+        patterns, _ = Patterns.of(record, records, np.zeros(len(record), dtype=int), availability)
+        return MarkedMixture.start(patterns, 4).fit(patterns, 1000).matched_by_bin.sum()
+
+    assert matched(free / 0.2) == pytest.approx(0.5, abs=0.08)
+    assert matched(None) != pytest.approx(0.5, abs=0.08)
