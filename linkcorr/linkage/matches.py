@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_WORTH_A_REMARK = 0.05
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Matches(Displayed):
@@ -216,12 +218,18 @@ class Matches(Displayed):
             assumed = Matches(self._calibrator, calibration.given(links, np.array([1 - rate])))
             return assumed._tabulation(layout, sample, beyond)
 
+        remarks = [*self._calibrator.pairs.notes, self._source, self._changes]
+        if tally.held >= _WORTH_A_REMARK:
+            remarks.append(
+                f"{tally.held:.0%} of the correction is held back, since the model's own error "
+                "could be a large part of it. A review would show how large."
+            )
         return Tabulation(
             tally,
             correct_links=tally.of_links(calibration.probability[links]),
             linked=(tally.strata.live, tally.fit.shrunk),
             describes=beyond.describes,
-            remarks=[*self._calibrator.pairs.notes, self._source, self._changes],
+            remarks=remarks,
             quality=[
                 f"The linker proposed {len(calibration.graph):,} candidate pairs.",
                 self._source,

@@ -27,7 +27,8 @@ class Pairs(Candidates):
 
         With no review, the probabilities come from how many candidates the records have at each
         score: the neighbour model of Dasylva and Goussanou (2020), with the score as a mark. Only
-        the order of the scores is used, and there need be none.
+        the order of the scores is used, and there need be none. If the linker gave probabilities,
+        they set a ceiling on the matches among the low scores.
 
         Parameters
         ----------

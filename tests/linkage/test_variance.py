@@ -124,10 +124,12 @@ def test_only_an_unchecked_table_is_held_back_and_it_keeps_its_total():
     calibrator, checked = given(w, a, b)
     higher = Alternative.of(checked.graph.beliefs(logit(w) + (a.y == 0).to_numpy()))
     checked = replace(checked, alternatives=(higher,))
-    full, held = (
-        Matches(calibrator, x).correct("y", "z").table.to_numpy()
+    results = [
+        Matches(calibrator, x).correct("y", "z")
         for x in (checked, replace(checked, unchecked=True))
-    )
+    ]
+    assert ["held back" in str(result.summary()) for result in results] == [False, True]
+    full, held = (result.table.to_numpy() for result in results)
     assert held.sum() == pytest.approx(full.sum())
     assert full[0].sum() + 1 < held[0].sum() < held.sum() / 2
 

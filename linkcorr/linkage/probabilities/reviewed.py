@@ -9,7 +9,6 @@ fit with no labels, under a tight prior. The other trusts nothing much, under a 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -99,7 +98,6 @@ class Guesses:
         """The mean of the three guesses at the log odds."""
         return np.asarray((self.label_free + self.linker + self.by_rank) / 3)
 
-    @cached_property
     def probability(self) -> Array:
         """A mean of the guesses' probabilities. Half of it is the fit with no labels."""
         guesses = self.label_free + self.hidden / 2, self.blend, self.linker
@@ -146,11 +144,13 @@ def most_telling(guesses: Guesses, size: int, rng: np.random.Generator) -> Array
 
     That is what a pair's answer tells about its odds. They come in random order.
     """
-    w = np.clip(guesses.probability, 1e-6, 1)
+    w = np.clip(guesses.probability(), 1e-6, 1)
     chance = _inclusion_chances(w * (1 - w) + _CHECK_ON_THE_SURE * w, size)
 
-    # A systematic sample, in order of the scores and at random among equal ones.
-    order = np.lexsort((rng.random(len(w)), guesses.fit.bins.depth))
+    # A systematic sample, in order of the scores and at random among those within 1% in rank.
+    level = np.floor(100 * guesses.fit.bins.depth).astype(np.int16)
+    shuffled = rng.permutation(len(w))
+    order = shuffled[np.argsort(level[shuffled], kind="stable")]
     cumulative = np.cumsum(chance[order])
     points = (np.arange(size) + rng.uniform(0.001, 0.999)) * cumulative[-1] / size
     return rng.permutation(order[np.searchsorted(cumulative, points)])

@@ -24,7 +24,8 @@ from linkcorr.linkage.table.targets import Target
 class Tally:
     """The fit of the marks, and the flat tables that follow from it.
 
-    ``links`` are the places of the links that the estimate is compared with.
+    ``links`` are the places of the links that the estimate is compared with. ``held`` is the
+    share of the correction that ``shrunk`` holds back.
     """
 
     target: Target
@@ -34,6 +35,7 @@ class Tally:
     shrunk: Array
     unshrunk: Array
     build_noise: Callable[[], Noise]
+    held: float = 0.0
 
     @classmethod
     def of(
@@ -117,7 +119,7 @@ class Tally:
         share = share_held_back(self.strata, self.fit, is_link)
         of_links = self.target.table(is_link)
         of_links *= self.shrunk.sum() / of_links.sum()
-        return replace(self, shrunk=(1 - share) * self.shrunk + share * of_links)
+        return replace(self, shrunk=(1 - share) * self.shrunk + share * of_links, held=share)
 
     def rescaled(self, factor: Array, doubt: Noise) -> Self:
         """The same with each cell's correction times its factor, and one more doubt."""
