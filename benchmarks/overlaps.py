@@ -6,6 +6,7 @@ The scores reward rare values, which is the hardest case for a calibration with 
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def linked(fields: Sequence[str], kept: Sequence[float], rng: np.random.Generato
     """A share of each file, scored on some fields. A candidate agrees on one of the first two."""
     a, b = (file[rng.random(len(file)) < share] for file, share in zip(files(), kept, strict=True))
     database = splink.DuckDBAPI()
-    tables = [
+    tables: list[Any] = [
         database.register(
             file[list(fields)].rename_axis("unique_id").reset_index(), dataset_display_name=name
         )

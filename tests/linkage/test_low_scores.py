@@ -33,10 +33,10 @@ def test_the_ceiling_is_half_as_much_again_as_the_linker_s_odds():
     assert after(change) == pytest.approx([0.99, 0.4, 0.015 / 1.005], rel=0.01)
 
 
-def test_a_linker_whose_prior_is_too_low_sets_the_same_ceiling():
+def test_a_linker_whose_prior_is_too_low_is_raised_half_way():
     linker = logit(np.array([0.99, 0.4, 0.01]))[BIN]
-    right, too_low = (low_scores().under_the_ceiling(expit(linker - x)) for x in (0, 5))
-    assert too_low == pytest.approx(right, abs=0.02)
+    change = low_scores().under_the_ceiling(expit(linker - 2))
+    assert logit(after(change)[2]) == pytest.approx(logit(0.01) - 1 + np.log(1.5), abs=0.02)
 
 
 def test_no_more_is_taken_away_than_coincidences_can_explain():

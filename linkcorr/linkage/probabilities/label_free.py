@@ -27,7 +27,7 @@ NUDGE = 0.1
 _GREATEST_SHIFT = 0.3
 """In log odds; see `LabelFree._shift`."""
 
-_WITHOUT_THE_CEILING = 2
+_WITHOUT_THE_CEILING = 3
 """How many standard errors away the fit would lie without the linker's ceiling."""
 
 ODDS_ERROR = 0.15

@@ -48,8 +48,12 @@ class LowScores:
         self.coincidences = self.both_unmatched * pairs
 
     def under_the_ceiling(self, linker: Array) -> Array:
-        """Take away what exceeds the linker's odds. Those are raised first if they are too low."""
-        factor = _HEADROOM * max(self._factor_at_high_scores(linker), 1)
+        """Take away what exceeds the linker's odds.
+
+        If it finds fewer matches than we do among the high scores, its prior may be too low, or we
+        may have taken coincidences for matches there too. So its odds are raised half-way.
+        """
+        factor = _HEADROOM * np.sqrt(max(self._factor_at_high_scores(linker), 1))
         return self._adding(np.minimum(self._gap(factor, linker), 0))
 
     def towards_the_linker(self, linker: Array) -> Array:
