@@ -46,13 +46,13 @@ def linked(fields: Sequence[str], kept: Sequence[float], rng: np.random.Generato
     """A share of each file, scored on some fields. A candidate agrees on one of the first two."""
     a, b = (file[rng.random(len(file)) < share] for file, share in zip(files(), kept, strict=True))
     database = splink.DuckDBAPI()
-    tables: list[Any] = [
+    tables = [
         database.register(
             file[list(fields)].rename_axis("unique_id").reset_index(), dataset_display_name=name
         )
         for name, file in (("a", a), ("b", b))
     ]
-    rules = [splink.block_on(field) for field in fields[:2]]
+    rules: list[Any] = [splink.block_on(field) for field in fields[:2]]
     settings = splink.SettingsCreator(
         link_type="link_only",
         comparisons=[ExactMatch(x).configure(term_frequency_adjustments=True) for x in fields],

@@ -99,11 +99,11 @@ def test_matches_that_hide_in_a_crowded_score_are_not_guessed_at():
 
 
 def test_coincidences_of_rare_values_are_not_taken_for_matches():
-    """Of each file 60% is kept, so two unmatched records often share a suburb that no other has."""
+    """Of each file 70% is kept, so two unmatched records often share a suburb that no other has."""
     fields = ["suburb", "date_of_birth", "street_number"]
-    linkage = overlaps.linked(fields, (0.6, 0.6), np.random.default_rng(0))
+    linkage = overlaps.linked(fields, (0.7, 0.7), np.random.default_rng(0))
     matches = linkage.pairs.calibrate()
-    assert matches.probability.sum() == pytest.approx(len(linkage.found_matches), rel=0.03)
+    assert matches.probability.sum() == pytest.approx(len(linkage.found_matches), rel=0.015)
     for rows, cols in linkage.tables:
         table = matches.correct(rows, cols).table.to_numpy()
         assert not linkages.errors(linkage, rows, cols, table)["harmed"]

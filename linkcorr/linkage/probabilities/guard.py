@@ -140,6 +140,8 @@ def uncertain_low_scores(fit: LabelFree) -> str | None:
     Each doubt counts in full, however unlikely. Where the ceiling takes much away, the counts and
     the linker contradict each other, and what is left is not to be trusted either.
     """
+    if len(fit.bins) == 1:
+        return None
     matches = fit.beliefs.probability.sum()
     moves = [doubt.beliefs.probability.sum() - matches for doubt in fit.doubts_of_the_model]
     margin = 2 * np.linalg.norm(moves) / matches

@@ -65,9 +65,8 @@ class Margin:
         pattern_of_pair = pattern[end.record]
         band = strata.band_of_bin[calibration.bins.index]
         self.true = expected(weight * w, pattern_of_pair, band, strata.bands)
-        self.false = expected(
-            weight * strata.likeness * (1 - w), pattern_of_pair, band, strata.bands
-        )
+        false = weight * strata.likeness * (1 - w)
+        self.false = expected(false, pattern_of_pair, band, strata.bands)
         unmatched = self.weights * (1 - end.matched(w))
         self.unmatched = expected(unmatched, pattern, band=0, bands=1)[0]
 
