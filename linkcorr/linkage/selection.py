@@ -6,6 +6,7 @@ import numpy as np
 
 from linkcorr.common.checks import Array
 from linkcorr.linkage.candidates import Candidates, Side
+from linkcorr.linkage.probabilities.end import End
 
 Seed: TypeAlias = int | np.random.Generator | None
 Selection = Literal["all", "single", "random", "best", "one_to_one"]
@@ -52,8 +53,9 @@ def choose(
     order, chosen = rng.permutation(len(own)), np.zeros(len(own), dtype=bool)
     if how == "one_to_one" and score is not None:
         # Most links are the clear best of both their records. Only the rest need to be sorted.
-        chosen = _is_clear_best(own, score) & _is_clear_best(other, score)
-        settled = _shares_a_record(own, chosen) | _shares_a_record(other, chosen)
+        a, b = (End(records, int(records.max(initial=0)) + 1) for records in (own, other))
+        chosen = _is_clear_best(a, score) & _is_clear_best(b, score)
+        settled = a.touches(chosen) | b.touches(chosen)
         order = order[~settled[order]]
     if how != "random" and score is not None:
         order = order[np.argsort(-score[order], kind="stable")]
@@ -65,20 +67,11 @@ def choose(
     return np.flatnonzero(chosen)
 
 
-def _is_clear_best(records: Array, score: Array) -> Array:
+def _is_clear_best(end: End, score: Array) -> Array:
     """Whether each pair has a higher score than all the others of its record."""
-    best = np.full(records.max(initial=0) + 1, -np.inf)
-    np.maximum.at(best, records, score)
-    is_best = score == best[records]
-    is_untied = np.bincount(records[is_best], minlength=len(best)) == 1
-    return np.asarray(is_best & is_untied[records])
-
-
-def _shares_a_record(records: Array, some: Array) -> Array:
-    """Whether each pair's record is that of one of some pairs."""
-    is_used = np.zeros(records.max(initial=0) + 1, dtype=bool)
-    is_used[records[some]] = True
-    return np.asarray(is_used[records])
+    is_best = -score == end.least(-score)[end.record]
+    is_untied = end.totals(is_best) == 1
+    return np.asarray(is_best & is_untied[end.record])
 
 
 def _first_appearances(records: Array) -> Array:

@@ -31,6 +31,10 @@ class End:
         rivals -= values
         return np.asarray(rivals)
 
+    def touches(self, some: Array) -> Array:
+        """For each pair, whether its record has one of the pairs that ``some`` marks."""
+        return np.asarray((self.totals(some) > 0)[self.record])
+
     def counts(self) -> Array:
         """The number of pairs of each record."""
         return np.bincount(self.record, minlength=self.size)

@@ -231,8 +231,7 @@ def _neighbourhood(graph: Graph, pairs: Array) -> Array:
     near = np.zeros(len(graph), dtype=bool)
     near[pairs] = True
     for _ in range(_HOPS):
-        touched = [end.totals(near)[end.record] > 0 for end in graph.single_ends]
-        near = np.logical_or.reduce(touched)
+        near = np.logical_or.reduce([end.touches(near) for end in graph.single_ends])
     return np.flatnonzero(near)
 
 

@@ -72,8 +72,13 @@ def towards(tables: Array, guide: Array, counts: float, share: float) -> Array:
     for _ in range(_SWEEPS):
         expected = expected * (rows / expected.sum(axis=-1, keepdims=True))
         expected = expected * (cols / expected.sum(axis=-2, keepdims=True))
+    return np.asarray(expected * _rate(tables, expected, counts, share))
+
+
+def _rate(observed: Array, expected: Array, counts: float, share: float) -> Array:
+    """The posterior mean of observed over expected, under that gamma prior."""
     prior = counts + share * expected
-    return np.asarray(expected * (tables + prior) / (expected + prior))
+    return np.asarray((observed + prior) / (expected + prior))
 
 
 def relative_rates(
@@ -83,13 +88,8 @@ def relative_rates(
 
     With several variables, each one's own rates come first, and their combinations then.
     """
-
-    def rate(seen: Array, due: Array) -> Array:
-        prior = counts + share * due
-        return np.asarray((seen + prior) / (due + prior))
-
     if len(levels) == 1:
-        return rate(observed, expected)
+        return _rate(observed, expected, counts, share)
     observed, expected = observed.reshape(levels), expected.reshape(levels)
     rates = np.ones(levels)
     axes = range(len(levels))
@@ -97,5 +97,6 @@ def relative_rates(
         for axis in axes:
             others = tuple(other for other in axes if other != axis)
             seen = observed.sum(others, keepdims=True)
-            rates = rates * rate(seen, (rates * expected).sum(others, keepdims=True))
-    return np.ravel(rates * rate(observed, rates * expected))
+            due = (rates * expected).sum(others, keepdims=True)
+            rates = rates * _rate(seen, due, counts, share)
+    return np.ravel(rates * _rate(observed, rates * expected, counts, share))
