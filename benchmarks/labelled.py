@@ -11,8 +11,8 @@ import pandas as pd
 
 import linkcorr as lc
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Side
-from linkcorr.linkage.crosstab import Columns, Variable
+from linkcorr.common.end import Side
+from linkcorr.tables.crosstab import Columns, Variable
 
 
 @dataclass(frozen=True, eq=False)

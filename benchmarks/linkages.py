@@ -14,7 +14,7 @@ import linkcorr as lc
 from benchmarks.labelled import Labelled, misallocated
 from benchmarks.pages import write_table
 from linkcorr.common.checks import Array
-from linkcorr.linkage.crosstab import Columns
+from linkcorr.tables.crosstab import Columns
 
 REVIEWS, REVIEW_SIZE, WRONG_ANSWERS = 5, 300, 0.03
 

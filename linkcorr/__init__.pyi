@@ -21,7 +21,6 @@ from .functions import v_opt_fun as v_opt_fun
 from .functions import v_prag_fun as v_prag_fun
 from .functions import var_fun as var_fun
 from .linkage.example import example_files as example_files
-from .linkage.linked_file import correct_links as correct_links
 from .linkage.links import Links as Links
 from .linkage.matches import Matches as Matches
 from .linkage.pairs import Pairs as Pairs
@@ -38,5 +37,6 @@ from .studies.study import Study as Study
 from .studies.study import run_study as run_study
 from .tables.accuracy import Audit as Audit
 from .tables.correction import correct as correct
+from .tables.linked_file import correct_links as correct_links
 
 __version__: str

@@ -9,12 +9,12 @@ from linkcorr.cli.table_options import DESIGN, design_of, method_of, stated_q, v
 from linkcorr.files.count_table import read_count_table
 from linkcorr.files.links import Variables, q_by_block, read_links
 from linkcorr.files.totals import Totals
-from linkcorr.linkage.crosstab import crosstab, left_out_note
-from linkcorr.linkage.linked_file import correct_links
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Q
 from linkcorr.tables.correction import correct
+from linkcorr.tables.crosstab import crosstab, left_out_note
+from linkcorr.tables.linked_file import correct_links
 
 _FOR_LISTS = ("blocks", "count", "no_count", "no_flag", "q_column", *DESIGN)
 _FOR_PAIRS = ("review", "select", "seed", "no_kappa", "sampled", *FOR_MATCHES)

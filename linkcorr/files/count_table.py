@@ -16,7 +16,7 @@ from linkcorr.files.reader import Reader
 from linkcorr.files.sheet import Row, Sheet
 from linkcorr.files.table_layout import FOR_LISTS, locate_table
 from linkcorr.files.totals import Totals
-from linkcorr.linkage.crosstab import Missing, left_out_note
+from linkcorr.tables.crosstab import Missing, left_out_note
 from linkcorr.tables.labelled import MISSING, Stack, single, suspects, without
 
 

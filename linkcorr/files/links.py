@@ -19,7 +19,7 @@ from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 from linkcorr.files.totals import Totals, rows_without_totals
 from linkcorr.files.unlinked import refuse_unlinked_rows
-from linkcorr.linkage.crosstab import Missing, Variable
+from linkcorr.tables.crosstab import Missing, Variable
 from linkcorr.tables.labelled import check_size
 
 COUNT_NAMES = ("n", "count", "counts", "freq", "frequency", "records", "links")

@@ -15,9 +15,9 @@ from linkcorr.files.labels import Treatment
 from linkcorr.files.linked_file import LinkedFile, as_codes, as_integers
 from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
-from linkcorr.linkage import linkers
-from linkcorr.linkage.columns import ROW_NUMBERS, Columns, find_columns
-from linkcorr.linkage.id_columns import find_ids
+from linkcorr.intake import linkers
+from linkcorr.intake.columns import ROW_NUMBERS, Columns, find_columns
+from linkcorr.intake.id_columns import find_ids
 from linkcorr.linkage.pairs import Pairs
 
 

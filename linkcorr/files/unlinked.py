@@ -7,7 +7,7 @@ import numpy as np
 
 from linkcorr.common.checks import Array
 from linkcorr.files.records import Records
-from linkcorr.linkage.columns import (
+from linkcorr.intake.columns import (
     NEAR_ZERO,
     PROBABILITIES,
     answers,

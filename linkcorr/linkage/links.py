@@ -8,17 +8,19 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Candidates, Side
-from linkcorr.linkage.crosstab import Columns, Missing
-from linkcorr.linkage.lookup import ids_of
-from linkcorr.linkage.probabilities.calibrator import Calibrator
-from linkcorr.linkage.selection import Seed, Selection, describe
-from linkcorr.linkage.sheet import blank_sheet
+from linkcorr.common.end import Side
+from linkcorr.intake.candidates import Candidates
+from linkcorr.intake.lookup import ids_of
+from linkcorr.intake.sheet import blank_sheet, read_sheet
 from linkcorr.linkage.table.layout import MATCHED, Layout
 from linkcorr.linkage.table.of_links import OR_STATE_Q, LinksTable
 from linkcorr.linkage.table.sample import Sample
+from linkcorr.matching.calibrator import Calibrator
+from linkcorr.matching.reviewed import Review
+from linkcorr.matching.selection import Seed, Selection, describe
 from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Q
+from linkcorr.tables.crosstab import Columns, Missing
 from linkcorr.tables.fitting import Settings
 
 
@@ -27,6 +29,7 @@ class Links:
     """Some of the candidate pairs, as `Pairs.select` chose them."""
 
     how: Selection
+    pairs: Candidates
     _calibrator: Calibrator
     _places: Array
 
@@ -37,14 +40,9 @@ class Links:
         return f"<{len(self):,} links: {self.description}>"
 
     @property
-    def pairs(self) -> Candidates:
-        """The pairs that the links were chosen from."""
-        return self._calibrator.pairs
-
-    @property
     def description(self) -> str:
         """How they were chosen."""
-        return describe(self.how, self.pairs)
+        return describe(self.how, self.pairs.scores)
 
     @property
     def index(self) -> pd.MultiIndex:
@@ -120,11 +118,13 @@ class Links:
         if q is not None and review is not None:
             raise ValueError("give q= or review=, and not both")
         table = LinksTable(
+            self.pairs,
             self._calibrator,
             self._places,
             f'The table describes the links chosen by "{self.how}": {self.description}.',
             Layout.of(self.pairs, rows, cols, blocks, missing, ordered),
             Sample.of(self.pairs, weights, strata, clusters, sampled),
         )
+        answers = None if review is None else Review(*read_sheet(review, self.pairs))
         settings = Settings(method, ordered, rake)
-        return table.correct(q, review, settings, adjust=checks.flag("adjust", adjust))
+        return table.correct(q, answers, settings, adjust=checks.flag("adjust", adjust))

@@ -10,22 +10,23 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Side
-from linkcorr.linkage.crosstab import Columns, Missing
+from linkcorr.common.end import Side
+from linkcorr.intake.candidates import Candidates
+from linkcorr.intake.lookup import ids_of, places_of_ids
 from linkcorr.linkage.links import Links
-from linkcorr.linkage.lookup import ids_of, places_of_ids
-from linkcorr.linkage.probabilities.calibration import Calibration
-from linkcorr.linkage.probabilities.calibrator import Calibrator
-from linkcorr.linkage.probabilities.guard import tangled
 from linkcorr.linkage.quality import Quality, by_threshold, quality_of
-from linkcorr.linkage.selection import describe
 from linkcorr.linkage.table.beyond import CompleteFile, Recall, StatedRecall
 from linkcorr.linkage.table.layout import Layout
 from linkcorr.linkage.table.result import Tabulation
 from linkcorr.linkage.table.sample import Sample
 from linkcorr.linkage.table.tally import Tally
+from linkcorr.matching.calibration import Calibration
+from linkcorr.matching.calibrator import Calibrator
+from linkcorr.matching.guard import tangled
+from linkcorr.matching.selection import describe
 from linkcorr.results.correction import Correction
 from linkcorr.results.display import Displayed, Summary
+from linkcorr.tables.crosstab import Columns, Missing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,13 +39,14 @@ _WORTH_A_REMARK = 0.05
 class Matches(Displayed):
     """The probability that each candidate pair is a true match. `Pairs.calibrate` returns it."""
 
+    _pairs: Candidates
     _calibrator: Calibrator
     _calibration: Calibration
 
     @cached_property
     def probability(self) -> pd.Series:
         """For each pair, on a MultiIndex of its ids in ``a`` and ``b``."""
-        index = ids_of(self._calibrator.pairs, slice(None))
+        index = ids_of(self._pairs, slice(None))
         return pd.Series(self._calibration.probability, index, name="probability", copy=True)
 
     def correct(
@@ -117,7 +119,7 @@ class Matches(Displayed):
                 f"the table of the true pairs cannot be told from that of the false: {reason}. "
                 "Link on one more variable, or correct the table of the links that select gives"
             )
-        pairs = self._calibrator.pairs
+        pairs = self._pairs
         layout = Layout.of(pairs, rows, cols, blocks, missing, ordered)
         sample = Sample.of(pairs, weights, strata, clusters, sampled)
         if sample is not None and layout.counted not in (None, sample.file):
@@ -155,9 +157,9 @@ class Matches(Displayed):
         if links is None:
             return quality_of(self._calibration, calibrator.usual_links, self._usual)
         if isinstance(links, Links):
-            places, description = places_of_ids(calibrator.pairs, links.index), links.description
+            places, description = places_of_ids(self._pairs, links.index), links.description
         else:
-            places, description = places_of_ids(calibrator.pairs, links), "as given"
+            places, description = places_of_ids(self._pairs, links), "as given"
         return quality_of(self._calibration, places, description)
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
@@ -171,25 +173,25 @@ class Matches(Displayed):
         """Draw `to_frame`: precision and recall against the threshold. The figure is returned."""
         from linkcorr.linkage.plot import plot_quality
 
-        pairs = self._calibrator.pairs
+        pairs = self._pairs
         name = "probability" if pairs.scores is None else pairs.score_name
         return plot_quality(self.to_frame(level), name, level, ax)
 
     def summary(self, level: float = 0.95) -> Summary:
         """What was read, how many matches there are, and how good the usual links are."""
-        pairs, w = self._calibrator.pairs, self._calibration.probability
+        pairs, w = self._pairs, self._calibration.probability
         title = f"About {w.sum():,.0f} true matches among {len(pairs):,} candidate pairs"
         quality = self.quality().listing(level) if len(self._calibrator.usual_links) else []
         return Summary.of(title, *pairs.notes, self._source, self._changes, *quality)
 
     @property
     def _ranking(self) -> Array:
-        scores = self._calibrator.pairs.scores
+        scores = self._pairs.scores
         return self._calibration.probability.round(2) if scores is None else scores
 
     @property
     def _usual(self) -> str:
-        return describe(self._calibrator.usual_selection, self._calibrator.pairs)
+        return describe(self._calibrator.usual_selection, self._pairs.scores)
 
     @property
     def _source(self) -> str:
@@ -215,10 +217,12 @@ class Matches(Displayed):
             tally = tally.held_back()
 
         def at_error_rate(rate: float) -> Tabulation:
-            assumed = Matches(self._calibrator, calibration.given(links, np.array([1 - rate])))
+            assumed = Matches(
+                self._pairs, self._calibrator, calibration.given(links, np.array([1 - rate]))
+            )
             return assumed._tabulation(layout, sample, beyond)
 
-        remarks = [*self._calibrator.pairs.notes, self._source, self._changes]
+        remarks = [*self._pairs.notes, self._source, self._changes]
         if tally.held >= _WORTH_A_REMARK:
             remarks.append(
                 f"{tally.held:.0%} of the correction is held back, since the model's own error "

@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.linkage.candidates import Candidates, Side
+from linkcorr.common.end import End, Side
+from linkcorr.intake.candidates import Candidates
+from linkcorr.intake.sheet import blank_sheet, read_sheet
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.matches import Matches
-from linkcorr.linkage.probabilities.calibrator import Calibrator
-from linkcorr.linkage.probabilities.guard import PRECISION_ERROR
-from linkcorr.linkage.selection import DESCRIPTIONS, Seed, Selection, choose_accepted
-from linkcorr.linkage.sheet import blank_sheet
+from linkcorr.matching.calibrator import Calibrator
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.guard import PRECISION_ERROR
+from linkcorr.matching.reviewed import Review
+from linkcorr.matching.selection import DESCRIPTIONS, Seed, Selection
 from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.neighbours.estimation import estimate_errors
 
@@ -61,7 +64,8 @@ class Pairs(Candidates):
         0.89
         """
         calibrator = self._calibrator(many)
-        return Matches(calibrator, calibrator.of(review))
+        answers = None if review is None else Review(*read_sheet(review, self))
+        return Matches(self, calibrator, calibrator.of(answers))
 
     def review_sample(
         self, size: int = 300, *, rng: Seed = 0, many: Side | None = None
@@ -106,7 +110,8 @@ class Pairs(Candidates):
             With their ``index``, their share ``q`` of correct ones, and ``correct`` for tables.
         """
         checks.choice("how", how, DESCRIPTIONS)
-        return Links(how, self._calibrator(None), choose_accepted(self, how, self.side, rng))
+        calibrator = self._calibrator(None)
+        return Links(how, self, calibrator, calibrator.select(how, rng))
 
     def estimate_errors(self, *, G: int | None = None, common_p: bool = True) -> ErrorRates:
         """The error rates of the pairs that the linker did not reject, from their counts alone.
@@ -133,7 +138,11 @@ class Pairs(Candidates):
     def _calibrator(self, many: Side | None) -> Calibrator:
         checks.choice("many", many, (None, "a", "b"))
         if many not in self._calibrators:
-            self._calibrators[many] = Calibrator(self, many)
+            ends = End(self.in_a, len(self.a)), End(self.in_b, len(self.b))
+            graph = Graph.of(*ends, self.side, many)
+            self._calibrators[many] = Calibrator(
+                graph, self.scores, self.linker_probability, self.accepted
+            )
         return self._calibrators[many]
 
     @cached_property

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.probabilities.calibration import Calibration
 from linkcorr.linkage.table.noise import Noise, matching_noise
+from linkcorr.matching.calibration import Calibration
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.display import Table
 from linkcorr.results.estimate import Estimate

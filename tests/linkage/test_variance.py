@@ -13,25 +13,32 @@ from scipy.special import logit
 
 import linkcorr as lc
 from linkcorr.linkage.matches import Matches
-from linkcorr.linkage.probabilities.calibration import Alternative, Calibration, Classes
-from linkcorr.linkage.probabilities.calibrator import Calibrator
-from linkcorr.linkage.probabilities.label_free import ODDS_ERROR
-from linkcorr.linkage.probabilities.score_bins import ScoreBins
 from linkcorr.linkage.table.caution import share_held_back
 from linkcorr.linkage.table.errors import MarkErrors
 from linkcorr.linkage.table.layout import Layout
 from linkcorr.linkage.table.marks import Fit
 from linkcorr.linkage.table.strata import Strata
+from linkcorr.matching.calibration import Alternative, Calibration, Classes
+from linkcorr.matching.label_free import ODDS_ERROR
+from linkcorr.matching.score_bins import ScoreBins
 
 
 def given(w, a, b, scores=None):
     """Record i of a and record i of b are a pair, with the probability w[i]."""
     places = np.arange(len(w))
-    calibrator = Calibrator(lc.Pairs(pd.MultiIndex.from_arrays([places, places]), a, b), None)
+    pairs = lc.Pairs(pd.MultiIndex.from_arrays([places, places]), a, b)
+    calibrator = pairs._calibrator(None)
     graph = calibrator.graph
     classes = {"a": Classes.single(len(a)), "b": Classes.single(len(b))}
     bins = ScoreBins.of(scores, len(w), len(w))
-    return calibrator, Calibration(graph, bins, classes, graph.beliefs(logit(w)), (), "a test")
+    return (pairs, calibrator), Calibration(
+        graph, bins, classes, graph.beliefs(logit(w)), (), "a test"
+    )
+
+
+def matches_given(w, a, b):
+    both, calibration = given(w, a, b)
+    return Matches(*both, calibration)
 
 
 def even_files(records):
@@ -47,7 +54,7 @@ def variance_of_the_total(result):
 @pytest.mark.parametrize("recall", [1, 0.8])
 def test_the_total_varies_as_the_true_pairs_and_the_missed_ones_do(recall):
     """The number found is binomial among the pairs, and binomial among all the true matches."""
-    result = Matches(*given(np.full(400, 0.7), *even_files(400))).correct("y", "z", recall=recall)
+    result = matches_given(np.full(400, 0.7), *even_files(400)).correct("y", "z", recall=recall)
     among_the_pairs = 400 * 0.7 * 0.3
     among_the_matches = 400 * 0.7 * (1 - recall)
     expected = (among_the_pairs + among_the_matches) / recall**2
@@ -58,7 +65,7 @@ def test_a_doubt_about_the_calibration_adds_the_square_of_its_move():
     calibrator, sure = given(np.full(400, 0.7), *even_files(400))
     higher = Alternative.of(sure.graph.beliefs(logit(np.full(400, 0.8))), distance=2)
     without, with_it = (
-        variance_of_the_total(Matches(calibrator, calibration).correct("y", "z"))
+        variance_of_the_total(Matches(*calibrator, calibration).correct("y", "z"))
         for calibration in (sure, replace(sure, alternatives=(higher,)))
     )
     assert with_it - without == pytest.approx((400 * (0.8 - 0.7) / 2) ** 2, rel=1e-3)
@@ -66,7 +73,7 @@ def test_a_doubt_about_the_calibration_adds_the_square_of_its_move():
 
 def test_a_complete_file_has_the_variance_of_weighting_for_non_response():
     """Half of the records have no candidate, and the matches of the others are certain."""
-    matches = Matches(*given(np.full(2000, 1 - 1e-8), *even_files(4000)))
+    matches = matches_given(np.full(2000, 1 - 1e-8), *even_files(4000))
     result = matches.correct("y", "z", complete="a")
     in_a_row, found, share = 2000, 1000, 0.5
     expected = in_a_row**2 * (1 - found / in_a_row) * share * (1 - share) / found
@@ -79,7 +86,7 @@ def test_with_scores_the_model_s_error_does_not_shrink_as_the_files_grow(has_sco
         w = np.full(records, 0.7)
         scores = np.arange(records) // (records / 2) if has_scores else None
         calibrator, calibration = given(w, *even_files(records), scores)
-        strata = Strata.of(calibration, Layout.of(calibrator.pairs, "y", "z"), None)
+        strata = Strata.of(calibration, Layout.of(calibrator[0], "y", "z"), None)
         return MarkErrors(strata, w, np.ones(records)).of_cells("a").covariance().variances()
 
     # The variance is c n + (tau V)^2 / 2, where the half is for the fixed total of the row.
@@ -98,7 +105,7 @@ def test_records_with_next_to_no_weight_teach_the_marks_nothing():
 
     def table(y_of_the_light):
         a = pd.DataFrame({"y": np.where(heavy, y, y_of_the_light), "w": np.where(heavy, 1, 1e-6)})
-        return Matches(*given(w, a, b)).correct("y", "z", weights="w").table
+        return matches_given(w, a, b).correct("y", "z", weights="w").table
 
     np.testing.assert_allclose(table(1 - y), table(y), atol=0.01)
 
@@ -107,7 +114,7 @@ def test_a_correction_is_held_back_by_half_its_error_over_its_size_squared():
     """The correction moves matches between the rows, and so does the one doubt."""
     a, b = even_files(40_000)
     calibrator, calibration = given(np.full(40_000, 1 - 1e-6), a, b)
-    strata = Strata.of(calibration, Layout.of(calibrator.pairs, "y", "z"), None)
+    strata = Strata.of(calibration, Layout.of(calibrator[0], "y", "z"), None)
     sure, towards_a_row = calibration.probability, np.where(a.y == 0, 1.0, -1.0)
 
     def held_back(correction, doubt):
@@ -125,7 +132,7 @@ def test_only_an_unchecked_table_is_held_back_and_it_keeps_its_total():
     higher = Alternative.of(checked.graph.beliefs(logit(w) + (a.y == 0).to_numpy()))
     checked = replace(checked, alternatives=(higher,))
     results = [
-        Matches(calibrator, x).correct("y", "z")
+        Matches(*calibrator, x).correct("y", "z")
         for x in (checked, replace(checked, unchecked=True))
     ]
     assert ["held back" in str(result.summary()) for result in results] == [False, True]
@@ -138,7 +145,7 @@ def test_hopeless_pairs_count_among_the_false_as_far_as_they_are_like_the_doubtf
     odds = np.repeat([1, 1e-6], 200)
     calibrator, calibration = given(odds / (1 + odds), *even_files(400), scores=odds)
     one_band = replace(calibration.bins, index=np.arange(400) % 2)
-    layout = Layout.of(calibrator.pairs, "y", "z")
+    layout = Layout.of(calibrator[0], "y", "z")
     strata = Strata.of(replace(calibration, bins=one_band), layout, None)
     np.testing.assert_allclose(strata.likeness, odds, rtol=1e-3)
     assert strata.false_tables(np.full(200, 0.5)).sum() == pytest.approx(100, abs=0.01)

@@ -9,16 +9,17 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.common.end import Side
 from linkcorr.common.text import printable
-from linkcorr.linkage.candidates import Candidates, Side
-from linkcorr.linkage.crosstab import Columns, Variable
-from linkcorr.linkage.lookup import file_of
-from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.intake.candidates import Candidates
+from linkcorr.intake.lookup import file_of
 from linkcorr.linkage.table.layout import Layout, file_with
 from linkcorr.linkage.table.sample import Sample
 from linkcorr.linkage.table.strata import Strata, ones
 from linkcorr.linkage.table.tally import Tally, pair_weights
 from linkcorr.linkage.table.targets import Found, Target, Whole
+from linkcorr.matching.graph import Graph
+from linkcorr.tables.crosstab import Columns, Variable
 
 Recall: TypeAlias = float | Mapping | pd.Series
 

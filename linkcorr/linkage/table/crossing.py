@@ -6,7 +6,7 @@ import numpy as np
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Candidates
+from linkcorr.intake.candidates import Candidates
 from linkcorr.linkage.table.layout import Layout
 
 _MOST_CROSSING = 0.01

@@ -16,10 +16,10 @@ variance, tau^2. This part does not shrink as the files grow.
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Side
-from linkcorr.linkage.probabilities.label_free import ODDS_ERROR
+from linkcorr.common.end import Side
 from linkcorr.linkage.table.noise import Noise, matching_noise
 from linkcorr.linkage.table.strata import Strata
+from linkcorr.matching.label_free import ODDS_ERROR
 from linkcorr.results.grouping import adder
 
 _MOST_MISSING = 0.9

@@ -14,11 +14,12 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Candidates, Side
-from linkcorr.linkage.crosstab import Columns, Missing, Variable
-from linkcorr.linkage.lookup import file_of
-from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.common.end import Side
+from linkcorr.intake.candidates import Candidates
+from linkcorr.intake.lookup import file_of
 from linkcorr.linkage.table.smoothing import Levels
+from linkcorr.matching.graph import Graph
+from linkcorr.tables.crosstab import Columns, Missing, Variable
 from linkcorr.tables.labelled import check_size
 
 

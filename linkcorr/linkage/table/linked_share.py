@@ -5,8 +5,8 @@ import pandas as pd
 
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
-from linkcorr.linkage.probabilities.graph import Graph
 from linkcorr.linkage.table.layout import Layout
+from linkcorr.matching.graph import Graph
 from linkcorr.results.levels import label_text
 from linkcorr.tables.model import ratio
 

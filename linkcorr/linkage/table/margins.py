@@ -13,10 +13,10 @@ import numpy as np
 from scipy import sparse
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Side
-from linkcorr.linkage.probabilities.label_free import ODDS_ERROR
+from linkcorr.common.end import Side
 from linkcorr.linkage.table.smoothing import relative_rates
 from linkcorr.linkage.table.strata import Strata
+from linkcorr.matching.label_free import ODDS_ERROR
 
 _PRIOR_COUNTS = 30
 """The prior, in counts, by which a category's rates resemble those of the other categories."""

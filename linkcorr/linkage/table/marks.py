@@ -17,10 +17,10 @@ import numpy as np
 
 from linkcorr.common.checks import Array
 from linkcorr.common.progress import steps_of
-from linkcorr.linkage.probabilities.graph import Beliefs, chosen, message
 from linkcorr.linkage.table.margins import Margin
 from linkcorr.linkage.table.smoothing import association, smoothed, towards
 from linkcorr.linkage.table.strata import Strata
+from linkcorr.matching.graph import Beliefs, chosen, message
 
 _STEPS_WITH_SCORES = 5
 """With scores the model holds only roughly, and further steps would mostly follow its errors."""

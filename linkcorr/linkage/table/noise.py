@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.probabilities.end import End
-from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.common.end import End
+from linkcorr.matching.graph import Graph
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.grouping import adder
 

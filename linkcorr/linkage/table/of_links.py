@@ -8,13 +8,8 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Side
-from linkcorr.linkage.crosstab import Variable
-from linkcorr.linkage.linked_file import correct_variables
-from linkcorr.linkage.probabilities.calibration import Calibration
-from linkcorr.linkage.probabilities.calibrator import Calibrator
-from linkcorr.linkage.probabilities.graph import Graph
-from linkcorr.linkage.probabilities.guard import PRECISION_ERROR, tangled
+from linkcorr.common.end import Side
+from linkcorr.intake.candidates import Candidates
 from linkcorr.linkage.quality import quality_of
 from linkcorr.linkage.table.crossing import refuse_crossed_blocks
 from linkcorr.linkage.table.kappa import agreement_of_rivals
@@ -26,9 +21,16 @@ from linkcorr.linkage.table.sample import Sample
 from linkcorr.linkage.table.strata import Strata
 from linkcorr.linkage.table.tally import Tally
 from linkcorr.linkage.table.targets import Whole
+from linkcorr.matching.calibration import Calibration
+from linkcorr.matching.calibrator import Calibrator
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.guard import PRECISION_ERROR, tangled
+from linkcorr.matching.reviewed import Review
 from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Accuracy, Margin, Q, accuracies_of_blocks
+from linkcorr.tables.crosstab import Variable
 from linkcorr.tables.fitting import Settings
+from linkcorr.tables.linked_file import correct_variables
 from linkcorr.tables.model import ratio
 
 OR_STATE_Q = "; or give q=, as a number or as the Audit of links.audit_sample(200)"
@@ -50,6 +52,7 @@ _TANGLED = (
 class LinksTable:
     """The links at some ``places`` among the pairs, and the table that is wanted of them."""
 
+    pairs: Candidates
     calibrator: Calibrator
     places: Array
     description: str
@@ -59,7 +62,7 @@ class LinksTable:
     def correct(
         self,
         q: Q | None,
-        review: pd.DataFrame | pd.Series | None,
+        review: Review | None,
         settings: Settings,
         *,
         adjust: bool,
@@ -201,7 +204,7 @@ class LinksTable:
             correct_links=tally.of_links(q[self.block]),
             linked=(self.places, np.ones(len(self.places))),
             describes="the true table of the linked records",
-            remarks=[source, self.description, *self.calibrator.pairs.notes],
+            remarks=[source, self.description, *self.pairs.notes],
             quality=[self.description, source],
             caveat="Missed links are not repaired; pairs.calibrate().correct recovers them.",
             at_error_rate=at_error_rate,
@@ -211,7 +214,7 @@ class LinksTable:
         self, known: list[Accuracy], one_source: bool, settings: Settings, kappa: float
     ) -> Correction:
         """By the exchangeable model, in which a share kappa of the wrong links does no harm."""
-        pairs, layout, graph = self.calibrator.pairs, self.layout, self.graph
+        pairs, layout, graph = self.pairs, self.layout, self.graph
         refuse_crossed_blocks(pairs, layout, self.places)
         if self.sample is not None and self.sample.file == "b":
             raise ValueError(

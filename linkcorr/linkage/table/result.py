@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.crosstab import left_out_note
 from linkcorr.linkage.table.linked_share import linked_share, share_notes
 from linkcorr.linkage.table.sample import Sample
 from linkcorr.linkage.table.tally import Tally
@@ -16,6 +15,7 @@ from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.grouping import adder
 from linkcorr.results.survey import sampling_covariance
+from linkcorr.tables.crosstab import left_out_note
 
 METHOD = "match probabilities"
 

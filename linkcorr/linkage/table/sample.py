@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from linkcorr.common import checks
-from linkcorr.linkage.candidates import Candidates, Side
-from linkcorr.linkage.lookup import file_of
+from linkcorr.common.end import Side
+from linkcorr.intake.candidates import Candidates
+from linkcorr.intake.lookup import file_of
 from linkcorr.results.survey import Design
 
 

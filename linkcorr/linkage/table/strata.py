@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Side
-from linkcorr.linkage.probabilities.calibration import Calibration
-from linkcorr.linkage.probabilities.graph import Graph
+from linkcorr.common.end import Side
 from linkcorr.linkage.table.layout import Layout
 from linkcorr.linkage.table.sample import Sample
+from linkcorr.matching.calibration import Calibration
+from linkcorr.matching.graph import Graph
 
 _BANDS = 4
 _HOPELESS = 1e-4

@@ -8,8 +8,6 @@ from typing import Self
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.probabilities.calibration import Calibration
-from linkcorr.linkage.probabilities.graph import Graph
 from linkcorr.linkage.table.caution import share_held_back
 from linkcorr.linkage.table.kappa import kappa
 from linkcorr.linkage.table.layout import Layout
@@ -18,6 +16,8 @@ from linkcorr.linkage.table.noise import Noise
 from linkcorr.linkage.table.sample import Sample
 from linkcorr.linkage.table.strata import Strata, ones
 from linkcorr.linkage.table.targets import Target
+from linkcorr.matching.calibration import Calibration
+from linkcorr.matching.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Side
+from linkcorr.common.end import Side
 from linkcorr.linkage.table.errors import MarkErrors
 from linkcorr.linkage.table.noise import Noise, choice_noise, matching_noise
 from linkcorr.linkage.table.strata import Strata

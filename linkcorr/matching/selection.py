@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Candidates, Side
-from linkcorr.linkage.probabilities.end import End
+from linkcorr.common.end import End
+from linkcorr.matching.graph import Graph
 
 Seed: TypeAlias = int | np.random.Generator | None
 Selection = Literal["all", "single", "random", "best", "one_to_one"]
@@ -20,19 +20,20 @@ DESCRIPTIONS: dict[Selection, str] = {
 }
 
 
-def describe(how: Selection, pairs: Candidates) -> str:
+def describe(how: Selection, scores: Array | None) -> str:
     """The links of a selection, in words."""
-    if how == "one_to_one" and pairs.scores is None:
+    if how == "one_to_one" and scores is None:
         return "pairs taken in random order, as they have no score, each record at most once"
     return DESCRIPTIONS[how]
 
 
-def choose_accepted(pairs: Candidates, how: Selection, side: Side, rng: Seed) -> Array:
+def choose_accepted(
+    graph: Graph, scores: Array | None, accepted: Array, how: Selection, rng: Seed
+) -> Array:
     """The places of the links, chosen among the pairs that the linker did not reject."""
-    accepted = np.flatnonzero(pairs.accepted)
-    ends = pairs.in_a[accepted], pairs.in_b[accepted]
-    own, other = ends if side == "a" else ends[::-1]
-    scores = None if pairs.scores is None else pairs.scores[accepted]
+    accepted = np.flatnonzero(accepted)
+    own, other = graph.own.record[accepted], graph.other.record[accepted]
+    scores = None if scores is None else scores[accepted]
     return np.asarray(accepted[choose(how, own, other, scores, np.random.default_rng(rng))])
 
 

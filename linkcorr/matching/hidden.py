@@ -13,8 +13,8 @@ and so it serves as a doubt, and not as the answer.
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.probabilities.graph import Graph
-from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.score_bins import ScoreBins
 
 _LEAST_TAKEN = 20
 """Of the pairs between two taken records, by which the estimate is divided."""

@@ -9,9 +9,10 @@ import pandas as pd
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
+from linkcorr.common.end import Side
 from linkcorr.common.frames import as_pandas
-from linkcorr.linkage import linkers
-from linkcorr.linkage.columns import (
+from linkcorr.intake import linkers
+from linkcorr.intake.columns import (
     ROW_NUMBERS,
     SCORES,
     Columns,
@@ -19,17 +20,16 @@ from linkcorr.linkage.columns import (
     refuse_distance_as_score,
     row_number_columns,
 )
-from linkcorr.linkage.id_columns import find_ids
-from linkcorr.linkage.ids import (
+from linkcorr.intake.id_columns import find_ids
+from linkcorr.intake.ids import (
     check_file,
     indexed_by_id,
     locate_ids,
     locate_rows,
     refuse_two_readings,
 )
-from linkcorr.linkage.verdicts import Verdicts
+from linkcorr.intake.verdicts import Verdicts
 
-Side = Literal["a", "b"]
 Flag = Hashable | Literal[False] | None
 
 _MUCH_SMALLER = 0.9

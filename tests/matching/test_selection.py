@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linkcorr.linkage.selection import choose
+from linkcorr.matching.selection import choose
 
 RECORD = st.integers(0, 6)
 GRAPHS = st.lists(

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 
-from linkcorr.linkage.probabilities.end import End
-from linkcorr.linkage.probabilities.graph import Graph
-from linkcorr.linkage.probabilities.low_scores import LowScores
-from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.common.end import End
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.low_scores import LowScores
+from linkcorr.matching.score_bins import ScoreBins
 
 BIN = np.repeat([0, 1, 2], 100)
 FIT = np.array([0.99, 0.4, 0.3])

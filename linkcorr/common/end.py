@@ -1,11 +1,14 @@
 """`End`: the pairs as the records of one file have them."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from linkcorr.common.checks import Array
+
+Side = Literal["a", "b"]
+"""The name of one of the two files."""
 
 
 @dataclass(frozen=True, eq=False)

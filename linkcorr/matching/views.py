@@ -13,10 +13,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Side
-from linkcorr.linkage.probabilities.end import End
-from linkcorr.linkage.probabilities.graph import Beliefs, Graph
-from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.common.end import End, Side
+from linkcorr.matching.graph import Beliefs, Graph
+from linkcorr.matching.score_bins import ScoreBins
 from linkcorr.neighbours.marked import MarkedMixture
 from linkcorr.neighbours.patterns import Patterns
 

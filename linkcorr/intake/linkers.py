@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks, limits
-from linkcorr.linkage.columns import first_named
+from linkcorr.intake.columns import first_named
 
 _SOURCES = ("source_dataset", "source", "source_file", "dataset", "file")
 _FEW_DATASETS = 5

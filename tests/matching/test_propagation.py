@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linkcorr.linkage.probabilities.end import End
-from linkcorr.linkage.probabilities.graph import Graph
-from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.common.end import End
 from linkcorr.linkage.table.noise import Noise, matching_noise
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.score_bins import ScoreBins
 
 
 def graph_of(pairs, many=False):

@@ -7,7 +7,8 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Candidates, Side
+from linkcorr.common.end import Side
+from linkcorr.intake.candidates import Candidates
 
 
 def ids_of(pairs: Candidates, places: Array | slice) -> pd.MultiIndex:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Hashable, Sequence
 import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.linkage.columns import name_words, plain_name, row_number_columns
+from linkcorr.intake.columns import name_words, plain_name, row_number_columns
 
 _SIDES = (("a", "b"), ("x", "y"), ("l", "r"), ("left", "right"), ("1", "2"))
 ROW_NAMES = re.compile(r"x|rn|obs|rank|(row|pair)([._]?(id|names?|nr|no|num|number))?")

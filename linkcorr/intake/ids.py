@@ -7,7 +7,7 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.linkage.columns import first_named
+from linkcorr.intake.columns import first_named
 
 
 def check_file(name: str, file: object) -> None:

@@ -13,7 +13,8 @@ import linkcorr as lc
 from benchmarks import populations
 from benchmarks.labelled import misallocated
 from benchmarks.linkages import intervals
-from linkcorr.linkage.sheet import read_sheet
+from linkcorr.intake.sheet import read_sheet
+from linkcorr.matching.reviewed import Review
 
 A, B = lc.example_files()
 IDS = A.reset_index().merge(B.reset_index(), on="birth_date")[["id_a", "id_b"]]
@@ -39,7 +40,7 @@ def hard():
 
 
 def answers(sheet, pairs=PAIRS):
-    review, _ = read_sheet(sheet, pairs)
+    review = Review(*read_sheet(sheet, pairs))
     return dict(zip(review.pairs.tolist(), review.correct.tolist(), strict=True))
 
 
@@ -83,7 +84,7 @@ def test_a_sheet_comes_back_sorted_retyped_and_partly_blank(words, seed, saved):
     empty_rows = pd.DataFrame(np.nan, range(2), sheet.columns).astype(object)
     sheet = saved(pd.concat([sheet.astype(object), empty_rows]))
     assert answers(sheet) == answers(SHEET[~blank])
-    assert read_sheet(sheet, PAIRS)[1] == blank.sum()
+    assert read_sheet(sheet, PAIRS)[2] == blank.sum()
 
 
 @pytest.mark.parametrize("form", ["{:06d}", "-x{}", "={}", "{}e1x"])

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Side
-from linkcorr.linkage.probabilities.graph import Beliefs, Graph
-from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.common.end import Side
+from linkcorr.matching.graph import Beliefs, Graph
+from linkcorr.matching.score_bins import ScoreBins
 
 _MOST_STEPS = 16
 """Of the search for the shift in the log odds that gives a known q."""

@@ -16,9 +16,9 @@ from scipy.special import expit, logit
 
 from linkcorr.common.checks import Array
 from linkcorr.common.progress import steps_of
-from linkcorr.linkage.probabilities.calibration import Alternative, Calibration
-from linkcorr.linkage.probabilities.graph import Graph
-from linkcorr.linkage.probabilities.label_free import LabelFree
+from linkcorr.matching.calibration import Alternative, Calibration
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.label_free import LabelFree
 
 _SLIPS = (0.003, 0.03)
 """The share of wrong answers of a careful reviewer and of a hurried one. The likelier is taken."""
@@ -54,10 +54,12 @@ _KNOTS = (-0.7, 0, 0.7)
 
 
 class Review(NamedTuple):
-    """The places of the reviewed ``pairs``, and whether each was found ``correct``."""
+    """The places of the reviewed ``pairs``, whether each was found ``correct``, and how many more
+    were left ``blank``."""
 
     pairs: Array
     correct: Array
+    blank: int = 0
 
 
 class Term(NamedTuple):

@@ -7,8 +7,7 @@ import pytest
 import linkcorr as lc
 from benchmarks import linkages, populations
 from benchmarks.labelled import Labelled
-from linkcorr.linkage.probabilities import guard
-from linkcorr.linkage.probabilities.calibrator import Calibrator
+from linkcorr.matching import guard
 
 A, B = lc.example_files()
 IDS = A.reset_index().merge(B.reset_index(), on="birth_date")[["id_a", "id_b"]]
@@ -144,7 +143,7 @@ def test_households_that_overlap_little_are_refused(overlap, reason):
 
 def test_a_precision_that_depends_on_the_form_of_the_model_is_objected_to(households):
     def objection(linkage):
-        calibrator = Calibrator(linkage.pairs, None)
+        calibrator = linkage.pairs._calibrator(None)
         return guard.fragile(calibrator.fit, calibrator.usual_links)
 
     little_overlap = populations.households(5000, np.random.default_rng(2), overlap=0.15)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.linkage.crosstab import Columns, Missing, Variable, crosstab, left_out_note
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.survey import Design
 from linkcorr.tables.accuracy import Q
+from linkcorr.tables.crosstab import Columns, Missing, Variable, crosstab, left_out_note
 from linkcorr.tables.fitting import Settings, fit_blocks
 from linkcorr.tables.result import correction_of
 from linkcorr.tables.weighted import WeightedLinks, correct_weighted

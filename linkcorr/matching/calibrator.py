@@ -4,19 +4,17 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.threads import one_thread
-from linkcorr.linkage.candidates import Candidates, Side
-from linkcorr.linkage.probabilities import guard, reviewed
-from linkcorr.linkage.probabilities.calibration import Calibration
-from linkcorr.linkage.probabilities.graph import Graph
-from linkcorr.linkage.probabilities.label_free import LabelFree
-from linkcorr.linkage.probabilities.score_bins import ScoreBins
-from linkcorr.linkage.selection import Selection, choose_accepted
-from linkcorr.linkage.sheet import read_sheet
+from linkcorr.matching import guard, reviewed
+from linkcorr.matching.calibration import Calibration
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.label_free import LabelFree
+from linkcorr.matching.reviewed import Review
+from linkcorr.matching.score_bins import ScoreBins
+from linkcorr.matching.selection import Seed, Selection, choose_accepted
 
 LEAST_ANSWERS = 30
 """Of a review, where the pairs alone cannot support a calibration."""
@@ -28,38 +26,45 @@ _REMEDY = (
 
 
 class Calibrator:
-    """``many`` names a file whose records may have several matches."""
+    """The pairs of a graph, with the linker's scores, its probabilities and those it accepted."""
 
-    def __init__(self, pairs: Candidates, many: Side | None) -> None:
-        self.pairs, self.graph = pairs, Graph.of(pairs, many)
+    def __init__(
+        self, graph: Graph, scores: Array | None, linker_probability: Array | None, accepted: Array
+    ) -> None:
+        self.graph, self.scores, self.accepted = graph, scores, accepted
+        self.linker_probability = linker_probability
 
     @cached_property
     def fit(self) -> LabelFree:
         """The fit with no labels, trusted or not."""
-        bins = ScoreBins.of(self.pairs.scores, len(self.graph), self.graph.most_matches)
-        return LabelFree(self.graph, bins, self.pairs.linker_probability)
+        bins = ScoreBins.of(self.scores, len(self.graph), self.graph.most_matches)
+        return LabelFree(self.graph, bins, self.linker_probability)
 
     @cached_property
     def guesses(self) -> reviewed.Guesses:
         """What can be said before a review."""
-        return reviewed.Guesses(self.fit, self.pairs.linker_probability)
+        return reviewed.Guesses(self.fit, self.linker_probability)
 
     @property
     def usual_selection(self) -> Selection:
         """How links are usually chosen from such pairs."""
         if self.graph.other.single:
             return "one_to_one"
-        return "random" if self.pairs.scores is None else "best"
+        return "random" if self.scores is None else "best"
 
     @cached_property
     def usual_links(self) -> Array:
         """The places of the links that an analysis without linkcorr would use."""
-        return choose_accepted(self.pairs, self.usual_selection, self.graph.side, rng=0)
+        return self.select(self.usual_selection, rng=0)
+
+    def select(self, how: Selection, rng: Seed) -> Array:
+        """The places of some links."""
+        return choose_accepted(self.graph, self.scores, self.accepted, how, rng)
 
     @cached_property
     def resolved(self) -> str | None:
         """Why the pairs look as if rivals had been removed from them, or None."""
-        return guard.resolved(self.graph, self.pairs.scores)
+        return guard.resolved(self.graph, self.scores)
 
     @cached_property
     def objection(self) -> str | None:
@@ -80,9 +85,8 @@ class Calibrator:
             )
         return self.fit.calibration
 
-    def with_review(self, sheet: pd.DataFrame | pd.Series) -> Calibration:
+    def with_review(self, review: Review) -> Calibration:
         """The calibration that a review supports."""
-        review, blank = read_sheet(sheet, self.pairs)
         answers = len(review.pairs)
         if answers < LEAST_ANSWERS and self.objection is not None:
             raise ValueError(
@@ -90,13 +94,13 @@ class Calibrator:
                 f"the pairs alone cannot tell which are matches: {self.objection}"
             )
         source = f"a review of {answers:,} pairs, of which {review.correct.sum():,} were correct"
-        if blank:
-            source += f" ({blank:,} more were left blank, and are not used)"
+        if review.blank:
+            source += f" ({review.blank:,} more were left blank, and are not used)"
         with one_thread():
             calibration = reviewed.calibrate(self.guesses, review, source)
         return replace(calibration, resolved=self.resolved is not None)
 
-    def of(self, review: pd.DataFrame | pd.Series | None, also: str = "") -> Calibration:
+    def of(self, review: Review | None, also: str = "") -> Calibration:
         """With the review if there is one."""
         return self.without_labels(also) if review is None else self.with_review(review)
 

@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from linkcorr.common.checks import Array
+from linkcorr.common.end import Side
 from linkcorr.common.progress import steps_of
-from linkcorr.linkage.candidates import Side
-from linkcorr.linkage.probabilities.calibration import Alternative, Calibration, Classes
-from linkcorr.linkage.probabilities.graph import Beliefs, Graph
-from linkcorr.linkage.probabilities.hidden import hidden_matches
-from linkcorr.linkage.probabilities.low_scores import LowScores
-from linkcorr.linkage.probabilities.score_bins import ScoreBins
-from linkcorr.linkage.probabilities.views import Views
+from linkcorr.matching.calibration import Alternative, Calibration, Classes
+from linkcorr.matching.graph import Beliefs, Graph
+from linkcorr.matching.hidden import hidden_matches
+from linkcorr.matching.low_scores import LowScores
+from linkcorr.matching.score_bins import ScoreBins
+from linkcorr.matching.views import Views
 
 _SCALINGS = 4
 """The rounds in which a bin's odds are scaled until it holds its hidden matches."""

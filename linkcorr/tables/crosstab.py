@@ -10,7 +10,7 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.linkage.label_order import label_order
+from linkcorr.tables.label_order import label_order
 from linkcorr.tables.labelled import MISSING, Stack, check_size, refuse_identifier
 
 Missing = Literal["category", "drop"]

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.linkage.columns import LOG2_ODDS, Columns, flagged, look_like_probabilities
+from linkcorr.intake.columns import LOG2_ODDS, Columns, flagged, look_like_probabilities
 
 
 @dataclass(frozen=True, eq=False)

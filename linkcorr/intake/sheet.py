@@ -15,10 +15,9 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.frames import as_pandas
 from linkcorr.common.text import for_spreadsheet
-from linkcorr.linkage.candidates import Candidates
-from linkcorr.linkage.columns import answers
-from linkcorr.linkage.lookup import id_names, ids_of, places_of
-from linkcorr.linkage.probabilities.reviewed import Review
+from linkcorr.intake.candidates import Candidates
+from linkcorr.intake.columns import answers
+from linkcorr.intake.lookup import id_names, ids_of, places_of
 
 _FIELD_AGREES = 0.9
 """The share of a field's values that must be the same in the sheet as in the file."""
@@ -35,8 +34,8 @@ def blank_sheet(pairs: Candidates, places: Array) -> pd.DataFrame:
     return pd.DataFrame(sheet)[["a", "b", *fields]].map(for_spreadsheet).assign(correct=pd.NA)
 
 
-def read_sheet(sheet: pd.DataFrame | pd.Series, pairs: Candidates) -> tuple[Review, int]:
-    """The answers in a sheet, and the number of its pairs that were left blank."""
+def read_sheet(sheet: pd.DataFrame | pd.Series, pairs: Candidates) -> tuple[Array, Array, int]:
+    """The places of the answered pairs, whether each is correct, and the number left blank."""
     frame = _as_frame(sheet)
     ids_a, ids_b = _id_columns(frame, pairs)
     answered, yes = _answers(frame)
@@ -58,9 +57,8 @@ def read_sheet(sheet: pd.DataFrame | pd.Series, pairs: Candidates) -> tuple[Revi
     if len(torn := verdicts.index[(verdicts > 0) & (verdicts < 1)]):
         examples = checks.examples(ids_of(pairs, torn.to_numpy()))
         raise ValueError(f"the review says both yes and no of {examples}")
-    review = Review(verdicts.index.to_numpy(), verdicts.to_numpy() == 1)
     has_ids = ~(_blank(ids_a) & _blank(ids_b))
-    return review, int((has_ids & ~answered).sum())
+    return verdicts.index.to_numpy(), verdicts.to_numpy() == 1, int((has_ids & ~answered).sum())
 
 
 def _as_frame(sheet: object) -> pd.DataFrame:

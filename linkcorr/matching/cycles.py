@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.probabilities.end import End
+from linkcorr.common.end import End
 
 _MOST_MATCHINGS = 1600
 """As a group of 5 by 5 records has, or one of 2 by 39."""

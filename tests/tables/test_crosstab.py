@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from linkcorr.linkage.crosstab import Variable, crosstab
+from linkcorr.tables.crosstab import Variable, crosstab
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ and it must survive a change of the model.
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.probabilities.end import End
-from linkcorr.linkage.probabilities.graph import Graph
-from linkcorr.linkage.probabilities.label_free import NUDGE, LabelFree
-from linkcorr.linkage.probabilities.views import telling_ends
+from linkcorr.common.end import End
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.label_free import NUDGE, LabelFree
+from linkcorr.matching.views import telling_ends
 
 LEAST_CONTESTED = 10
 """Records with rival candidates. Fewer may be what a resolution to one link each left over."""

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.optimize import brentq
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.probabilities.graph import Graph
-from linkcorr.linkage.probabilities.score_bins import ScoreBins
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.score_bins import ScoreBins
 
 _HEADROOM = 1.5
 """The ceiling, as a multiple of the linker's odds."""

@@ -16,9 +16,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.linkage.candidates import Candidates, Side
-from linkcorr.linkage.probabilities.cycles import Groups, groups_with_cycles
-from linkcorr.linkage.probabilities.end import End
+from linkcorr.common.end import End, Side
+from linkcorr.matching.cycles import Groups, groups_with_cycles
 
 _MOST_SWEEPS = 12
 _SETTLED = 0.005
@@ -55,12 +54,11 @@ class Graph:
     groups: tuple[Groups, ...] = ()
 
     @classmethod
-    def of(cls, pairs: Candidates, many: Side | None = None) -> Self:
+    def of(cls, a: End, b: End, side: Side, many: Side | None = None) -> Self:
         """``many`` names a file whose records may have several matches."""
-        a = End(pairs.in_a, len(pairs.a), single=many != "a")
-        b = End(pairs.in_b, len(pairs.b), single=many != "b")
         if many is None:
-            return cls(a, b, pairs.side)
+            return cls(a, b, side)
+        a, b = replace(a, single=many != "a"), replace(b, single=many != "b")
         return cls(a, b, "b" if many == "a" else "a")
 
     def __len__(self) -> int:

@@ -1,1 +1,0 @@
-"""From candidate pairs to the probability that each is a true match."""
