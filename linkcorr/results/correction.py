@@ -26,7 +26,6 @@ from linkcorr.results.proportions import Base, Proportions, proportions
 from linkcorr.results.ratios import Categories, Names, Ratios, ratios
 from linkcorr.results.statement import statement
 from linkcorr.results.sums import sum_over
-from linkcorr.results.survey import simple_sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -348,7 +347,7 @@ class Correction(Estimate):
     @cached_property
     def sampling_covariance(self) -> Covariance:
         """``sampling``, or for a table of counts that of a simple random sample."""
-        return simple_sample(self.unshrunk) if self.sampling is None else self.sampling
+        return Covariance.multinomial(self.unshrunk) if self.sampling is None else self.sampling
 
     def _joint(self) -> Covariance:
         return self.linkage

@@ -1,15 +1,15 @@
 """The covariance of the cells of a table, without the matrix.
 
 A table of 100,000 cells has a covariance matrix of 80 GB. `Covariance` holds a signed sum of
-small terms instead, and answers the few questions that sums, shares and ratios ask of it. Cells
-are numbered row by row, as `numpy.ravel` does.
+small terms instead, and answers the few questions that sums, shares and ratios ask of it. A term
+is a diagonal, a product L'L, or J V J' for functions of other values. A model whose L would be
+too large writes a `Term` of its own. Cells are numbered row by row, as `numpy.ravel` does.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -26,8 +26,27 @@ _FUNCTIONS_AT_ONCE = 200
 """Fewer would spend the time on merging the table, and more on their dense gradients."""
 
 
-class Covariance(ABC):
+class Term(Protocol):
+    """A matrix V that is held in some short form."""
+
+    def main_diagonal(self) -> Array:
+        """The diagonal of V."""
+
+    def times(self, vectors: Array) -> Array:
+        """X V, for a dense X [m, cells]."""
+
+    def summed(self, grouping: Grouping) -> "Term":
+        """V for the merged table."""
+
+    def with_totals(self, grouping: Grouping) -> Array:
+        """The covariance of each cell with the total of its own group."""
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
     """A covariance matrix V. Build one from `of` and `diagonal`, with ``+`` and ``-``.
+
+    ``parts`` holds each term with its sign.
 
     Examples
     --------
@@ -41,46 +60,84 @@ class Covariance(ABC):
     array([6.4, 0. ])
     """
 
+    parts: tuple[tuple[int, "Term | _Request"], ...]
+
+    @staticmethod
+    def of_term(term: Term) -> "Covariance":
+        """The covariance that has this one term."""
+        return Covariance(((1, term),))
+
     @staticmethod
     def of(factor: Matrix) -> "Covariance":
         """L'L, for a dense or sparse L [k, cells]. Each row is an independent source of error."""
-        if isinstance(factor, sparse.sparray | sparse.spmatrix):
-            rows = sparse.csr_array(factor, dtype=float)
-            rows.sum_duplicates()
-            return _Sparse(rows)
-        return _Dense(np.atleast_2d(np.asarray(factor, dtype=float)))
+        return Covariance.of_term(Product.of(factor))
 
     @staticmethod
     def diagonal(variances: Array) -> "Covariance":
         """Independent cells with the given variances."""
-        return _Diagonal(np.asarray(variances, dtype=float).ravel())
+        return Covariance.of_term(_Diagonal(np.asarray(variances, dtype=float).ravel()))
+
+    @staticmethod
+    def multinomial(table: Array) -> "Covariance":
+        """The sampling covariance of a table of counts. A negative estimate counts as 0."""
+        counts = np.maximum(table, 0).ravel()
+        return Covariance.diagonal(counts) - Covariance.of(counts / np.sqrt(counts.sum() or 1))
 
     @staticmethod
     def between(first: Array, second: Array) -> "Covariance":
-        """A'B + B'A, for dense A and B [k, cells]: the cross term of two errors that are added."""
-        return _Between(first, second)
+        """A'B + B'A, for dense A and B [k, cells]: the cross term of two errors that are added.
+
+        It is a difference of two squares, since 2 a b = ((a + b)^2 - (a - b)^2) / 2. Each pair of
+        rows is first brought to the same length, so that rounding does not lose the shorter.
+        """
+        lengths = [np.linalg.norm(x, axis=1, keepdims=True) for x in (first, second)]
+        common = np.sqrt(lengths[0] * lengths[1] / 2)
+        a, b = (
+            x * (common / np.where(length > 0, length, 1))
+            for x, length in zip((first, second), lengths, strict=True)
+        )
+        return Covariance.of(a + b) - Covariance.of(a - b)
 
     @staticmethod
     def on_request(build: Callable[[], "Covariance"]) -> "Covariance":
-        """A covariance that is built when it is first used, and then kept."""
-        return _OnRequest(build)
+        """A covariance that is built when it is first used, and then kept.
+
+        To let a result be pickled, ``build`` is a bound method or a `functools.partial`.
+        """
+        return Covariance(((1, _Request(build)),))
 
     def __add__(self, other: "Covariance") -> "Covariance":
-        return _Sum(self, other, sign=1)
+        return Covariance(self.parts + other.parts)
 
     def __sub__(self, other: "Covariance") -> "Covariance":
-        return _Sum(self, other, sign=-1)
+        return Covariance(self.parts + tuple((-sign, part) for sign, part in other.parts))
 
-    def through(self, jacobian: Matrix) -> "Covariance":
-        """J V J': the covariance of m functions with the derivatives J [m, cells]."""
-        return _Through(self, sparse.csr_array(jacobian, dtype=float))
+    def through(self, jacobian: Matrix, variances: Array | None = None) -> "Covariance":
+        """J V J': the covariance of m functions with the derivatives J [m, cells].
 
-    def through_few_lines(self, jacobian: Matrix, shape: tuple[int, int]) -> "Covariance":
-        """As `through`, but quicker for many functions of a few rows and columns each."""
-        return _ThroughFewLines(self, sparse.csr_array(jacobian, dtype=float), shape)
+        ``variances`` is its diagonal, where there is a quicker way to that than `variances_of`.
+        """
+        jacobian = sparse.csr_array(jacobian, dtype=float)
+        return Covariance.of_term(_OfFunctions(self, jacobian, variances))
+
+    def summed(self, grouping: Grouping) -> "Covariance":
+        """The covariance of the merged table."""
+        return Covariance(tuple((sign, term.summed(grouping)) for sign, term in self._terms()))
+
+    def times(self, vectors: Array) -> Array:
+        """X V, for a dense X [m, cells]."""
+        return self._add_up(lambda term: term.times(vectors))
+
+    def with_totals(self, grouping: Grouping) -> Array:
+        """The covariance of each cell with the total of its own group."""
+        return self._add_up(lambda term: term.with_totals(grouping))
+
+    def main_diagonal(self) -> Array:
+        """The diagonal of V. Where terms are subtracted, an entry can be below 0."""
+        return self._add_up(lambda term: term.main_diagonal())
 
     def variances(self) -> Array:
-        """The variance of each cell. Rounding cannot make one negative."""
+        """The variance of each cell, which is never negative."""
         return np.maximum(self.main_diagonal(), 0)
 
     def variances_of(self, gradients: Matrix) -> Array:
@@ -94,25 +151,41 @@ class Covariance(ABC):
             variances[start : start + step] = (some * self.times(some)).sum(axis=1)
         return np.maximum(variances, 0)
 
-    @abstractmethod
-    def main_diagonal(self) -> Array:
-        """The diagonal of V."""
+    def variances_of_few_lines(self, gradients: Matrix, shape: tuple[int, int]) -> Array:
+        """As `variances_of`, but quicker for many functions of a few rows and columns each.
 
-    @abstractmethod
-    def times(self, vectors: Array) -> Array:
-        """X V, for a dense X [m, cells]."""
+        It takes some functions at a time, on a table in which the lines they ignore are merged.
+        """
+        gradients = sparse.csr_array(gradients, dtype=float)
+        variances = []
+        for start in range(0, gradients.shape[0], _FUNCTIONS_AT_ONCE):
+            some = gradients[start : start + _FUNCTIONS_AT_ONCE]
+            grouping = Grouping.apart(some.indices, shape)
+            variances.append(self.summed(grouping).variances_of(some @ grouping.matrix))
+        return np.concatenate(variances)
 
-    def summed(self, grouping: Grouping) -> "Covariance":
-        """The covariance of the merged table."""
-        raise NotImplementedError("only the covariance of a table of totals can be summed")
+    def _terms(self) -> Iterator[tuple[int, Term]]:
+        for sign, part in self.parts:
+            if isinstance(part, _Request):
+                yield from ((sign * inner, term) for inner, term in part.built._terms())
+            else:
+                yield sign, part
 
-    def with_totals(self, grouping: Grouping) -> Array:
-        """The covariance of each cell with the total of its own group."""
-        raise NotImplementedError("only the covariance of a table of totals can be summed")
+    def _add_up(self, of_term: Callable[[Term], Array]) -> Array:
+        return np.asarray(sum(sign * of_term(term) for sign, term in self._terms()))
 
 
 @dataclass(frozen=True, eq=False)
-class _Diagonal(Covariance):
+class _Request:
+    build: Callable[[], Covariance]
+
+    @cached_property
+    def built(self) -> Covariance:
+        return self.build()
+
+
+@dataclass(frozen=True, eq=False)
+class _Diagonal:
     entries: Array
 
     def main_diagonal(self) -> Array:
@@ -121,7 +194,7 @@ class _Diagonal(Covariance):
     def times(self, vectors: Array) -> Array:
         return vectors * self.entries
 
-    def summed(self, grouping: Grouping) -> Covariance:
+    def summed(self, grouping: Grouping) -> Term:
         return _Diagonal(self.entries @ grouping.matrix)
 
     def with_totals(self, grouping: Grouping) -> Array:
@@ -129,27 +202,23 @@ class _Diagonal(Covariance):
 
 
 @dataclass(frozen=True, eq=False)
-class _Dense(Covariance):
-    factor: Array
+class Product:
+    """The term L'L, where ``factor`` is L [source, cell]."""
+
+    factor: Array | sparse.csr_array
+
+    @staticmethod
+    def of(factor: Matrix) -> "Product":
+        """From any dense or sparse L."""
+        if isinstance(factor, sparse.sparray | sparse.spmatrix):
+            rows = sparse.csr_array(factor, dtype=float)
+            rows.sum_duplicates()
+            return Product(rows)
+        return Product(np.atleast_2d(np.asarray(factor, dtype=float)))
 
     def main_diagonal(self) -> Array:
-        return np.einsum("kc,kc->c", self.factor, self.factor)
-
-    def times(self, vectors: Array) -> Array:
-        return (vectors @ self.factor.T) @ self.factor
-
-    def summed(self, grouping: Grouping) -> Covariance:
-        return _Dense(self.factor @ grouping.matrix)
-
-    def with_totals(self, grouping: Grouping) -> Array:
-        return _with_totals(self.factor, self.factor, grouping)
-
-
-@dataclass(frozen=True, eq=False)
-class _Sparse(Covariance):
-    factor: sparse.csr_array
-
-    def main_diagonal(self) -> Array:
+        if isinstance(self.factor, np.ndarray):
+            return np.einsum("kc,kc->c", self.factor, self.factor)
         return np.bincount(self.factor.indices, self.factor.data**2, self.factor.shape[1])
 
     def times(self, vectors: Array) -> Array:
@@ -158,15 +227,17 @@ class _Sparse(Covariance):
             return (vectors @ self.factor.T) @ self.factor
         return np.stack([self.factor.T @ (self.factor @ vector) for vector in vectors])
 
-    def summed(self, grouping: Grouping) -> Covariance:
-        return Covariance.of(self.factor @ grouping.matrix)
+    def summed(self, grouping: Grouping) -> Term:
+        return Product.of(self.factor @ grouping.matrix)
 
     def with_totals(self, grouping: Grouping) -> Array:
         return with_group_totals(self.factor, self.factor @ grouping.matrix, grouping)
 
 
-def with_group_totals(cells: sparse.csr_array, totals: sparse.sparray, grouping: Grouping) -> Array:
+def with_group_totals(cells: Matrix, totals: Matrix, grouping: Grouping) -> Array:
     """Over the rows k: the sum of each entry of ``cells`` times its group's entry in ``totals``."""
+    if isinstance(cells, np.ndarray):
+        return np.einsum("kc,kc->c", cells, totals[:, grouping.cells])
     entries, totals = cells.tocoo(), sparse.csr_array(totals)
     if entries.nnz == 0:
         return np.zeros(cells.shape[1])
@@ -176,92 +247,23 @@ def with_group_totals(cells: sparse.csr_array, totals: sparse.sparray, grouping:
 
 
 @dataclass(frozen=True, eq=False)
-class _Between(Covariance):
-    first: Array
-    second: Array
+class _OfFunctions:
+    """The term J V J'. Its values are such as shares and ratios, which are not added up."""
 
-    def main_diagonal(self) -> Array:
-        return 2 * np.einsum("kc,kc->c", self.first, self.second)
-
-    def times(self, vectors: Array) -> Array:
-        return (vectors @ self.first.T) @ self.second + (vectors @ self.second.T) @ self.first
-
-    def summed(self, grouping: Grouping) -> Covariance:
-        return _Between(self.first @ grouping.matrix, self.second @ grouping.matrix)
-
-    def with_totals(self, grouping: Grouping) -> Array:
-        one_way = _with_totals(self.first, self.second, grouping)
-        return one_way + _with_totals(self.second, self.first, grouping)
-
-
-def _with_totals(cells: Array, others: Array, grouping: Grouping) -> Array:
-    """Over the rows k: the sum of each entry of ``cells`` times its group's total in ``others``."""
-    totals = others @ grouping.matrix
-    return np.einsum("kc,kc->c", cells, totals[:, grouping.cells])
-
-
-@dataclass(frozen=True, eq=False)
-class _Through(Covariance):
-    inner: Covariance
+    of_cells: Covariance
     jacobian: sparse.csr_array
+    variances: Array | None
 
     def main_diagonal(self) -> Array:
-        return self.inner.variances_of(self.jacobian)
+        if self.variances is None:
+            return self.of_cells.variances_of(self.jacobian)
+        return self.variances
 
     def times(self, vectors: Array) -> Array:
-        return self.inner.times(vectors @ self.jacobian) @ self.jacobian.T
+        return self.of_cells.times(vectors @ self.jacobian) @ self.jacobian.T
 
-
-@dataclass(frozen=True, eq=False)
-class _ThroughFewLines(_Through):
-    """Takes some functions at a time, on a table in which the lines they ignore are merged."""
-
-    shape: tuple[int, int]
-
-    def main_diagonal(self) -> Array:
-        variances = []
-        for start in range(0, self.jacobian.shape[0], _FUNCTIONS_AT_ONCE):
-            some = self.jacobian[start : start + _FUNCTIONS_AT_ONCE]
-            grouping = Grouping.apart(some.indices, self.shape)
-            variances.append(self.inner.summed(grouping).variances_of(some @ grouping.matrix))
-        return np.concatenate(variances)
-
-
-@dataclass(frozen=True, eq=False)
-class _Sum(Covariance):
-    first: Covariance
-    second: Covariance
-    sign: int
-
-    def main_diagonal(self) -> Array:
-        return self.first.main_diagonal() + self.sign * self.second.main_diagonal()
-
-    def times(self, vectors: Array) -> Array:
-        return self.first.times(vectors) + self.sign * self.second.times(vectors)
-
-    def summed(self, grouping: Grouping) -> Covariance:
-        return _Sum(self.first.summed(grouping), self.second.summed(grouping), self.sign)
+    def summed(self, grouping: Grouping) -> Term:
+        raise NotImplementedError("only the covariance of a table of totals can be summed")
 
     def with_totals(self, grouping: Grouping) -> Array:
-        return self.first.with_totals(grouping) + self.sign * self.second.with_totals(grouping)
-
-
-@dataclass(frozen=True, eq=False)
-class _OnRequest(Covariance):
-    build: Callable[[], Covariance]
-
-    @cached_property
-    def built(self) -> Covariance:
-        return self.build()
-
-    def main_diagonal(self) -> Array:
-        return self.built.main_diagonal()
-
-    def times(self, vectors: Array) -> Array:
-        return self.built.times(vectors)
-
-    def summed(self, grouping: Grouping) -> Covariance:
-        return self.built.summed(grouping)
-
-    def with_totals(self, grouping: Grouping) -> Array:
-        return self.built.with_totals(grouping)
+        raise NotImplementedError("only the covariance of a table of totals can be summed")

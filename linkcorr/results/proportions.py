@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
@@ -72,17 +73,18 @@ def proportions(source: "Correction", by: Base) -> Proportions:
     """See `Correction.proportions`."""
     checks.choice("by", by, get_args(Base))
     grouping = _bases(by, source.values.shape)
-    unshrunk = _shares(source.unshrunk, grouping)
-    share = np.nan_to_num(unshrunk).ravel()
-    scale = np.nan_to_num(quotient(np.ones(1), grouping.totals(source.unshrunk))).ravel()
+    linkage, sampling = (
+        Covariance.on_request(partial(_of_shares, of_cells, source.unshrunk, grouping))
+        for of_cells in (source.linkage, source.sampling_covariance)
+    )
     return Proportions(
         rows=source.rows,
         cols=source.cols,
         values=_shares(source.values, grouping),
-        unshrunk=unshrunk,
+        unshrunk=_shares(source.unshrunk, grouping),
         naive=_shares(source.naive, grouping),
-        linkage=_OfShares(source.linkage, grouping, share, scale),
-        sampling=_OfShares(source.sampling_covariance, grouping, share, scale),
+        linkage=linkage,
+        sampling=sampling,
         title=_TITLES[by],
         source=source,
         recipe=partial(proportions, by=by),
@@ -101,28 +103,16 @@ def _shares(table: Array, grouping: Grouping) -> Array:
     return quotient(table, grouping.totals(table))
 
 
-@dataclass(frozen=True, eq=False)
-class _OfShares(Covariance):
-    """The covariance of shares p = t / T, by the delta method: dp = (dt - p dT) / T.
+def _of_shares(of_cells: Covariance, table: Array, grouping: Grouping) -> Covariance:
+    """The covariance of the shares p = t / T, by the delta method: dp = (dt - p dT) / T."""
+    p = np.nan_to_num(_shares(table, grouping)).ravel()
+    per_total = np.nan_to_num(quotient(np.ones(1), grouping.totals(table))).ravel()
+    of_cell, with_total = of_cells.main_diagonal(), of_cells.with_totals(grouping)
+    of_total = of_cells.summed(grouping).main_diagonal()[grouping.cells]
+    variances = (of_cell - 2 * p * with_total + p**2 * of_total) * per_total**2
 
-    ``share`` holds p for each cell, and ``scale`` 1 / T.
-    """
-
-    of_cells: Covariance
-    grouping: Grouping
-    share: Array
-    scale: Array
-
-    def main_diagonal(self) -> Array:
-        of_cell = self.of_cells.main_diagonal()
-        with_total = self.of_cells.with_totals(self.grouping)
-        of_total = self.of_cells.summed(self.grouping).main_diagonal()[self.grouping.cells]
-        return (of_cell - 2 * self.share * with_total + self.share**2 * of_total) * self.scale**2
-
-    def times(self, vectors: Array) -> Array:
-        scaled = vectors * self.scale
-        product = self.of_cells.times(scaled - self._totals(scaled * self.share))
-        return (product - self.share * self._totals(product)) * self.scale
-
-    def _totals(self, vectors: Array) -> Array:
-        return (vectors @ self.grouping.matrix)[:, self.grouping.cells]
+    # A share depends on every cell of its group. Going by way of T keeps the derivatives sparse.
+    cells_and_totals = sparse.vstack([sparse.eye_array(table.size), grouping.matrix.T])
+    by_total = sparse.diags_array(-p * per_total) @ grouping.matrix
+    slopes = sparse.hstack([sparse.diags_array(per_total), by_total])
+    return of_cells.through(cells_and_totals).through(slopes, variances)

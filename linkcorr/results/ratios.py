@@ -11,6 +11,7 @@ from scipy import sparse
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.results.covariance import Covariance
 from linkcorr.results.grouping import Grouping
 from linkcorr.results.levels import Level, check_names, label_text, levels_of, position
 from linkcorr.results.mantel_haenszel import Fourfold, Measure
@@ -80,14 +81,13 @@ def ratios(
     estimate = measure.ratio(tables)
     ratio = np.where(np.isfinite(estimate), estimate, 0)
     jacobian = sparse.diags_array(ratio) @ layout.gradients(measure.log_slopes(tables))
-    of_cells = source.sampling_covariance.summed(layout.grouping)
-    shape = layout.grouping.shape
-    sampling = of_cells.through_few_lines(jacobian, shape)
+    linkage = layout.covariance(source.linkage, jacobian)
+    sampling = layout.covariance(source.sampling_covariance, jacobian)
     if source.sampling is None:
         # For counts the usual formula, which also holds in sparse strata, sets the variances.
-        rescaling = quotient(ratio**2 * measure.log_variance(tables), sampling.variances())
-        rescaled = sparse.diags_array(np.sqrt(np.nan_to_num(rescaling))) @ jacobian
-        sampling = of_cells.through_few_lines(rescaled, shape)
+        by_delta = sampling.variances()
+        factors = np.nan_to_num(quotient(ratio**2 * measure.log_variance(tables), by_delta))
+        sampling = sampling.through(sparse.diags_array(np.sqrt(factors)), factors * by_delta)
 
     summed = [x for x in free if x not in (exposure, outcome) and len(x.labels) > 1]
     return Ratios(
@@ -95,7 +95,7 @@ def ratios(
         values=estimate,
         unshrunk=estimate,
         naive=measure.ratio(layout.fourfold(source.naive)),
-        linkage=source.linkage.summed(layout.grouping).through_few_lines(jacobian, shape),
+        linkage=linkage,
         sampling=sampling,
         title=f"{measure.name} against {_is(exposure, is_reference)}",
         remarks=[
@@ -158,6 +158,12 @@ class _Layout:
         in_own_group = sparse.csr_array((of_group.ravel(), (ratio, np.arange(of_group.size))))
         in_stack = sparse.hstack([sparse.csr_array(of_reference), in_own_group])
         return sparse.csr_array(in_stack @ self.adder.T)
+
+    def covariance(self, of_cells: Covariance, jacobian: sparse.sparray) -> Covariance:
+        """The covariance of the ratios, from their derivatives in the merged cells."""
+        merged = of_cells.summed(self.grouping)
+        variances = merged.variances_of_few_lines(jacobian, self.grouping.shape)
+        return merged.through(jacobian, variances)
 
 
 def _adjusted_for(adjust: Names, levels: list[Level], source: "Correction") -> list[Level]:

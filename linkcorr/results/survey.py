@@ -154,12 +154,6 @@ def sampling_covariance(
     return design.covariance(expected) + doubt
 
 
-def simple_sample(table: Array) -> Covariance:
-    """The sampling covariance of a table of counts, which is multinomial."""
-    counts = np.maximum(table, 0).ravel()
-    return Covariance.diagonal(counts) - Covariance.of(counts / np.sqrt(counts.sum() or 1))
-
-
 def _name(column: pd.Series) -> str:
     return f"'{printable(column.name)}'"
 

@@ -13,11 +13,11 @@ from scipy.special import exprel, ndtri
 
 from linkcorr.common.checks import Array, Numbers
 from linkcorr.results.covariance import Covariance
-from linkcorr.results.fixed_margins import FixedMargins
 from linkcorr.results.grouping import Grouping
 from linkcorr.results.intervals import ONE_SIGMA, score_reach
 from linkcorr.tables.accuracy import Margin, effective, jeffreys_limits
 from linkcorr.tables.cells import Cells
+from linkcorr.tables.fixed_margins import FixedMargins
 from linkcorr.tables.model import (
     attenuation,
     chance_variance,
@@ -117,7 +117,7 @@ class Evidence:
         d = blocks.unbiased - blocks.expected
         on_expected, on_d, on_d_squared = swap_coefficients(blocks.n, self._q_for_noise)
         noise = np.maximum(on_expected * blocks.expected + on_d * d, 0) / blocks.a**2
-        swaps = FixedMargins(noise, blocks.r / blocks.n, blocks.s / blocks.n)
+        swaps = Covariance.of_term(FixedMargins(noise, blocks.r / blocks.n, blocks.s / blocks.n))
         number_of_swaps = self._independent(np.sqrt(on_d_squared) * d / blocks.a)
         return swaps + number_of_swaps + self.doubt()
 
@@ -133,7 +133,8 @@ class Evidence:
         audits = self._independent(moves / np.sqrt(2))
         # The links of a block that passed through may as well be random.
         n, r, s = margins(self.observed[self._passed])
-        return audits + FixedMargins(unit[self._passed] ** 2 * r * s / (n - 1), r / n, s / n)
+        at_random = FixedMargins(unit[self._passed] ** 2 * r * s / (n - 1), r / n, s / n)
+        return audits + Covariance.of_term(at_random)
 
     def _independent(self, errors: Array) -> Covariance:
         """Each table of a stack is one standard deviation of an error of its own."""

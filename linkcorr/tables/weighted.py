@@ -18,14 +18,14 @@ from linkcorr.common.checks import Array
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance
-from linkcorr.results.fixed_margins import FixedMargins
 from linkcorr.results.survey import Design
-from linkcorr.results.within_rows import WithinRows
 from linkcorr.tables.accuracy import Q
 from linkcorr.tables.fitting import BlockFit, Settings, fit_blocks
+from linkcorr.tables.fixed_margins import FixedMargins
 from linkcorr.tables.labelled import Stack
 from linkcorr.tables.model import margins, ratio, rescale
 from linkcorr.tables.result import correction_of
+from linkcorr.tables.within_rows import WithinRows
 
 _METHODS = ("adaptive", "Qinv", "naive")
 _MOST_NUMBERS = 100_000_000
@@ -136,7 +136,8 @@ def _linkage_noise(links: WeightedLinks, a: Array) -> Covariance:
     rho, sigma = links.shares
     squares = links.tabulate(2)
     at_random = squares.sum(axis=2, keepdims=True) * sigma
-    return FixedMargins((1 - a) * (squares + a * at_random) / a**2, (1 - a) * rho, sigma)
+    noise = (1 - a) * (squares + a * at_random) / a**2
+    return Covariance.of_term(FixedMargins(noise, (1 - a) * rho, sigma))
 
 
 def _total_covariance(links: WeightedLinks, a: Array) -> Covariance:
@@ -173,7 +174,7 @@ def _total_covariance(links: WeightedLinks, a: Array) -> Covariance:
     over_col = sparse.kron((-b * rho).reshape(blocks, rows), sparse.eye_array(cols), format="csr")
 
     def first_term(factor: sparse.sparray) -> Covariance:
-        return WithinRows(factor @ to_cell, factor @ to_row, over_row, rows)
+        return Covariance.of_term(WithinRows(factor @ to_cell, factor @ to_row, over_row, rows))
 
     # The design's covariance is F'F - G'G. The second term needs it for the column totals only.
     F, G = links.design.factors(by_record)

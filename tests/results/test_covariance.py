@@ -7,11 +7,11 @@ from scipy import sparse
 
 import linkcorr as lc
 from linkcorr.results.covariance import Covariance
-from linkcorr.results.fixed_margins import FixedMargins
 from linkcorr.results.grouping import Grouping
-from linkcorr.results.survey import Design, sampling_covariance, simple_sample
-from linkcorr.results.within_rows import WithinRows
+from linkcorr.results.survey import Design, sampling_covariance
+from linkcorr.tables.fixed_margins import FixedMargins
 from linkcorr.tables.model import attenuation, margins, swap_rate, variance
+from linkcorr.tables.within_rows import WithinRows
 
 GROUPING = Grouping(np.array([1, 0, 1, 2]), np.array([0, 1, 0]))
 
@@ -36,18 +36,27 @@ def terms():
     filled = thin.toarray() + totals @ spread
     return {
         "within rows": (
-            WithinRows(*map(sparse.csr_array, (thin, totals, spread)), rows=4),
+            Covariance.of_term(WithinRows(*map(sparse.csr_array, (thin, totals, spread)), rows=4)),
             filled.T @ filled,
         ),
         "dense": (Covariance.of(dense), dense.T @ dense),
         "sparse": (Covariance.of(thin), (thin.T @ thin).toarray()),
         "no entries": (Covariance.of(sparse.csr_array((3, 12))), np.zeros((12, 12))),
         "diagonal": (Covariance.diagonal(variances), np.diag(variances)),
-        "fixed margins": (FixedMargins(noise, rho, sigma), swaps),
+        "fixed margins": (Covariance.of_term(FixedMargins(noise, rho, sigma)), swaps),
         "on request": (Covariance.on_request(lambda: Covariance.of(dense)), dense.T @ dense),
         "between": (
             Covariance.between(dense, dense + 0.1),
             dense.T @ (dense + 0.1) + (dense + 0.1).T @ dense,
+        ),
+        "between, on unlike scales": (
+            Covariance.between(1e-9 * dense, 1e9 * (dense + 0.1)),
+            dense.T @ (dense + 0.1) + (dense + 0.1).T @ dense,
+        ),
+        "less a difference on request": (
+            Covariance.of(3 * dense)
+            - Covariance.on_request(lambda: Covariance.of(dense) - Covariance.diagonal(variances)),
+            8 * dense.T @ dense + np.diag(variances),
         ),
         "signed": (
             Covariance.of(dense) + Covariance.diagonal(9 + variances) - Covariance.of(thin / 2),
@@ -77,7 +86,7 @@ def test_merging_the_lines_that_functions_ignore_changes_no_variance(kind, monke
     covariance, full = terms()[kind]
     gradients = np.zeros((5, 12))  # the last function is constant
     gradients[[0, 0, 1, 2, 2, 3], [0, 3, 3, 11, 7, 8]] = [1, -2, 3, 0.5, 1, -1]
-    variances = covariance.through_few_lines(gradients, (4, 3)).variances()
+    variances = covariance.variances_of_few_lines(gradients, (4, 3))
     np.testing.assert_allclose(variances, np.diag(gradients @ full @ gradients.T))
 
 
@@ -131,7 +140,7 @@ def test_a_table_of_counts_is_a_sample_with_equal_weights():
     counts = np.array([3, 0, 5, 2])
     cell, ones = np.repeat(np.arange(4), counts), np.ones(10)
     by_record = sampling_covariance(Design.of(pd.Series(ones)), cell, np.arange(10), ones, 4)
-    multinomial = matrix(simple_sample(counts), 4)
+    multinomial = matrix(Covariance.multinomial(counts), 4)
     np.testing.assert_allclose(multinomial * 10 / 9, matrix(by_record, 4), atol=1e-12)
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Covariance
+from linkcorr.results.covariance import Term
 from linkcorr.results.grouping import Grouping
 
 
 @dataclass(frozen=True, eq=False)
-class FixedMargins(Covariance):
-    """Independent noise in each cell, from which the change of the margins is taken out.
+class FixedMargins:
+    """A term of a covariance: independent noise in each cell, less the change of the margins.
 
     With noise e, row shares rho and column shares sigma, the error of a block is
 
@@ -40,7 +40,7 @@ class FixedMargins(Covariance):
             product += error - sigma * error.sum(axis=2, keepdims=True)
         return product.reshape(vectors.shape)
 
-    def summed(self, grouping: Grouping) -> Covariance:
+    def summed(self, grouping: Grouping) -> Term:
         by_row, by_col = _each_axis(grouping)
         return FixedMargins(
             grouping.add_up(self.noise), by_row.add_up(self.rho), by_col.add_up(self.sigma)

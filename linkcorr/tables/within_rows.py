@@ -6,13 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Covariance, with_group_totals
+from linkcorr.results.covariance import Product, Term, with_group_totals
 from linkcorr.results.grouping import Grouping
 
 
 @dataclass(frozen=True, eq=False)
-class WithinRows(Covariance):
-    """L'L for L = D + T S, which is never built: it would fill every row that a source touches.
+class WithinRows:
+    """The term L'L for L = D + T S. L is never built: it fills every row that a source touches.
 
     ``direct`` is D [source, cell]. ``totals`` is T [source, line], where a line is one row of one
     block, and ``spread`` is S [line, cell], which shares a line's total out over its row.
@@ -35,8 +35,8 @@ class WithinRows(Covariance):
 
         return np.stack([of_one(vector) for vector in vectors])
 
-    def summed(self, grouping: Grouping) -> Covariance:
-        return Covariance.of(self._merged(grouping))
+    def summed(self, grouping: Grouping) -> Term:
+        return Product.of(self._merged(grouping))
 
     def with_totals(self, grouping: Grouping) -> Array:
         merged = self._merged(grouping)
