@@ -3,8 +3,10 @@ import os
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
 
 import linkcorr
@@ -26,6 +28,13 @@ def test_one_module_imports_rpy2():
     assert [x.name for x in files if any(m.startswith("rpy2") for m in imported(x))] == [
         "session.py"
     ]
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions count, and so do those that are only for the type checker."""
+    graph = grimp.build_graph("linkcorr", "r_compat", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    TopologicalSorter(imports).prepare()  # raises a CycleError that lists the circle
 
 
 @pytest.mark.parametrize(

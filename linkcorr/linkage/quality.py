@@ -12,7 +12,7 @@ from linkcorr.matching.calibration import Calibration
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.display import Table
 from linkcorr.results.estimate import Estimate
-from linkcorr.results.intervals import wilson_limits
+from linkcorr.results.proportions import wilson_limits
 
 _THRESHOLDS = 100
 

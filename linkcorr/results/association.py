@@ -1,7 +1,6 @@
 """The test of independence and Cramer's V, for a corrected table."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,8 @@ from linkcorr.results.covariance import Covariance
 from linkcorr.results.display import Displayed, Summary, Table
 from linkcorr.results.intervals import ONE_SIGMA, score_reach
 from linkcorr.results.pearson import NullLaw, Pearson, null_law
-from linkcorr.results.population import PopulationEstimate, sampling_sentence
-
-if TYPE_CHECKING:
-    from linkcorr.results.correction import Correction
+from linkcorr.results.population import PopulationEstimate
+from linkcorr.results.table import CorrectedTable
 
 # Cochran's rule: no more than a fifth of the cells should expect under five records.
 _SMALL_CELL, _MOST_SMALL_CELLS = 5, 0.2
@@ -50,16 +47,32 @@ class IndependenceTest(Displayed):
         return Summary.of(self.title, Table(self.to_frame()), *self.remarks)
 
 
-def independence_test(source: "Correction") -> IndependenceTest:
-    """See `Correction.test`."""
+def independence_test(source: CorrectedTable) -> IndependenceTest:
+    """Test whether the rows and the columns are independent in the population.
+
+    This is Pearson's test on the table without shrinkage, with Rao and Scott's second-order
+    correction for the linkage and the survey design. With perfect links it is SciPy's
+    ``chi2_contingency(correction=False)`` for counts, and R's ``svychisq`` for a survey.
+
+    Returns
+    -------
+    IndependenceTest
+        With ``statistic``, ``df`` and ``pvalue``.
+
+    Examples
+    --------
+    >>> import linkcorr as lc
+    >>> round(lc.correct([[30, 20], [20, 30]], q=0.9).test().pvalue, 2)
+    0.05
+    """
     pearson = _pearson(source)
-    law = null_law(source, pearson)
+    law = null_law(pearson, source.linkage, source.sampling)
     if law.mean <= 0:
         raise ValueError("the design shows no sampling variance, so independence cannot be tested")
     f, df = pearson.statistic / law.mean, law.mean**2 / law.half_variance
     remarks = [
         "Pearson's statistic of the table without shrinkage, with Rao and Scott's correction.",
-        sampling_sentence(source),
+        source.sampling_sentence,
         f"The linkage accounts for {law.from_linkage / law.mean:.0%} of the variance.",
     ]
     small = np.mean(pearson.expected[pearson.live] < _SMALL_CELL * source.mean_weight)
@@ -107,10 +120,24 @@ class CramersV(PopulationEstimate):
         return np.zeros(1)
 
 
-def cramers_v(source: "Correction") -> CramersV:
-    """See `Correction.cramers_v`."""
+def cramers_v(source: CorrectedTable) -> CramersV:
+    """Cramer's V, sqrt(X^2 / (n (k - 1))) with k the shorter side, had all links been right.
+
+    X^2 is that of the table without shrinkage, less what the noise of the linkage adds to it.
+
+    Returns
+    -------
+    CramersV
+        ``float()`` gives the value, and ``to_frame()`` adds limits for the population.
+
+    Examples
+    --------
+    >>> import linkcorr as lc
+    >>> round(float(lc.correct([[300, 100], [150, 450]], q=0.9).cramers_v()), 3)
+    0.547
+    """
     pearson = _pearson(source)
-    law = null_law(source, pearson)
+    law = null_law(pearson, source.linkage, source.sampling)
     sides = min(pearson.shape) - 1
     most = pearson.expected.sum() * sides  # X^2 at V = 1
     gradient = pearson.phi_squared_slopes().reshape(1, -1) / sides
@@ -123,6 +150,7 @@ def cramers_v(source: "Correction") -> CramersV:
         naive=np.array([_plain_v(source.naive)]),
         linkage=linkage,
         sampling=sampling,
+        sampling_df=source.sampling_df,
         at_zero=2 * law.half_variance / most**2,
         slope=_variance_slope((sampling + linkage).variances()[0], pearson, law, most),
         title="Cramer's V",
@@ -149,7 +177,7 @@ def _plain_v(table: Array) -> float:
     return float(np.sqrt(pearson.statistic / table.sum() / (min(pearson.shape) - 1)))
 
 
-def _pearson(source: "Correction") -> Pearson:
+def _pearson(source: CorrectedTable) -> Pearson:
     pearson = Pearson(source.unshrunk)
     if min(pearson.shape) < 2:
         raise ValueError("an association needs two rows and two columns that are not empty")

@@ -1,7 +1,9 @@
 """The blocks of a corrected table."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NoReturn, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,35 +11,33 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 
-if TYPE_CHECKING:
-    from linkcorr.results.correction import Correction
+Result = TypeVar("Result", covariant=True)
 
 
-class Blocks(Mapping[Hashable, "Correction"]):
-    """Each block's own `Correction`, by name, built on request. ``Blocks()`` has none.
+def _no_total(places: Array) -> NoReturn:
+    raise ValueError("the table has no blocks")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Blocks(Mapping[Hashable, Result]):
+    """Each block's own result, by name, built on request. ``Blocks()`` has none.
 
     Parameters
     ----------
     labels
         The names of the blocks: a MultiIndex where several columns make the blocks.
     total
-        Given an array of positions in ``labels``, the correction of those blocks together.
+        Given an array of positions in ``labels``, the result of those blocks together.
     """
 
-    def __init__(
-        self, labels: pd.Index | None = None, total: Callable[[Array], "Correction"] | None = None
-    ) -> None:
-        self.labels = pd.Index([]) if labels is None else labels
-        self._total = total
-        self._places = {name: place for place, name in enumerate(self.labels)}
+    labels: pd.Index = field(default_factory=partial(pd.Index, []))
+    total: Callable[[Array], Result] = _no_total
 
-    def total(self, places: Array) -> "Correction":
-        """The correction of the blocks at these positions together."""
-        if self._total is None:
-            raise ValueError("the table has no blocks")
-        return self._total(places)
+    @cached_property
+    def _places(self) -> dict[Hashable, int]:
+        return {name: place for place, name in enumerate(self.labels)}
 
-    def __getitem__(self, name: Hashable) -> "Correction":
+    def __getitem__(self, name: Hashable) -> Result:
         return self.total(np.array([self._places[name]]))
 
     def __contains__(self, name: object) -> bool:

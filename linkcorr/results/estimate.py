@@ -1,18 +1,22 @@
 """`Estimate`: labelled values with a joint uncertainty. Every result is one."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri, stdtrit
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.display import Displayed, Limits, Summary, Table
-from linkcorr.results.sensitivity import Sensitivity, sensitivity
+from linkcorr.results.levels import label_text, place_of
+from linkcorr.results.sensitivity import Point, Sensitivity, follow
 
 _SHOWN = 40
 _LARGEST_MATRIX = 5_000
@@ -34,6 +38,8 @@ class Estimate(Displayed):
         The values that the links give as they are.
     linkage, sampling
         The covariance of the flattened ``unshrunk`` that is due to the linkage, and to sampling.
+    sampling_df
+        The degrees of freedom of ``sampling``: a design's clusters less its strata.
     title, remarks
         The first lines of the summary.
     """
@@ -45,6 +51,7 @@ class Estimate(Displayed):
     naive: Array
     linkage: Covariance
     sampling: Covariance | None = None
+    sampling_df: float = math.inf
     title: str = ""
     remarks: list[str] = field(default_factory=list)
 
@@ -62,6 +69,12 @@ class Estimate(Displayed):
     def se(self) -> pd.DataFrame:
         """The standard errors. The summary says which uncertainty they cover."""
         return self._labelled(self._standard_errors())
+
+    @property
+    def linkage_share(self) -> pd.DataFrame:
+        """The share of each value's variance that is due to the linkage, labelled as `table`."""
+        sampling, linkage = self._variances
+        return self._labelled(quotient(linkage, sampling + linkage))
 
     def conf_int(self, level: float = 0.95) -> Limits:
         """The lower and the upper limits, labelled as `table`. They unpack as ``low, high``."""
@@ -138,7 +151,31 @@ class Estimate(Displayed):
         >>> round(ratio.sensitivity(threshold=3).tipping_rate, 2)
         0.13
         """
-        return sensitivity(self, labels, rates, threshold, level)
+        level = checks.confidence(level)
+        sides = [side for side in (self.rows, self.cols) if side is not None]
+        place = place_of(sides, labels)
+        compared_with = "the value under independence"
+        if threshold is not None:
+            threshold = checks.number("threshold", threshold)
+            compared_with = f"the threshold of {self._number_format().format(threshold)}"
+
+        def at(rate: float) -> Point:
+            other = self.assuming(rate)
+            low, high = other._limits(level)
+            bar = other._under_independence()[place] if threshold is None else threshold
+            return Point(rate, *map(float, (other.values[place], low[place], high[place], bar)))
+
+        points, changes = follow(at, rates, self.error_rate)
+        name = " / ".join(label_text(side[i]) for side, i in zip(sides, place, strict=True))
+        return Sensitivity(
+            figure=name if name == self._subject() else f"{self._subject()}: {name}",
+            threshold=compared_with,
+            level=level,
+            error_rate=self.error_rate,
+            points=points,
+            changes=changes,
+            number_format=self._number_format(),
+        )
 
     @property
     @abstractmethod
@@ -153,17 +190,33 @@ class Estimate(Displayed):
         """The same result, with further remarks."""
         return replace(self, remarks=[*self.remarks, *notes])
 
-    @abstractmethod
+    @cached_property
+    def _variances(self) -> tuple[Array, Array]:
+        """Those due to sampling, and those due to the linkage, shaped as ``values``."""
+        linkage = self.linkage.variances().reshape(self.values.shape)
+        if self.sampling is None:
+            return np.zeros(linkage.shape), linkage
+        return self.sampling.variances().reshape(linkage.shape), linkage
+
     def _standard_errors(self) -> Array:
         """Shaped as ``values``."""
+        sampling, linkage = self._variances
+        return np.sqrt(sampling + linkage)
+
+    def _joint(self) -> Covariance:
+        """The uncertainty that the standard errors cover."""
+        return self.linkage if self.sampling is None else self.sampling + self.linkage
+
+    def _quantiles(self, level: float) -> tuple[float, float]:
+        """Student's t for sampling, on the design's degrees of freedom, and z for the linkage."""
+        z = float(ndtri((1 + level) / 2))
+        if np.isinf(self.sampling_df):
+            return z, z
+        return float(stdtrit(self.sampling_df, (1 + level) / 2)), z
 
     @abstractmethod
     def _limits(self, level: float) -> tuple[Array, Array]:
         """The lower and the upper limits, shaped as ``values``."""
-
-    @abstractmethod
-    def _joint(self) -> Covariance:
-        """The uncertainty that the standard errors cover."""
 
     @abstractmethod
     def _under_independence(self) -> Array:
@@ -183,6 +236,20 @@ class Estimate(Displayed):
 
     def _preamble(self) -> list[str]:
         return self.remarks
+
+    def _linkage_sentence(self) -> str:
+        shares = self.linkage_share.to_numpy().ravel()
+        shares = shares[np.isfinite(shares)]
+        if not shares.any():
+            return "None of the variance is due to the linkage."
+        typical = np.median(shares)
+        spread = ""
+        if len(shares) > 1:
+            spread = f" (the median; from {shares.min():.0%} to {shares.max():.0%})"
+        return (
+            f"The linkage accounts for {typical:.0%} of the variance{spread}, so perfect links "
+            f"would shorten an interval by about {1 - np.sqrt(1 - typical):.0%}."
+        )
 
     def _number_format(self) -> str:
         return "{:.4g}"
@@ -227,3 +294,8 @@ def label_columns(side: str, labels: pd.Index, taken: list[str]) -> dict[str, pd
             heading = f"{side}_{heading}"
         columns[heading] = labels.get_level_values(place)
     return columns
+
+
+def quotient(numerator: Array, denominator: Array) -> Array:
+    """A quotient that is NaN where the denominator is not positive, as for an empty row."""
+    return numerator / np.where(denominator > 0, denominator, np.nan)

@@ -1,4 +1,4 @@
-"""Normal intervals for counts and rates, whose variance changes with their value."""
+"""Normal intervals for counts and other figures, whose variance changes with their value."""
 
 from typing import Protocol
 
@@ -22,17 +22,6 @@ def score_reach(variance: Numbers, slope: Numbers, level: float) -> Array:
     lean = z2 * slope / 2
     half = np.sqrt(z2 * variance + lean**2)
     return np.stack([half - lean, half + lean])
-
-
-def wilson_limits(share: Array, binomial: Array, constant: Array) -> tuple[Array, Array]:
-    """The two p at which (p - share)^2 = binomial p (1 - p) + constant, kept within 0 and 1.
-
-    With ``binomial`` = z^2 / n and no constant, this is Wilson's (1927) interval.
-    """
-    centre = (share + binomial / 2) / (1 + binomial)
-    spread = binomial * share * (1 - share) + binomial**2 / 4 + constant * (1 + binomial)
-    half = np.sqrt(spread) / (1 + binomial)
-    return np.maximum(centre - half, 0), np.minimum(centre + half, 1)
 
 
 class CountIntervals(Protocol):

@@ -84,6 +84,22 @@ def position(labels: pd.Index, wanted: Hashable) -> int | None:
     return None
 
 
+def place_of(sides: list[pd.Index], labels: Sequence[Hashable]) -> tuple[int, ...]:
+    """Where the figure with one label for each side is. A lone figure needs no labels."""
+    if not labels and all(len(side) == 1 for side in sides):
+        return (0,) * len(sides)
+    if len(labels) != len(sides):
+        example = ", ".join(checks.examples(side[:1]) for side in sides)
+        raise ValueError(f"say which figure to follow, as in sensitivity({example})")
+    places = []
+    for kind, side, label in zip(("row", "column"), sides, labels, strict=False):
+        place = position(side, tuple(label) if isinstance(label, list) else label)
+        if place is None:
+            raise ValueError(f"there is no {kind} {label!r}; there are {checks.examples(side, 10)}")
+        places.append(place)
+    return tuple(places)
+
+
 def label_text(label: Hashable) -> str:
     """A label for a sentence, with its levels joined."""
     return ", ".join(map(printable, _as_text(label)))

@@ -8,16 +8,12 @@ survey design changes M, and linkage error adds to it.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import linalg
 
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance
-
-if TYPE_CHECKING:
-    from linkcorr.results.correction import Correction
 
 _EXACT_UP_TO = 600
 """Up to this number of cells, M is worked out in full."""
@@ -106,8 +102,11 @@ class NullLaw:
     half_variance: float
 
 
-def null_law(source: "Correction", pearson: Pearson) -> NullLaw:
-    """The moments that X^2 would have if the rows and the columns were independent."""
+def null_law(pearson: Pearson, of_linkage: Covariance, of_design: Covariance | None) -> NullLaw:
+    """The moments that X^2 would have if the rows and the columns were independent.
+
+    The covariances are those of the cells. With no design, the sample is a simple random one.
+    """
     cells = pearson.table.size
     exact = cells <= _EXACT_UP_TO
     if exact:
@@ -119,13 +118,13 @@ def null_law(source: "Correction", pearson: Pearson) -> NullLaw:
     length = mean = from_linkage = half_variance = 0.0
     for probes in batches:
         projected = pearson.project(probes)
-        linkage = pearson.residual_covariance_times(source.linkage, projected)
-        if source.sampling is None:
+        linkage = pearson.residual_covariance_times(of_linkage, projected)
+        if of_design is None:
             sampling = projected
         elif exact:
-            sampling = _design_effects(source, pearson)
+            sampling = _design_effects(pearson, of_linkage, of_design)
         else:
-            sampling = pearson.residual_covariance_times(source.sampling, projected)
+            sampling = pearson.residual_covariance_times(of_design, projected)
         length += (probes * projected).sum()
         mean += (probes * (sampling + linkage)).sum()
         from_linkage += (probes * linkage).sum()
@@ -134,13 +133,13 @@ def null_law(source: "Correction", pearson: Pearson) -> NullLaw:
     return NullLaw(mean * per_probe, max(from_linkage, 0) * per_probe, half_variance * per_probe)
 
 
-def _design_effects(source: "Correction", pearson: Pearson) -> Array:
+def _design_effects(pearson: Pearson, of_linkage: Covariance, of_design: Covariance) -> Array:
     """The sampling part of M, measured against the estimated cells, as R's ``svychisq`` does.
 
     In small samples that holds the size of the test better than measuring it against E. A cell
     counts as no smaller than its linkage error.
     """
-    size = np.maximum(pearson.table.ravel(), np.sqrt(source.linkage.variances()))
+    size = np.maximum(pearson.table.ravel(), np.sqrt(of_linkage.variances()))
     size = size * pearson.live.ravel()
     rows, cols = pearson.shape
     contrasts = np.zeros((size.size, pearson.df))
@@ -149,7 +148,7 @@ def _design_effects(source: "Correction", pearson: Pearson) -> Array:
     gradients = basis * _inverse_root(size)
     gradients = gradients - (gradients @ size / size.sum())[:, None]  # of shares, not of totals
     gradients = gradients * pearson.live.ravel()
-    return basis.T @ (source.sampling_covariance.times(gradients) @ gradients.T) @ basis
+    return basis.T @ (of_design.times(gradients) @ gradients.T) @ basis
 
 
 def _inverse_root(values: Array) -> Array:

@@ -1,31 +1,25 @@
-"""The figures of a corrected table and of a sensitivity analysis."""
+"""The figure of a corrected table."""
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from linkcorr.common import plot_style as style
 from linkcorr.common.text import for_figure
-
-if TYPE_CHECKING:
-    from linkcorr.results.correction import Correction
-    from linkcorr.results.sensitivity import Sensitivity
+from linkcorr.results.table import CorrectedTable
 
 _LARGEST_MOVES = 20
 _MOST_TICKS = 25
 _MOST_PRINTED = 10
 _LONGEST_LABEL = 18
 _LETTERS_ACROSS = 40
-_LONGEST_TITLE = 80
 
 
-def plot_moves(result: "Correction", level: float, ax: Axes | Sequence[Axes] | None) -> Figure:
+def plot_moves(result: CorrectedTable, level: float, ax: Axes | Sequence[Axes] | None) -> Figure:
     """A map of corrected minus observed, beside the largest moves with their intervals."""
     with style.panels(ax, 9.5, 4.4, 1, 2, width_ratios=(1.15, 1)) as (figure, given):
         panels = np.ravel(given)
@@ -41,32 +35,6 @@ def plot_moves(result: "Correction", level: float, ax: Axes | Sequence[Axes] | N
     return figure
 
 
-def plot_sensitivity(result: "Sensitivity", ax: Axes | None) -> Figure:
-    """An estimate and its interval against the error rate, with the threshold."""
-    if ax is not None and not isinstance(ax, Axes):
-        raise ValueError(f"ax must be one matplotlib Axes, not {ax!r}")
-    frame = result.to_frame().replace(np.inf, np.nan)
-    rate = frame["error_rate"]
-    with style.panels(ax, 6, 3.8) as (figure, axes):
-        interval = f"{100 * result.level:g}% interval"
-        axes.fill_between(
-            rate, frame["low"], frame["high"], color=style.BLUE, alpha=0.2, lw=0, label=interval
-        )
-        axes.plot(rate, frame["estimate"], "o-", color=style.BLUE, label="estimate")
-        axes.plot(rate, frame["threshold"], "--", color=style.BLACK, label=result.threshold)
-        axes.axvline(result.error_rate, color=style.GREY, linestyle=":", label="error rate in use")
-        for change in result.changes:
-            label = f"{change.before} to {change.after}, at {change.error_rate:.1%}"
-            axes.axvline(change.error_rate, color=style.RED, label=label)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        if result.number_format.endswith("%}"):
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.set_title(for_figure(result.figure, _LONGEST_TITLE))
-        axes.set(xlabel="assumed share of wrong links", ylabel="corrected estimate")
-        axes.legend()
-    return figure
-
-
 def tick_labels(labels: pd.Index) -> list[str]:
     """Short text for each label, with the levels of a MultiIndex joined."""
     if labels.nlevels == 1:
@@ -74,7 +42,7 @@ def tick_labels(labels: pd.Index) -> list[str]:
     return [", ".join(for_figure(part, _LONGEST_LABEL) for part in label) for label in labels]
 
 
-def _variables(result: "Correction") -> list[str]:
+def _variables(result: CorrectedTable) -> list[str]:
     """The names of the row and the column variables, each with its file where that is known."""
     titles = []
     sides = zip((result.rows, result.cols), ("row", "column"), result.files, strict=True)
@@ -84,7 +52,7 @@ def _variables(result: "Correction") -> list[str]:
     return titles
 
 
-def _map(axes: Axes, result: "Correction") -> None:
+def _map(axes: Axes, result: CorrectedTable) -> None:
     move = result.values - result.naive
     top = max(np.abs(move).max(), 1e-9)
     image = axes.imshow(move, style.DIVERGING, vmin=-top, vmax=top, aspect="auto")
@@ -104,7 +72,7 @@ def _map(axes: Axes, result: "Correction") -> None:
     axes.set(title="What moved", ylabel=row_variable, xlabel=col_variable)
 
 
-def _largest_moves(axes: Axes, result: "Correction", level: float) -> None:
+def _largest_moves(axes: Axes, result: CorrectedTable, level: float) -> None:
     moves = (result.values - result.naive).ravel()
     largest = np.argsort(-np.abs(moves), kind="stable")[:_LARGEST_MOVES]
     largest = largest[np.argsort(moves[largest])]

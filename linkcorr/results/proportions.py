@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,10 @@ from scipy import sparse
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance
+from linkcorr.results.estimate import quotient
 from linkcorr.results.grouping import Grouping
-from linkcorr.results.intervals import wilson_limits
-from linkcorr.results.population import PopulationEstimate, quotient
-
-if TYPE_CHECKING:
-    from linkcorr.results.correction import Correction
+from linkcorr.results.population import PopulationEstimate
+from linkcorr.results.table import CorrectedTable
 
 Base = Literal["row", "col", "all"]
 
@@ -32,8 +30,7 @@ class Proportions(PopulationEstimate):
     by: Base
 
     def _standard_errors(self) -> Array:
-        sampling, linkage = self._variances
-        return np.where(np.isnan(self.values), np.nan, np.sqrt(sampling + linkage))
+        return np.where(np.isnan(self.values), np.nan, super()._standard_errors())
 
     def _limits(self, level: float) -> tuple[Array, Array]:
         t, z = self._quantiles(level)
@@ -69,8 +66,30 @@ class Proportions(PopulationEstimate):
         return self.remarks
 
 
-def proportions(source: "Correction", by: Base) -> Proportions:
-    """See `Correction.proportions`."""
+def proportions(source: CorrectedTable, by: Base = "row") -> Proportions:
+    """The shares within each row, each column or the whole table, for the population.
+
+    The variances of sampling and linkage come from the delta method, as in R's ``svyby`` with
+    ``svymean``. The limits are Wilson's, at the effective sample size and widened for linkage.
+
+    Parameters
+    ----------
+    by
+        "row", "col" or "all": what adds up to 1.
+
+    Returns
+    -------
+    Proportions
+        With ``table``, ``se``, ``conf_int()`` and the ``linkage_share`` of the variance.
+
+    Examples
+    --------
+    >>> import linkcorr as lc
+    >>> lc.correct([[300, 100], [150, 450]], q=0.9).proportions("row").conf_int().low.round(3)
+           0      1
+    0  0.735  0.174
+    1  0.193  0.734
+    """
     checks.choice("by", by, get_args(Base))
     grouping = _bases(by, source.values.shape)
     linkage, sampling = (
@@ -85,11 +104,23 @@ def proportions(source: "Correction", by: Base) -> Proportions:
         naive=_shares(source.naive, grouping),
         linkage=linkage,
         sampling=sampling,
+        sampling_df=source.sampling_df,
         title=_TITLES[by],
         source=source,
         recipe=partial(proportions, by=by),
         by=by,
     )
+
+
+def wilson_limits(share: Array, binomial: Array, constant: Array) -> tuple[Array, Array]:
+    """The two p at which (p - share)^2 = binomial p (1 - p) + constant, kept within 0 and 1.
+
+    With ``binomial`` = z^2 / n and no constant, this is Wilson's (1927) interval.
+    """
+    centre = (share + binomial / 2) / (1 + binomial)
+    spread = binomial * share * (1 - share) + binomial**2 / 4 + constant * (1 + binomial)
+    half = np.sqrt(spread) / (1 + binomial)
+    return np.maximum(centre - half, 0), np.minimum(centre + half, 1)
 
 
 def _bases(by: Base, shape: tuple[int, ...]) -> Grouping:

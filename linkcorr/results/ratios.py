@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,12 @@ from scipy import sparse
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance
+from linkcorr.results.estimate import quotient
 from linkcorr.results.grouping import Grouping
 from linkcorr.results.levels import Level, check_names, label_text, levels_of, position
-from linkcorr.results.mantel_haenszel import Fourfold, Measure
-from linkcorr.results.population import PopulationEstimate, quotient
-
-if TYPE_CHECKING:
-    from linkcorr.results.correction import Correction
+from linkcorr.results.mantel_haenszel import Fourfold, Measure, OddsRatio, RiskRatio
+from linkcorr.results.population import PopulationEstimate
+from linkcorr.results.table import CorrectedTable
 
 Labels: TypeAlias = Hashable | Sequence[Hashable]
 Categories: TypeAlias = Labels | Mapping[str, Labels] | Mapping[Hashable, Labels]
@@ -45,8 +44,7 @@ class Ratios(PopulationEstimate):
         return np.isfinite(self.values) & (self.values > 0)
 
     def _standard_errors(self) -> Array:
-        sampling, linkage = self._variances
-        return np.where(self._estimable, np.sqrt(sampling + linkage), np.nan)
+        return np.where(self._estimable, super()._standard_errors(), np.nan)
 
     def _limits(self, level: float) -> tuple[Array, Array]:
         t, z = self._quantiles(level)
@@ -66,10 +64,53 @@ class Ratios(PopulationEstimate):
         return [*self.remarks, f"No limits for {empty}: the ratio rests on an empty cell."]
 
 
-def ratios(
-    source: "Correction", measure: Measure, reference: Categories, event: Categories, adjust: Names
+def risk_ratio(
+    source: CorrectedTable, *, reference: Categories, event: Categories, adjust: Names = None
 ) -> Ratios:
-    """See `Correction.risk_ratio`."""
+    """The risk of an event in each category, relative to a reference category.
+
+    Adjusted ratios are those of Mantel and Haenszel. All rest on the table without shrinkage.
+
+    Parameters
+    ----------
+    reference
+        A label of the rows, whose level is then the exposure. If several levels have that
+        label, write ``{"smoker": "no"}``. A list of labels is merged.
+    event
+        A label of the columns, given in the same way.
+    adjust
+        The name of a level to adjust for, or a list of them. Other levels are summed over.
+
+    Returns
+    -------
+    Ratios
+        ``to_frame()`` has the estimate, se, low and high, for sampling and linkage together.
+
+    Examples
+    --------
+    >>> import linkcorr as lc
+    >>> table = pd.DataFrame([[90, 910], [200, 800]], ["no", "yes"], ["ill", "well"])
+    >>> lc.correct(table, q=0.9).risk_ratio(reference="no", event="ill").to_frame().round(2)
+         estimate    se   low  high
+    yes      2.46  0.34  1.88  3.22
+    """
+    return _ratios(source, RiskRatio(), reference, event, adjust)
+
+
+def odds_ratio(
+    source: CorrectedTable, *, reference: Categories, event: Categories, adjust: Names = None
+) -> Ratios:
+    """The odds of an event in each category, relative to a reference. See `risk_ratio`."""
+    return _ratios(source, OddsRatio(), reference, event, adjust)
+
+
+def _ratios(
+    source: CorrectedTable,
+    measure: Measure,
+    reference: Categories,
+    event: Categories,
+    adjust: Names,
+) -> Ratios:
     levels = levels_of(source.rows, source.cols)
     strata = _adjusted_for(adjust, levels, source)
     free = [level for level in levels if level not in strata]
@@ -97,13 +138,14 @@ def ratios(
         naive=measure.ratio(layout.fourfold(source.naive)),
         linkage=linkage,
         sampling=sampling,
+        sampling_df=source.sampling_df,
         title=f"{measure.name} against {_is(exposure, is_reference)}",
         remarks=[
             f"The event is {_is(outcome, is_event)}, rather than {_listed(outcome, ~is_event)}.",
             _adjustment_sentence(strata, summed),
         ],
         source=source,
-        recipe=partial(ratios, measure=measure, reference=reference, event=event, adjust=adjust),
+        recipe=partial(_ratios, measure=measure, reference=reference, event=event, adjust=adjust),
     )
 
 
@@ -166,7 +208,7 @@ class _Layout:
         return merged.through(jacobian, variances)
 
 
-def _adjusted_for(adjust: Names, levels: list[Level], source: "Correction") -> list[Level]:
+def _adjusted_for(adjust: Names, levels: list[Level], source: CorrectedTable) -> list[Level]:
     if adjust is None or (isinstance(adjust, list | tuple) and not adjust):
         return []
     names, known = checks.several("adjust", adjust), [level.name for level in levels]

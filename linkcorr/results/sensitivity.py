@@ -1,6 +1,6 @@
 """How a figure, and the conclusion drawn from it, depend on the error rate that was assumed."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,18 +9,17 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
+from linkcorr.common.text import for_figure
 from linkcorr.results.display import Displayed, Summary, Table
-from linkcorr.results.levels import label_text, position
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from linkcorr.results.estimate import Estimate
-
 _STEPS = 10
 _LEAST_RANGE, _GREATEST_RANGE = 0.3, 0.8
 _PRECISION = 1e-4
+_LONGEST_TITLE = 80
 
 
 class Point(NamedTuple):
@@ -52,7 +51,6 @@ class Change(NamedTuple):
 class Sensitivity(Displayed):
     """The result of `Estimate.sensitivity`. Each point takes its error rate as known."""
 
-    title: str
     figure: str
     threshold: str
     level: float
@@ -60,6 +58,11 @@ class Sensitivity(Displayed):
     points: list[Point]
     changes: list[Change]
     number_format: str
+
+    @property
+    def title(self) -> str:
+        """The first line of the summary."""
+        return f"Sensitivity to the share of wrong links. {self.figure}"
 
     @property
     def tipping_rate(self) -> float | None:
@@ -98,64 +101,43 @@ class Sensitivity(Displayed):
 
     def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         """Draw the estimate and its interval against the error rate, and return the figure."""
-        from linkcorr.results.plot import plot_sensitivity
+        from matplotlib.axes import Axes
+        from matplotlib.ticker import PercentFormatter
 
-        return plot_sensitivity(self, ax)
+        from linkcorr.common import plot_style as style
 
-
-def sensitivity(
-    result: "Estimate",
-    labels: Sequence[Hashable],
-    rates: Sequence[float] | None,
-    threshold: float | None,
-    level: float,
-) -> Sensitivity:
-    """See `Estimate.sensitivity`."""
-    level = checks.confidence(level)
-    sides = [side for side in (result.rows, result.cols) if side is not None]
-    place = _place(sides, labels)
-    if threshold is not None:
-        threshold = checks.number("threshold", threshold)
-
-    def at(rate: float) -> Point:
-        other = result.assuming(rate)
-        low, high = other._limits(level)
-        bar = other._under_independence()[place] if threshold is None else threshold
-        return Point(rate, *map(float, (other.values[place], low[place], high[place], bar)))
-
-    points = [at(rate) for rate in _rates(rates, result.error_rate)]
-    name = " / ".join(label_text(side[i]) for side, i in zip(sides, place, strict=True))
-    number_format = result._number_format()
-    if threshold is None:
-        compared_with = "the value under independence"
-    else:
-        compared_with = f"the threshold of {number_format.format(threshold)}"
-    figure = name if name == result._subject() else f"{result._subject()}: {name}"
-    return Sensitivity(
-        title=f"Sensitivity to the share of wrong links. {figure}",
-        figure=figure,
-        threshold=compared_with,
-        level=level,
-        error_rate=result.error_rate,
-        points=points,
-        changes=[change for pair in pairwise(points) for change in _changes(at, *pair)],
-        number_format=number_format,
-    )
+        if ax is not None and not isinstance(ax, Axes):
+            raise ValueError(f"ax must be one matplotlib Axes, not {ax!r}")
+        frame = self.to_frame().replace(np.inf, np.nan)
+        rate = frame["error_rate"]
+        with style.panels(ax, 6, 3.8) as (figure, axes):
+            interval = f"{100 * self.level:g}% interval"
+            axes.fill_between(
+                rate, frame["low"], frame["high"], color=style.BLUE, alpha=0.2, lw=0, label=interval
+            )
+            axes.plot(rate, frame["estimate"], "o-", color=style.BLUE, label="estimate")
+            axes.plot(rate, frame["threshold"], "--", color=style.BLACK, label=self.threshold)
+            axes.axvline(
+                self.error_rate, color=style.GREY, linestyle=":", label="error rate in use"
+            )
+            for change in self.changes:
+                label = f"{change.before} to {change.after}, at {change.error_rate:.1%}"
+                axes.axvline(change.error_rate, color=style.RED, label=label)
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+            if self.number_format.endswith("%}"):
+                axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.set_title(for_figure(self.figure, _LONGEST_TITLE))
+            axes.set(xlabel="assumed share of wrong links", ylabel="corrected estimate")
+            axes.legend()
+        return figure
 
 
-def _place(sides: list[pd.Index], labels: Sequence[Hashable]) -> tuple[int, ...]:
-    if not labels and all(len(side) == 1 for side in sides):
-        return (0,) * len(sides)
-    if len(labels) != len(sides):
-        example = ", ".join(checks.examples(side[:1]) for side in sides)
-        raise ValueError(f"say which figure to follow, as in sensitivity({example})")
-    places = []
-    for kind, side, label in zip(("row", "column"), sides, labels, strict=False):
-        place = position(side, tuple(label) if isinstance(label, list) else label)
-        if place is None:
-            raise ValueError(f"there is no {kind} {label!r}; there are {checks.examples(side, 10)}")
-        places.append(place)
-    return tuple(places)
+def follow(
+    at: Callable[[float], Point], rates: Sequence[float] | None, in_use: float
+) -> tuple[list[Point], list[Change]]:
+    """A figure at each of the rates, and the changes of the conclusion between them."""
+    points = [at(rate) for rate in _rates(rates, in_use)]
+    return points, [change for pair in pairwise(points) for change in _changes(at, *pair)]
 
 
 def _rates(given: Sequence[float] | None, in_use: float) -> list[float]:

@@ -4,17 +4,12 @@ Item 12.3 of the RECORD checklist asks for the methods of a linkage and
 of its evaluation, and item 13.1 for the selection that it caused.
 """
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from linkcorr import __version__
 from linkcorr.results.display import Summary, Table
 from linkcorr.results.levels import label_text
-from linkcorr.results.population import sampling_sentence
-
-if TYPE_CHECKING:
-    from linkcorr.results.correction import Correction
+from linkcorr.results.table import CorrectedTable
 
 _FOR_THE_AUTHORS = (
     "For the authors to add, since the data do not show it: which databases were linked, whether "
@@ -23,8 +18,8 @@ _FOR_THE_AUTHORS = (
 )
 
 
-def statement(result: "Correction") -> Summary:
-    """See `Correction.statement`."""
+def statement(result: CorrectedTable) -> Summary:
+    """A statement of linkage quality, for items 12.3 and 13.1 of the RECORD checklist."""
     return Summary.of(
         "Statement of linkage quality",
         "Methods of the linkage and of its evaluation (RECORD 12.3)",
@@ -37,7 +32,7 @@ def statement(result: "Correction") -> Summary:
     )
 
 
-def _methods(result: "Correction") -> list[str]:
+def _methods(result: CorrectedTable) -> list[str]:
     sentences = [
         *result.quality,
         f"The analysis rests on {result.n:,} links, of which {result.error_rate:.1%} are taken to "
@@ -46,13 +41,13 @@ def _methods(result: "Correction") -> list[str]:
         f"estimates {result.describes}.",
         result.movement,
         *result.remarks,
-        sampling_sentence(result),
+        result.sampling_sentence,
         result.caveat,
     ]
     return [sentence for sentence in dict.fromkeys(sentences) if sentence]
 
 
-def _selection(result: "Correction") -> list[str | Table]:
+def _selection(result: CorrectedTable) -> list[str | Table]:
     left_out = f"Left out for a missing value: {result.left_out:,} of the links."
     shares = result.linked_share
     if shares is None:

@@ -2,23 +2,50 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
+from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.grouping import Grouping
 from linkcorr.results.levels import check_names, without
+from linkcorr.results.table import CorrectedTable
 
-if TYPE_CHECKING:
-    from linkcorr.results.correction import Correction
+Table = TypeVar("Table", bound=CorrectedTable)
 
 
-def sum_over(source: "Correction", names: Sequence[Hashable]) -> "Correction":
-    """See `Correction.sum_over`."""
+def sum_over(source: Table, *levels: Hashable | Sequence[Hashable]) -> Table:
+    """Add up over some levels of the rows, the columns or the blocks.
+
+    Parameters
+    ----------
+    levels
+        Their names. A side that loses all its levels has the one label "all".
+
+    Returns
+    -------
+    Correction
+        The smaller table. Its intervals allow for the covariances of the cells.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import linkcorr as lc
+    >>> rows = pd.MultiIndex.from_product([["f", "m"], ["low", "high"]])
+    >>> counts = {"manual": [90, 25, 110, 45], "office": [30, 85, 20, 70]}
+    >>> table = pd.DataFrame(counts, rows.set_names(["sex", "school"]))
+    >>> lc.correct(table, q=0.9).sum_over("sex").table.round()
+            manual  office
+    school
+    low      206.0    44.0
+    high      64.0   161.0
+    """
+    names = [name for given in levels for name in checks.several("levels", given)]
     if not names:
         raise ValueError("sum_over needs the name of at least one level")
     known = [*source.rows.names, *source.cols.names, *source.blocks.labels.names]
@@ -26,7 +53,7 @@ def sum_over(source: "Correction", names: Sequence[Hashable]) -> "Correction":
     return _summed(source, names)
 
 
-def _summed(source: "Correction", names: Sequence[Hashable]) -> "Correction":
+def _summed(source: Table, names: Sequence[Hashable]) -> Table:
     (row_groups, rows), (col_groups, cols) = (
         without(source.rows, names),
         without(source.cols, names),
@@ -34,7 +61,7 @@ def _summed(source: "Correction", names: Sequence[Hashable]) -> "Correction":
     grouping = Grouping(row_groups, col_groups)
 
     def merged(covariance: Covariance) -> Covariance:
-        return Covariance.on_request(lambda: covariance.summed(grouping))
+        return Covariance.on_request(partial(covariance.summed, grouping))
 
     bounds = clipped = None
     if source.bounds is not None:
@@ -55,18 +82,24 @@ def _summed(source: "Correction", names: Sequence[Hashable]) -> "Correction":
         bounds=bounds,
         clipped_cells=clipped,
         blocks=_summed_blocks(source.blocks, names),
-        at_error_rate=lambda rate: _summed(source.assuming(rate), names),
+        at_error_rate=partial(_at_error_rate, source, names),
         title="",
         remarks=[*source.remarks, f"Summed over {' and '.join(map(printable, names))}."],
     )
 
 
-def _summed_blocks(blocks: Blocks, names: Sequence[Hashable]) -> Blocks:
+def _at_error_rate(source: Table, names: Sequence[Hashable], error_rate: float) -> Table:
+    return _summed(source.assuming(error_rate), names)
+
+
+def _summed_blocks(blocks: Blocks[Table], names: Sequence[Hashable]) -> Blocks[Table]:
     if not blocks or set(blocks.labels.names) <= set(names):
         return Blocks()
     groups, labels = without(blocks.labels, names)
+    return Blocks(labels, partial(_total_of_groups, blocks, groups, names))
 
-    def total(places: Array) -> "Correction":
-        return _summed(blocks.total(np.flatnonzero(np.isin(groups, places))), names)
 
-    return Blocks(labels, total)
+def _total_of_groups(
+    blocks: Blocks[Table], groups: Array, names: Sequence[Hashable], places: Array
+) -> Table:
+    return _summed(blocks.total(np.flatnonzero(np.isin(groups, places))), names)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from io import BytesIO
 from itertools import count
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,10 @@ from linkcorr.common.text import printable
 from linkcorr.results.association import IndependenceTest
 from linkcorr.results.display import Limits, Summary, Table, side_by_side
 from linkcorr.results.estimate import Estimate
-from linkcorr.results.proportions import Proportions
+from linkcorr.results.proportions import Proportions, proportions
 from linkcorr.results.sensitivity import Sensitivity
-
-if TYPE_CHECKING:
-    from linkcorr.results.correction import Correction
+from linkcorr.results.statement import statement
+from linkcorr.results.table import CorrectedTable
 
 Further: TypeAlias = Estimate | IndependenceTest | Sensitivity
 """A result that can go beside its table."""
@@ -32,7 +31,7 @@ _LABEL_WIDTH, _FIGURE_WIDTH, _PROSE_WIDTH = 20, 13, 100
 _PERCENT, _GENERAL = "0.0%", "General"
 
 
-def workbook(result: "Correction", further: Sequence[Further], level: float) -> bytes:
+def workbook(result: CorrectedTable, further: Sequence[Further], level: float) -> bytes:
     """The contents of the file. Without percentages among ``further``, they are by row."""
     level = checks.confidence(level)
     for other in further:
@@ -40,7 +39,7 @@ def workbook(result: "Correction", further: Sequence[Further], level: float) -> 
             raise ValueError(f"a workbook takes results such as result.test(), not {other!r}")
     rows, cols = result.values.shape
     _check_room(rows, result.rows.nlevels + _FIGURES_OF_A_CELL * cols, (rows, cols))
-    shares = [x for x in further if isinstance(x, Proportions)] or [result.proportions("row")]
+    shares = [x for x in further if isinstance(x, Proportions)] or [proportions(result, "row")]
     others = [x for x in further if not isinstance(x, Proportions)]
     amount = "#,##0.0" if result.mean_weight >= 0.1 else _GENERAL
 
@@ -59,7 +58,7 @@ def workbook(result: "Correction", further: Sequence[Further], level: float) -> 
         sheet = _Sheet(book, "Further results")
         for other in others:
             _further(sheet, other, level)
-    _Sheet(book, "Linkage quality", prose=True).summary(result.statement())
+    _Sheet(book, "Linkage quality", prose=True).summary(statement(result))
     return book.contents()
 
 

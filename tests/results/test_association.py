@@ -73,7 +73,7 @@ def test_cells_that_are_estimated_near_0_do_not_upset_the_test_of_a_survey():
         links["z"] = np.where(np.arange(400) % 200 < strangers, 1 - links["y"], links["y"])
         links.loc[0, "w"] = 5.001
         result = lc.correct_links(links, "y", "z", 0.8005, weights="w")
-        return pearson.null_law(result, Pearson(result.unshrunk)).mean
+        return pearson.null_law(Pearson(result.unshrunk), result.linkage, result.sampling).mean
 
     # With 20 strangers in each row, the corrected cells off the diagonal are all but 0.
     assert mean_of_null_law(21) == pytest.approx(mean_of_null_law(20), rel=0.5)

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import linkcorr as lc
-from linkcorr.results.intervals import count_limits, wilson_limits
+from linkcorr.results.intervals import count_limits
+from linkcorr.results.proportions import wilson_limits
 
 AXES = {"row": 1, "col": 0, "all": None}
 cells = st.one_of(st.integers(0, 2), st.integers(0, 200), st.integers(0, 10**8))

@@ -1,0 +1,197 @@
+"""`CorrectedTable`: what is known of a corrected table. Everything else is a function of it."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.results.blocks import Blocks
+from linkcorr.results.covariance import Covariance
+from linkcorr.results.estimate import Estimate
+from linkcorr.results.intervals import CountIntervals, count_limits
+from linkcorr.results.pearson import Pearson
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CorrectedTable(Estimate):
+    """An estimate of the table that perfect linkage would give. With blocks, it is their total.
+
+    Parameters
+    ----------
+    rows, cols, values, unshrunk, naive, linkage, sampling_df, remarks
+        As for `Estimate`. ``naive`` is the observed table: integers, or floats if weighted.
+    sampling
+        As for `Estimate`. None says that the records are a simple random sample, with no weights.
+    weights
+        How the records are weighted, such as `Design.description`. None for a table of counts.
+    bounds
+        The least and the most that each cell can hold. By default 0, and no upper bound.
+    intervals
+        The engine's own standard errors and limits. By default the standard errors are those of
+        ``linkage``, and the limits are `count_limits` around ``unshrunk``, widened to hold
+        ``values``.
+    n, q, method
+        The number of links, the share of them that is correct, and the name of the method.
+    title
+        The summary's first line. By default it gives the shape, ``n`` and the method.
+    describes
+        What is estimated, to follow "limits for": "the true table of the linked records".
+    caveat
+        The summary's last line, on what the intervals leave out.
+    quality
+        Sentences for the statement of linkage quality: how the records were linked, and how the
+        links were evaluated. The statement adds q, ``linked_share`` and the remarks by itself.
+    files
+        The names of the files that the row and the column variables come from, where known.
+    blocks
+        Each block's own correction.
+    at_error_rate
+        The same correction if a given share of the links were wrong, for `sensitivity`.
+    kappa
+        The share of the wrong links that does the table no harm.
+    linked_share
+        On an index of file and category: its ``records``, those ``linked``, and their ``share``.
+    left_out
+        The number of links that were dropped for a missing value.
+    clipped_cells, uncorrected
+        Where a negative estimate was set to 0; the blocks that were too small to correct.
+    ordered, raked
+        Whether the categories were taken as ordered, and the estimate was raked to the margins.
+    """
+
+    cols: pd.Index = field()
+    n: int
+    q: float
+    method: str
+    weights: str | None = None
+    bounds: tuple[Array, Array] | None = None
+    intervals: CountIntervals | None = None
+    describes: str = "the table of the true matches"
+    caveat: str = ""
+    quality: list[str] = field(default_factory=list)
+    files: tuple[str | None, str | None] = (None, None)
+    blocks: Blocks[Self] = field(default_factory=Blocks)
+    at_error_rate: Callable[[float], Self] | None = None
+    kappa: float = 0.0
+    linked_share: pd.DataFrame | None = None
+    left_out: int = 0
+    clipped_cells: Array | None = None
+    uncorrected: list[Hashable] = field(default_factory=list)
+    ordered: bool = False
+    raked: bool = False
+
+    @property
+    def adjusted_q(self) -> float:
+        """The share of the links that does the table no harm: 1 - (1 - q)(1 - kappa)."""
+        return self.q + self.kappa * (1 - self.q)
+
+    @property
+    def clipped(self) -> pd.DataFrame:
+        """True where a negative estimate was set to 0, in any block."""
+        if self.clipped_cells is None:
+            return self._labelled(np.zeros(self.values.shape, dtype=bool))
+        return self._labelled(self.clipped_cells)
+
+    @property
+    def error_rate(self) -> float:
+        """The share of wrong links for which the table was corrected: 1 - q."""
+        return 1 - self.q
+
+    def assuming(self, error_rate: float) -> Self:
+        """The same correction if that share of the links were known to be wrong."""
+        if self.at_error_rate is None:
+            raise ValueError("this result cannot be worked out again at another error rate")
+        if not 0 <= checks.number("the error rate", error_rate) < 1:
+            raise ValueError(
+                f"an error rate must be at least 0 and under 1, such as 0.05, not {error_rate:g}"
+            )
+        return self.at_error_rate(float(error_rate))
+
+    @property
+    def mean_weight(self) -> float:
+        """What one link adds to the table: 1 for counts."""
+        if self.weights is None or self.n == 0 or not self.naive.any():
+            return 1.0
+        return float(self.naive.sum() / self.n)
+
+    @property
+    def contents(self) -> str:
+        """A sentence that says whether the cells are counts or weighted totals."""
+        if self.weights is None:
+            return "The cells are counts of records, with no survey weights."
+        return f"The cells are weighted totals, not counts: {self.weights}."
+
+    @property
+    def sampling_sentence(self) -> str:
+        """A sentence that says how the sampling error is worked out."""
+        if self.weights is None:
+            return "The records are taken as a simple random sample, with no survey weights."
+        return f"The sampling error follows the survey design: {self.weights}."
+
+    @property
+    def movement(self) -> str:
+        """A sentence that says how much the correction changed."""
+        moved = np.abs(self.values - self.naive).sum() / 2
+        amount = f"{moved:,.1f} links" if self.weights is None else f"a weight of {moved:,.1f}"
+        share = moved / (self.naive.sum() or 1)
+        return f"The correction moves {amount} ({share:.1%}) between cells."
+
+    @cached_property
+    def sampling_covariance(self) -> Covariance:
+        """``sampling``, or for a table of counts that of a simple random sample."""
+        return Covariance.multinomial(self.unshrunk) if self.sampling is None else self.sampling
+
+    def _joint(self) -> Covariance:
+        return self.linkage
+
+    def _under_independence(self) -> Array:
+        return Pearson(self.unshrunk).expected
+
+    def _subject(self) -> str:
+        return "Corrected count" if self.weights is None else "Corrected weighted total"
+
+    def _standard_errors(self) -> Array:
+        if self.intervals is not None:
+            return self.intervals.standard_error(self.values)
+        return np.sqrt(self.linkage.variances()).reshape(self.values.shape)
+
+    def _limits(self, level: float) -> tuple[Array, Array]:
+        if self.intervals is not None:
+            return self.intervals.limits(self.values, level)
+        least, most = self.bounds or (0, np.inf)
+        centre = np.clip(self.unshrunk, least, most)
+        low, high = count_limits(centre, self._standard_errors() ** 2, self.mean_weight, level)
+        if self.weights is None:  # the true count is a whole number: a continuity correction
+            half = np.minimum(high - low, 0.5)
+            low, high = low - half, high + half
+        low, high = np.clip([low, high], least, most)
+        return np.minimum(low, self.values), np.maximum(high, self.values)
+
+    def _heading(self) -> str:
+        if self.title:
+            return self.title
+        method = self.method
+        if self.ordered:
+            method += ", ordered categories"
+        if self.raked:
+            method += ", raked to the margins"
+        shape = f"{len(self.rows)} x {len(self.cols)}"
+        return f"Corrected {shape} table of {self.n:,} links (method {method})"
+
+    def _preamble(self) -> list[str]:
+        return [*self.remarks, self.contents, self.movement]
+
+    def _number_format(self) -> str:
+        return "{:.1f}" if self.mean_weight >= 0.1 else "{:.4g}"
+
+    def _meaning(self, level: float) -> list[str]:
+        lines = [
+            f"low and high are {100 * level:g}% limits for {self.describes}.",
+            "They cover linkage error alone; those of percentages and ratios add sampling error.",
+        ]
+        return [*lines, self.caveat] if self.caveat else lines
