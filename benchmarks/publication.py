@@ -16,7 +16,6 @@ import pandas as pd
 import linkcorr as lc
 from benchmarks.pages import write_table
 from linkcorr.common.checks import Array
-from linkcorr.results.population import PopulationEstimate
 
 Q, AUDITED = 0.85, 300
 REGIONS, TOWNS, TOWN_SIZE, TOWNS_SAMPLED = 8, 2_000, 100, 20
@@ -86,7 +85,7 @@ def audit(rng: np.random.Generator) -> lc.Audit:
     return lc.Audit(int(rng.binomial(AUDITED, Q)), AUDITED)
 
 
-def score(results: list[PopulationEstimate], truth: Array, unit: float = 1) -> dict[str, float]:
+def score(results: list[lc.Estimate], truth: Array, unit: float = 1) -> dict[str, float]:
     """The bias is the greatest over the values. Its Monte Carlo error is that of one value."""
     naive, values = np.array([(x.naive, x.values) for x in results]).swapaxes(0, 1)
     low, high = np.array([x.conf_int() for x in results]).swapaxes(0, 1)
@@ -109,7 +108,8 @@ def survey_figures(draws: int) -> pd.DataFrame:
     for _ in range(draws):
         links = linked_to_register(survey(people, rng), people, "job", rng)
         tables.append(correct_survey(links, ["education", "sex"], "job", audit(rng)))
-    figures: dict[str, tuple[Callable[[lc.Correction], PopulationEstimate], float]] = {
+    figures: dict[str, tuple[Callable[[lc.Correction], lc.Estimate], float]] = {
+        "weighted totals, in thousands": (lambda x: x, 0.001),
         "row percentages": (lambda x: x.proportions("row"), 100),
         "row percentages, without shrinkage": (
             lambda x: replace(x, values=x.unshrunk).proportions("row"),

@@ -90,8 +90,9 @@ def independence_test(source: CorrectedTable) -> IndependenceTest:
 class CramersV(PopulationEstimate):
     """The result of `Correction.cramers_v`. ``float()`` gives its value.
 
-    ``unshrunk`` is V^2 less all that noise adds to it, and the covariances are those of V^2. Under
-    independence V^2 has the variance ``at_zero``, which grows by ``slope`` with each unit of V^2.
+    ``unshrunk`` is V^2 without shrinkage, less all that noise adds to it, and the covariances are
+    those of V^2. Under independence V^2 has the variance ``at_zero``, which grows by ``slope`` with
+    each unit of V^2.
     """
 
     at_zero: float
@@ -121,9 +122,10 @@ class CramersV(PopulationEstimate):
 
 
 def cramers_v(source: CorrectedTable) -> CramersV:
-    """Cramer's V, sqrt(X^2 / (n (k - 1))) with k the shorter side, had all links been right.
+    """Cramer's V, sqrt(X^2 / (n (k - 1))) with k the shorter side.
 
-    X^2 is that of the table without shrinkage, less what the noise of the linkage adds to it.
+    V is that of ``table``. Its limits rest on the table without shrinkage, less what the noise of
+    sampling and linkage adds to X^2.
 
     Returns
     -------
@@ -134,7 +136,7 @@ def cramers_v(source: CorrectedTable) -> CramersV:
     --------
     >>> import linkcorr as lc
     >>> round(float(lc.correct([[300, 100], [150, 450]], q=0.9).cramers_v()), 3)
-    0.547
+    0.546
     """
     pearson = _pearson(source)
     law = null_law(pearson, source.linkage, source.sampling)
@@ -145,7 +147,7 @@ def cramers_v(source: CorrectedTable) -> CramersV:
     sampling = source.sampling_covariance.through(gradient)
     return CramersV(
         rows=pd.Index(["Cramer's V"]),
-        values=np.sqrt(np.clip([(pearson.statistic - law.from_linkage) / most], 0, 1)),
+        values=np.array([_plain_v(source.values)]),
         unshrunk=np.array([(pearson.statistic - law.mean) / most]),
         naive=np.array([_plain_v(source.naive)]),
         linkage=linkage,

@@ -13,6 +13,7 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator
 
 from linkcorr.common.checks import Array
 from linkcorr.results.grouping import Grouping
@@ -112,12 +113,16 @@ class Covariance:
     def __sub__(self, other: "Covariance") -> "Covariance":
         return Covariance(self.parts + tuple((-sign, part) for sign, part in other.parts))
 
-    def through(self, jacobian: Matrix, variances: Array | None = None) -> "Covariance":
+    def through(
+        self, jacobian: Matrix | LinearOperator, variances: Array | None = None
+    ) -> "Covariance":
         """J V J': the covariance of m functions with the derivatives J [m, cells].
 
         ``variances`` is its diagonal, where there is a quicker way to that than `variances_of`.
+        An operator needs them.
         """
-        jacobian = sparse.csr_array(jacobian, dtype=float)
+        if variances is None:
+            variances = self.variances_of(jacobian)
         return Covariance.of_term(_OfFunctions(self, jacobian, variances))
 
     def summed(self, grouping: Grouping) -> "Covariance":
@@ -251,12 +256,10 @@ class _OfFunctions:
     """The term J V J'. Its values are such as shares and ratios, which are not added up."""
 
     of_cells: Covariance
-    jacobian: sparse.csr_array
-    variances: Array | None
+    jacobian: Matrix | LinearOperator
+    variances: Array
 
     def main_diagonal(self) -> Array:
-        if self.variances is None:
-            return self.of_cells.variances_of(self.jacobian)
         return self.variances
 
     def times(self, vectors: Array) -> Array:

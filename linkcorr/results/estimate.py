@@ -37,7 +37,8 @@ class Estimate(Displayed):
     naive
         The values that the links give as they are.
     linkage, sampling
-        The covariance of the flattened ``unshrunk`` that is due to the linkage, and to sampling.
+        The covariance of the flattened values that is due to the linkage, and to sampling. It is
+        worked out on the table without shrinkage.
     sampling_df
         The degrees of freedom of ``sampling``: a design's clusters less its strata.
     title, remarks
@@ -101,9 +102,9 @@ class Estimate(Displayed):
         )
 
     def covariance(self) -> pd.DataFrame:
-        """The covariance matrix of the values without shrinkage, for functions of your own.
+        """The covariance matrix of the values, for functions of your own.
 
-        It covers the same uncertainty as `se`. Cells are listed row by row, as in `to_frame`.
+        Its diagonal is the square of `se`. Cells are listed row by row, as in `to_frame`.
         """
         size = self.values.size
         if size > _LARGEST_MATRIX:
@@ -114,7 +115,15 @@ class Estimate(Displayed):
         labels = self.rows
         if self.cols is not None:
             labels = pd.MultiIndex.from_frame(pd.DataFrame(self._cell_labels(self.cols, taken=[])))
-        return pd.DataFrame(self._joint().times(np.eye(size)), labels, labels)
+        matrix, se = self._joint().times(np.eye(size)), self._standard_errors().ravel()
+        # An se can differ from the matrix's own, as where it is held within what a count allows.
+        # A lower one keeps its correlations, and a higher one its covariances, so that the matrix
+        # stays positive semi-definite.
+        larger = np.sqrt(np.maximum(matrix.diagonal(), se**2))
+        cut = se / np.where(larger > 0, larger, 1)
+        matrix *= np.outer(cut, cut)
+        np.fill_diagonal(matrix, se**2)
+        return pd.DataFrame(matrix, labels, labels)
 
     def sensitivity(
         self,
@@ -184,7 +193,10 @@ class Estimate(Displayed):
 
     @abstractmethod
     def assuming(self, error_rate: float) -> "Estimate":
-        """The same result if that share of the links were known to be wrong."""
+        """The same result had the evidence pointed to that share of wrong links.
+
+        The uncertainty of an audit stays, so that ``assuming(error_rate)`` is the result itself.
+        """
 
     def noting(self, notes: Iterable[str]) -> Self:
         """The same result, with further remarks."""
@@ -213,6 +225,11 @@ class Estimate(Displayed):
         if np.isinf(self.sampling_df):
             return z, z
         return float(stdtrit(self.sampling_df, (1 + level) / 2)), z
+
+    def _wald_reach(self, level: float) -> Array:
+        """Half the width of a symmetric interval, with each variance at its own quantile."""
+        (t, z), (sampling, linkage) = self._quantiles(level), self._variances
+        return np.sqrt(t**2 * sampling + z**2 * linkage)
 
     @abstractmethod
     def _limits(self, level: float) -> tuple[Array, Array]:

@@ -92,4 +92,5 @@ def _largest_moves(axes: Axes, result: CorrectedTable, level: float) -> None:
     unit = "links" if result.weights is None else "weighted totals"
     axes.set_xlabel(f"corrected - observed, in {unit}")
     axes.set_ylabel(" / ".join(_variables(result)))
-    axes.set_title(f"The largest moves, with {100 * level:g}% intervals")
+    covered = "" if result.sampling is None else "\nfor sampling and linkage together"
+    axes.set_title(f"The largest moves, with {100 * level:g}% intervals{covered}")

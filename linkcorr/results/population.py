@@ -25,7 +25,7 @@ class PopulationEstimate(Estimate):
         return self.source.error_rate
 
     def assuming(self, error_rate: float) -> "PopulationEstimate":
-        """The same figures if that share of the links were known to be wrong."""
+        """The same figures had the evidence pointed to that share of wrong links."""
         return self.recipe(self.source.assuming(error_rate))
 
     def _subject(self) -> str:

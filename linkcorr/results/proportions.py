@@ -7,6 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.linalg import aslinearoperator
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
@@ -92,15 +93,18 @@ def proportions(source: CorrectedTable, by: Base = "row") -> Proportions:
     """
     checks.choice("by", by, get_args(Base))
     grouping = _bases(by, source.values.shape)
+    totals = grouping.totals(source.unshrunk)
+    unshrunk = quotient(source.unshrunk, totals)
+    p, per_total = np.nan_to_num([unshrunk, quotient(np.ones(1), totals)]).reshape(2, -1)
     linkage, sampling = (
-        Covariance.on_request(partial(_of_shares, of_cells, source.unshrunk, grouping))
+        Covariance.on_request(partial(_of_shares, of_cells, p, per_total, grouping))
         for of_cells in (source.linkage, source.sampling_covariance)
     )
     return Proportions(
         rows=source.rows,
         cols=source.cols,
         values=_shares(source.values, grouping),
-        unshrunk=_shares(source.unshrunk, grouping),
+        unshrunk=unshrunk,
         naive=_shares(source.naive, grouping),
         linkage=linkage,
         sampling=sampling,
@@ -134,16 +138,15 @@ def _shares(table: Array, grouping: Grouping) -> Array:
     return quotient(table, grouping.totals(table))
 
 
-def _of_shares(of_cells: Covariance, table: Array, grouping: Grouping) -> Covariance:
+def _of_shares(of_cells: Covariance, p: Array, per_total: Array, grouping: Grouping) -> Covariance:
     """The covariance of the shares p = t / T, by the delta method: dp = (dt - p dT) / T."""
-    p = np.nan_to_num(_shares(table, grouping)).ravel()
-    per_total = np.nan_to_num(quotient(np.ones(1), grouping.totals(table))).ravel()
     of_cell, with_total = of_cells.main_diagonal(), of_cells.with_totals(grouping)
     of_total = of_cells.summed(grouping).main_diagonal()[grouping.cells]
     variances = (of_cell - 2 * p * with_total + p**2 * of_total) * per_total**2
 
-    # A share depends on every cell of its group. Going by way of T keeps the derivatives sparse.
-    cells_and_totals = sparse.vstack([sparse.eye_array(table.size), grouping.matrix.T])
-    by_total = sparse.diags_array(-p * per_total) @ grouping.matrix
-    slopes = sparse.hstack([sparse.diags_array(per_total), by_total])
-    return of_cells.through(cells_and_totals).through(slopes, variances)
+    # A share depends on every cell of its group, so the derivatives are left as a product.
+    by_cell, by_total, add_up = map(
+        aslinearoperator,
+        (sparse.diags_array(per_total), sparse.diags_array(p * per_total), grouping.matrix.T),
+    )
+    return of_cells.through(by_cell - by_total @ add_up.T @ add_up, variances)

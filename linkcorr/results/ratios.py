@@ -30,8 +30,9 @@ Names: TypeAlias = Labels | None
 class Ratios(PopulationEstimate):
     """The result of `Correction.risk_ratio` and `Correction.odds_ratio`.
 
-    It has a ratio for each category but the reference. `se` is on the scale of the ratio, and the
-    limits are symmetric on that of its logarithm.
+    It has a ratio for each category but the reference. `se` is on the scale of the ratio. The
+    limits are symmetric on that of its logarithm, around the ratio without shrinkage, and are
+    widened to hold the estimate.
     """
 
     @property
@@ -41,18 +42,18 @@ class Ratios(PopulationEstimate):
 
     @property
     def _estimable(self) -> Array:
-        return np.isfinite(self.values) & (self.values > 0)
+        both = np.stack([self.values, self.unshrunk])
+        return np.all(np.isfinite(both) & (both > 0), axis=0)
 
     def _standard_errors(self) -> Array:
         return np.where(self._estimable, super()._standard_errors(), np.nan)
 
     def _limits(self, level: float) -> tuple[Array, Array]:
-        t, z = self._quantiles(level)
-        sampling, linkage = self._variances
-        ratio = np.where(self._estimable, self.values, 1)
-        reach = np.where(self._estimable, np.sqrt(t**2 * sampling + z**2 * linkage) / ratio, np.inf)
+        ratio, centre = np.where(self._estimable, [self.values, self.unshrunk], 1)
+        reach = np.where(self._estimable, self._wald_reach(level) / ratio, np.inf)
         with np.errstate(over="ignore"):
-            return ratio * np.exp(-reach), ratio * np.exp(reach)
+            low, high = centre * np.exp(-reach), centre * np.exp(reach)
+        return np.minimum(low, ratio), np.maximum(high, ratio)
 
     def _under_independence(self) -> Array:
         return np.ones(self.values.shape)
@@ -69,7 +70,8 @@ def risk_ratio(
 ) -> Ratios:
     """The risk of an event in each category, relative to a reference category.
 
-    Adjusted ratios are those of Mantel and Haenszel. All rest on the table without shrinkage.
+    The ratios are those of ``table``, and adjusted ones are Mantel and Haenszel's. The limits rest
+    on the table without shrinkage.
 
     Parameters
     ----------
@@ -92,7 +94,7 @@ def risk_ratio(
     >>> table = pd.DataFrame([[90, 910], [200, 800]], ["no", "yes"], ["ill", "well"])
     >>> lc.correct(table, q=0.9).risk_ratio(reference="no", event="ill").to_frame().round(2)
          estimate    se   low  high
-    yes      2.46  0.34  1.88  3.22
+    yes      2.45  0.34  1.88  3.22
     """
     return _ratios(source, RiskRatio(), reference, event, adjust)
 
@@ -118,8 +120,9 @@ def _ratios(
     outcome, is_event = _find("event", event, [x for x in free if x is not exposure], axis=1)
     layout = _Layout.of(source.values.shape, exposure, is_reference, outcome, is_event, strata)
 
+    estimate = measure.ratio(layout.fourfold(source.values))
+    # The variances are those of the logarithm without shrinkage, taken to the estimate's scale.
     tables = layout.fourfold(source.unshrunk)
-    estimate = measure.ratio(tables)
     ratio = np.where(np.isfinite(estimate), estimate, 0)
     jacobian = sparse.diags_array(ratio) @ layout.gradients(measure.log_slopes(tables))
     linkage = layout.covariance(source.linkage, jacobian)
@@ -134,7 +137,7 @@ def _ratios(
     return Ratios(
         rows=exposure.labels[~is_reference],
         values=estimate,
-        unshrunk=estimate,
+        unshrunk=measure.ratio(tables),
         naive=measure.ratio(layout.fourfold(source.naive)),
         linkage=linkage,
         sampling=sampling,
@@ -266,4 +269,4 @@ def _adjustment_sentence(strata: list[Level], summed: list[Level]) -> str:
         sentence = f"Adjusted for {' and '.join(map(str, strata))} (Mantel-Haenszel)"
     if summed:
         sentence += f"; summed over {' and '.join(map(str, summed))}"
-    return sentence + ". The ratios rest on the table without shrinkage."
+    return sentence + ". The limits rest on the table without shrinkage."

@@ -49,7 +49,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sensitivity(Displayed):
-    """The result of `Estimate.sensitivity`. Each point takes its error rate as known."""
+    """The result of `Estimate.sensitivity`. Each point is `Estimate.assuming` its error rate."""
 
     figure: str
     threshold: str

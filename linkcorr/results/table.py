@@ -1,7 +1,7 @@
 """`CorrectedTable`: what is known of a corrected table. Everything else is a function of it."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.common.checks import Array
+from linkcorr.common.checks import Array, Numbers
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.estimate import Estimate
@@ -27,14 +27,16 @@ class CorrectedTable(Estimate):
         As for `Estimate`. ``naive`` is the observed table: integers, or floats if weighted.
     sampling
         As for `Estimate`. None says that the records are a simple random sample, with no weights.
+        Otherwise the cells are a population's totals, and their uncertainty includes sampling.
     weights
         How the records are weighted, such as `Design.description`. None for a table of counts.
     bounds
-        The least and the most that each cell can hold. By default 0, and no upper bound.
+        The least and the most that each cell of the sample can hold. By default 0, and no upper
+        bound. They do not bound the totals of a population.
     intervals
-        The engine's own standard errors and limits. By default the standard errors are those of
-        ``linkage``, and the limits are `count_limits` around ``unshrunk``, widened to hold
-        ``values``.
+        The engine's own standard errors and limits, for counts. By default the standard errors are
+        those of ``linkage``, and the limits are `count_limits` around ``unshrunk``, widened to
+        hold ``values``.
     n, q, method
         The number of links, the share of them that is correct, and the name of the method.
     title
@@ -51,7 +53,7 @@ class CorrectedTable(Estimate):
     blocks
         Each block's own correction.
     at_error_rate
-        The same correction if a given share of the links were wrong, for `sensitivity`.
+        The same correction had the evidence pointed to a given error rate, for `assuming`.
     kappa
         The share of the wrong links that does the table no harm.
     linked_share
@@ -103,14 +105,16 @@ class CorrectedTable(Estimate):
         return 1 - self.q
 
     def assuming(self, error_rate: float) -> Self:
-        """The same correction if that share of the links were known to be wrong."""
+        """The same correction had the evidence pointed to that share of wrong links."""
         if self.at_error_rate is None:
             raise ValueError("this result cannot be worked out again at another error rate")
         if not 0 <= checks.number("the error rate", error_rate) < 1:
             raise ValueError(
                 f"an error rate must be at least 0 and under 1, such as 0.05, not {error_rate:g}"
             )
-        return self.at_error_rate(float(error_rate))
+        other = self.at_error_rate(float(error_rate))
+        blocks = replace(other.blocks, labels=self.blocks.labels)
+        return replace(other, blocks=blocks, left_out=self.left_out)
 
     @property
     def mean_weight(self) -> float:
@@ -146,31 +150,45 @@ class CorrectedTable(Estimate):
         """``sampling``, or for a table of counts that of a simple random sample."""
         return Covariance.multinomial(self.unshrunk) if self.sampling is None else self.sampling
 
-    def _joint(self) -> Covariance:
-        return self.linkage
-
     def _under_independence(self) -> Array:
         return Pearson(self.unshrunk).expected
 
     def _subject(self) -> str:
         return "Corrected count" if self.weights is None else "Corrected weighted total"
 
+    def _joint(self) -> Covariance:
+        if self.sampling is not None or self.intervals is None:
+            return super()._joint()
+        return self.intervals.covariance_of(self.values)
+
     def _standard_errors(self) -> Array:
-        if self.intervals is not None:
-            return self.intervals.standard_error(self.values)
-        return np.sqrt(self.linkage.variances()).reshape(self.values.shape)
+        if self.sampling is not None or self.intervals is None:
+            return super()._standard_errors()
+        return self.intervals.standard_error(self.values)
 
     def _limits(self, level: float) -> tuple[Array, Array]:
-        if self.intervals is not None:
+        if self.sampling is not None:
+            low, high = self._limits_in_the_population(level)
+        elif self.intervals is None:
+            low, high = self._limits_in_the_sample(level)
+        else:
             return self.intervals.limits(self.values, level)
-        least, most = self.bounds or (0, np.inf)
-        centre = np.clip(self.unshrunk, least, most)
-        low, high = count_limits(centre, self._standard_errors() ** 2, self.mean_weight, level)
-        if self.weights is None:  # the true count is a whole number: a continuity correction
-            half = np.minimum(high - low, 0.5)
-            low, high = low - half, high + half
-        low, high = np.clip([low, high], least, most)
         return np.minimum(low, self.values), np.maximum(high, self.values)
+
+    def _limits_in_the_population(self, level: float) -> tuple[Array, Array]:
+        """Wald's limits, as R's ``confint`` gives them for ``svytotal``, but never below 0."""
+        centre, reach = np.clip(self.unshrunk, *self._bounds), self._wald_reach(level)
+        return np.maximum(centre - reach, 0), centre + reach
+
+    def _limits_in_the_sample(self, level: float) -> tuple[Array, Array]:
+        centre, (_, linkage) = np.clip(self.unshrunk, *self._bounds), self._variances
+        low, high = count_limits(centre, linkage, level)
+        half = np.minimum(high - low, 0.5)  # a continuity correction: the true count is whole
+        return np.clip(low - half, *self._bounds), np.clip(high + half, *self._bounds)
+
+    @property
+    def _bounds(self) -> tuple[Numbers, Numbers]:
+        return self.bounds or (0, np.inf)
 
     def _heading(self) -> str:
         if self.title:
@@ -190,8 +208,17 @@ class CorrectedTable(Estimate):
         return "{:.1f}" if self.mean_weight >= 0.1 else "{:.4g}"
 
     def _meaning(self, level: float) -> list[str]:
-        lines = [
-            f"low and high are {100 * level:g}% limits for {self.describes}.",
-            "They cover linkage error alone; those of percentages and ratios add sampling error.",
-        ]
+        limits = f"low and high are {100 * level:g}% limits for {self.describes}"
+        if self.sampling is None:
+            lines = [
+                f"{limits}.",
+                "They cover linkage error alone; those of percentages and ratios add sampling "
+                "error.",
+            ]
+        else:
+            lines = [
+                f"{limits}, in the population: sampling and linkage error together.",
+                self.sampling_sentence,
+                self._linkage_sentence(),
+            ]
         return [*lines, self.caveat] if self.caveat else lines

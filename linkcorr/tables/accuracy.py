@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -66,6 +66,13 @@ class Accuracy:
             source = f"from an audit, {q.correct:,.0f} correct of {q.checked:,.0f}"
             return cls(checks.link_probability(q.q, name=name), q.checked, source=source)
         return cls(checks.link_probability(q, name=name))
+
+    def moved_to(self, q: float) -> "Accuracy":
+        """As much evidence, for another q."""
+        source = "as assumed"
+        if math.isfinite(self.evidence):
+            source += f", with the uncertainty of an audit of {self.evidence:,.0f} links"
+        return replace(self, q=q, source=source)
 
 
 OneQ: TypeAlias = float | Audit | Accuracy

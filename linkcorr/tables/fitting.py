@@ -67,16 +67,20 @@ class BlockFit:
             clipped=self.clipped[places],
         )
 
-    def at_error_rate(self, error_rate: float) -> "BlockFit":
-        """The fit for a known mean error rate. The blocks' rates keep their proportions."""
-        rates = np.full(len(self.accuracies), error_rate)
-        if self.q < 1:
-            rates *= (1 - self.evidence.q.ravel()) / (1 - self.q)
-        accuracies = tuple(
-            Accuracy(max(1 - rate, _LEAST_Q), kappa=own.kappa, loose=own.loose)
-            for own, rate in zip(self.accuracies, rates.tolist(), strict=True)
-        )
-        return _fit(self.stack, accuracies, self.settings, shared=True)
+    def at_error_rate(self, error_rate: float, places: Array | None = None) -> "BlockFit":
+        """The fit had the evidence pointed to this mean error rate: an audit keeps its size.
+
+        The blocks' rates keep their proportions. Given ``places``, only those blocks change, and
+        the mean is theirs.
+        """
+        in_use = 1 - (self if places is None else self.of_blocks(places)).q
+        accuracies = list(self.accuracies)
+        for place in range(len(accuracies)) if places is None else places:
+            own, q = accuracies[place], 1 - error_rate
+            if in_use > 0:
+                q = own.q + (1 - own.q) * (1 - error_rate / in_use)
+            accuracies[place] = own.moved_to(max(q, min(own.q, _LEAST_Q)))
+        return _fit(self.stack, tuple(accuracies), self.settings, shared=self.evidence.shared)
 
 
 def fit_blocks(blocks: Stack, q: Q, settings: Settings) -> BlockFit:

@@ -8,7 +8,7 @@ import numpy as np
 from linkcorr.common.checks import Array
 from linkcorr.results.grouping import Grouping
 from linkcorr.tables.model import ratio
-from linkcorr.tables.raking import rake
+from linkcorr.tables.raking import proportional_fit, rake
 
 _MOST_SWEEPS = 30
 
@@ -44,8 +44,7 @@ def fit_to(tables: Array, margins: Sequence[KnownMargin], r: Array, s: Array) ->
             current = margin.grouping.add_up(tables)
             largest_gap = max(largest_gap, np.abs(current - margin.estimate).max())
             tables = tables * margin.grouping.spread(ratio(margin.estimate, current))
-        tables = tables * ratio(r, tables.sum(axis=-1, keepdims=True))
-        tables = tables * ratio(s, tables.sum(axis=-2, keepdims=True))
+        tables = proportional_fit(tables, r, s, sweeps=1)
         if largest_gap < _CLOSE_ENOUGH:
             break
     return rake(tables, r, s)

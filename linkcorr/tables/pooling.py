@@ -5,7 +5,7 @@ import numpy as np
 from linkcorr.common.checks import Array
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import ratio, variance
-from linkcorr.tables.raking import rake
+from linkcorr.tables.raking import proportional_fit, rake
 
 _CHANCE_PER_CELL = 2
 """Noise alone gives each cell a squared standardised gap of 1. Up to twice that is let pass."""
@@ -43,6 +43,5 @@ def _scaled_to(total: Array, blocks: Array, r: Array, s: Array) -> Array:
     """Blocks with margins r and s exactly, whose sum comes close to ``total``."""
     for _ in range(_SWEEPS):
         blocks = blocks * ratio(total, blocks.sum(axis=0))
-        blocks = blocks * ratio(r, blocks.sum(axis=-1, keepdims=True))
-        blocks = blocks * ratio(s, blocks.sum(axis=-2, keepdims=True))
+        blocks = proportional_fit(blocks, r, s, sweeps=1)
     return rake(blocks, r, s)

@@ -31,7 +31,7 @@ def rake(tables: Array, r: Array, s: Array) -> Array:
     _require_a_solution(tables, r, s)
     expected = ratio(r * s, r.sum(axis=-2, keepdims=True))
     fit = np.where(expected > 0, np.maximum(tables, _FLOOR * expected), 0)
-    fit = _after_sweeps(fit, r, s, sweeps=tables.shape[-1] // _COLUMNS_PER_SWEEP)
+    fit = proportional_fit(fit, r, s, sweeps=tables.shape[-1] // _COLUMNS_PER_SWEEP)
     for _ in range(_NEWTON_STEPS):
         row_shares = fit * ratio(1, fit.sum(axis=-1, keepdims=True))
         fit = row_shares * r
@@ -57,8 +57,8 @@ def _require_a_solution(tables: Array, r: Array, s: Array) -> None:
         )
 
 
-def _after_sweeps(fit: Array, r: Array, s: Array, sweeps: int) -> Array:
-    """Proportional fitting: scale the rows to their totals, then the columns, and so on."""
+def proportional_fit(fit: Array, r: Array, s: Array, sweeps: int) -> Array:
+    """Scale the rows to their totals r, and then the columns to s, that many times."""
     row_factors, column_factors = np.ones_like(r), np.ones_like(s)
     for _ in range(sweeps):
         row_factors = ratio(r, fit @ column_factors.mT)

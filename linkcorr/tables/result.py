@@ -1,6 +1,7 @@
 """From the estimates of a bare table's blocks to a `Correction`, with its remarks."""
 
 from collections.abc import Hashable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,11 +21,13 @@ _MODEL = (
 )
 
 
-def correction_of(fit: BlockFit) -> Correction:
-    """The total of the blocks."""
-    stack, blocks = fit.stack, Blocks()
+def correction_of(whole: BlockFit, places: Array | None = None) -> Correction:
+    """The total of the blocks at these places. By default, of all."""
+    fit = whole if places is None else whole.of_blocks(places)
+    stack = fit.stack
+    blocks: Blocks[Correction] = Blocks()
     if stack.blocks is not None:
-        blocks = Blocks(pd.Index(stack.blocks), lambda places: correction_of(fit.of_blocks(places)))
+        blocks = Blocks(pd.Index(stack.blocks), partial(correction_of, whole))
     return Correction(
         rows=stack.rows,
         cols=stack.cols,
@@ -41,12 +44,17 @@ def correction_of(fit: BlockFit) -> Correction:
         caveat="The limits and se allow for the method's bias. Missed links are not repaired.",
         quality=[_MODEL],
         blocks=blocks,
-        at_error_rate=lambda rate: correction_of(fit.at_error_rate(rate)),
+        at_error_rate=partial(_at_error_rate, whole, places),
         clipped_cells=np.any(fit.clipped, axis=0),
         uncorrected=_uncorrected(fit),
         ordered=fit.used_order,
         raked=fit.settings.rake,
     )
+
+
+def _at_error_rate(whole: BlockFit, places: Array | None, error_rate: float) -> Correction:
+    """The blocks are pooled, so that some of them cannot be fitted again without the others."""
+    return correction_of(whole.at_error_rate(error_rate, places), places)
 
 
 def _uncorrected(fit: BlockFit) -> list[Hashable]:

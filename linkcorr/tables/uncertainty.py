@@ -113,13 +113,14 @@ class Evidence:
 
     def covariance(self) -> Covariance:
         """The joint covariance of the unbiased total's cells, with the uncertainty of q."""
-        blocks = self.cells
-        d = blocks.unbiased - blocks.expected
-        on_expected, on_d, on_d_squared = swap_coefficients(blocks.n, self._q_for_noise)
-        noise = np.maximum(on_expected * blocks.expected + on_d * d, 0) / blocks.a**2
-        swaps = Covariance.of_term(FixedMargins(noise, blocks.r / blocks.n, blocks.s / blocks.n))
-        number_of_swaps = self._independent(np.sqrt(on_d_squared) * d / blocks.a)
-        return swaps + number_of_swaps + self.doubt()
+        return self._of_swaps() + self.doubt()
+
+    def covariance_of(self, estimate: Array) -> Covariance:
+        """How the errors of an estimate go together. The parts are those of `standard_error`."""
+        to_lower, to_upper = self._q_moves(ONE_SIGMA)
+        further = np.where(np.abs(to_lower) > np.abs(to_upper), to_lower, -to_upper)
+        bias = self._independent(estimate - self._centre)
+        return self._of_swaps() + self._independent(further) + bias + self._of_passed(1.0)
 
     def doubt(self, unit: Numbers = 1.0) -> Covariance:
         """The covariance due to audits, and to the blocks that passed through.
@@ -130,11 +131,21 @@ class Evidence:
         # The mean square of the moves to both 95% limits. The far one counts for more, as it
         # should where an audit found few errors.
         moves = self._q_moves(0.95, unit[self.usable]) / ndtri(0.975)
-        audits = self._independent(moves / np.sqrt(2))
-        # The links of a block that passed through may as well be random.
+        return self._independent(moves / np.sqrt(2)) + self._of_passed(unit[self._passed])
+
+    def _of_swaps(self) -> Covariance:
+        """Which links are swapped, and how many."""
+        blocks = self.cells
+        d = blocks.unbiased - blocks.expected
+        on_expected, on_d, on_d_squared = swap_coefficients(blocks.n, self._q_for_noise)
+        noise = np.maximum(on_expected * blocks.expected + on_d * d, 0) / blocks.a**2
+        swaps = Covariance.of_term(FixedMargins(noise, blocks.r / blocks.n, blocks.s / blocks.n))
+        return swaps + self._independent(np.sqrt(on_d_squared) * d / blocks.a)
+
+    def _of_passed(self, unit: Numbers) -> Covariance:
+        """The links of a block that passed through may as well be random."""
         n, r, s = margins(self.observed[self._passed])
-        at_random = FixedMargins(unit[self._passed] ** 2 * r * s / (n - 1), r / n, s / n)
-        return audits + Covariance.of_term(at_random)
+        return Covariance.of_term(FixedMargins(unit**2 * r * s / (n - 1), r / n, s / n))
 
     def _independent(self, errors: Array) -> Covariance:
         """Each table of a stack is one standard deviation of an error of its own."""

@@ -7,11 +7,10 @@ the design's own variance formula, applied to that estimate, covers sampling and
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from linkcorr.common.checks import Array
@@ -97,35 +96,42 @@ def correct_weighted(links: WeightedLinks, labels: Stack, q: Q, settings: Settin
     return _correction(links, fit_blocks(effective_counts, q, settings))
 
 
-def _correction(links: WeightedLinks, fit: BlockFit) -> Correction:
+def _correction(links: WeightedLinks, whole: BlockFit, places: Array | None = None) -> Correction:
+    """The total of the blocks at these places. By default, of all."""
+    of_blocks = partial(_correction, links, whole)
+    at_error_rate = partial(_at_error_rate, links, whole, places)
+    fit = whole
+    if places is not None:
+        links, fit = links.of_blocks(places), whole.of_blocks(places)
     a = np.ones(links.unit.shape)
     a[fit.evidence.usable] = fit.evidence.cells.a
     rho, sigma = links.shares
     expected = rho * sigma * margins(links.table)[0]
-    wrong_links = Covariance.on_request(lambda: _linkage_noise(links, a))
+    wrong_links = Covariance.on_request(partial(_linkage_noise, links, a))
 
-    blocks = Blocks()
-    if fit.stack.blocks is not None:
-        blocks = Blocks(
-            pd.Index(fit.stack.blocks),
-            lambda places: _correction(links.of_blocks(places), fit.of_blocks(places)),
-        )
+    result = correction_of(whole, places)
     return replace(
-        correction_of(fit),
+        result,
         values=(fit.estimates * links.unit).sum(axis=0),
         unshrunk=rescale(links.table, expected, 1 / a).sum(axis=0),
         naive=links.table.sum(axis=0),
-        linkage=wrong_links + Covariance.on_request(lambda: fit.evidence.doubt(links.unit)),
-        sampling=Covariance.on_request(lambda: _total_covariance(links, a)) - wrong_links,
+        linkage=wrong_links + Covariance.on_request(partial(fit.evidence.doubt, links.unit)),
+        sampling=Covariance.on_request(partial(_total_covariance, links, a)) - wrong_links,
         sampling_df=links.design.degrees_of_freedom,
         weights=links.design.description,
         intervals=None,
         n=len(links.record),
         describes="the true weighted table of the linked records",
         caveat="Missed links are not repaired.",
-        blocks=blocks,
-        at_error_rate=lambda rate: _correction(links, fit.at_error_rate(rate)),
+        blocks=Blocks(result.blocks.labels, of_blocks) if result.blocks else result.blocks,
+        at_error_rate=at_error_rate,
     )
+
+
+def _at_error_rate(
+    links: WeightedLinks, whole: BlockFit, places: Array | None, error_rate: float
+) -> Correction:
+    return _correction(links, whole.at_error_rate(error_rate, places), places)
 
 
 def _linkage_noise(links: WeightedLinks, a: Array) -> Covariance:

@@ -47,14 +47,11 @@ def test_the_slopes_of_phi_squared():
     assert_allclose(Pearson(table).phi_squared_slopes().ravel(), slopes, atol=1e-7)
 
 
-def test_cramers_v_is_that_of_perfect_links_and_its_limits_cover():
+def test_the_limits_of_cramers_v_cover():
     rng, q, n = np.random.default_rng(0), 0.6, 1500
     shares = (np.ones((6, 6)) + np.eye(6)) / 42
     observed = rng.multinomial(n, (q * shares + (1 - q) / 36).ravel(), 150).reshape(-1, 6, 6)
-    perfect = rng.multinomial(n, shares.ravel(), 150).reshape(-1, 6, 6)
     found = [lc.correct(table, q, method="Qinv").cramers_v() for table in observed]
-    expected = np.mean([stats.contingency.association(table) for table in perfect])
-    assert np.mean([float(v) for v in found]) == pytest.approx(expected, rel=0.04)
     truth = stats.contingency.association((42 * shares).round().astype(int))
     low, high = np.array([v.conf_int(0.8) for v in found]).reshape(-1, 2).T
     assert 0.72 < np.mean((low <= truth) & (truth <= high)) < 0.93

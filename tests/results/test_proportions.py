@@ -69,14 +69,14 @@ def test_the_summary_says_what_better_links_would_gain():
 
 def test_the_limits_of_a_count_lean_upwards_and_an_empty_cell_is_not_certain():
     count = np.array([0.0, 400.0])
-    low, high = count_limits(count, count, 1, 0.95)
+    low, high = count_limits(count, count, 0.95)
     assert_allclose((np.array([low[1], high[1]]) - 400) ** 2 / [low[1], high[1]], 3.84, rtol=0.01)
     assert (low[0], high[0]) == (0, pytest.approx(3.84, rel=0.01))
-    assert_allclose(count_limits(count, 0 * count, 1, 0.95), [count, count])
+    assert_allclose(count_limits(count, 0 * count, 0.95), [count, count])
 
 
 def test_an_empty_cell_with_much_noise_has_about_the_normal_limit():
-    _, high = count_limits(np.array([0.0, 10**4]), np.array([400.0, 400.0]), 1, 0.95)
+    _, high = count_limits(np.array([0.0, 10**4]), np.array([400.0, 400.0]), 0.95)
     assert 1.96 * 20 < high[0] < 2.1 * 20
 
 

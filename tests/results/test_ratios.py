@@ -17,8 +17,9 @@ OPTIONS = {"reference": "no", "event": "matched"}
 @pytest.mark.parametrize("kind", ["risk_ratio", "odds_ratio"])
 def test_the_variances_are_those_of_the_delta_method(result, kind, adjust, delta_method):
     def ratios_of(table):
-        return getattr(replace(result, unshrunk=table), kind)(**OPTIONS, adjust=adjust).values
+        return getattr(replace(result, values=table), kind)(**OPTIONS, adjust=adjust).values
 
+    result = replace(result, values=result.unshrunk)
     ratios = getattr(result, kind)(**OPTIONS, adjust=adjust)
     linkage = delta_method(ratios_of, result, result.linkage)
     assert_allclose(ratios.linkage.times(np.eye(2)), linkage, rtol=1e-5)
@@ -31,15 +32,19 @@ def test_the_variances_are_those_of_the_delta_method(result, kind, adjust, delta
 def test_the_limits_hold_both_variances(counts):
     ratios = lc.correct(counts, 0.8).risk_ratio(**OPTIONS)
     assert (ratios.linkage_share > 0.3).all()
-    assert_allclose(np.log(ratios.conf_int().high / ratios.table), 1.959964 * ratios.log_se)
+    assert_allclose(np.log(ratios.conf_int().high / ratios.unshrunk), 1.959964 * ratios.log_se)
 
 
-def test_ratios_do_not_depend_on_the_shrinkage(counts):
-    frames = [lc.correct(counts, 0.8, method=x).risk_ratio(**OPTIONS) for x in ("adaptive", "Q")]
-    pd.testing.assert_frame_equal(frames[0].to_frame(), frames[1].to_frame())
-    assert list(frames[0].to_frame()) == ["estimate", "se", "low", "high"]
-    assert frames[0].table.index.tolist() == ["some", "much"]
-    assert_allclose(frames[0].observed, lc.correct(counts, 1).risk_ratio(**OPTIONS).table)
+def test_shrinkage_moves_the_limits_of_a_ratio_only_to_hold_its_estimate(counts):
+    plain, shrunk, far = (
+        lc.correct(counts, 0.8, method=x).risk_ratio(**OPTIONS) for x in ("Qinv", "adaptive", "Q")
+    )
+    assert_allclose(shrunk.conf_int(), plain.conf_int())
+    assert_allclose(far.conf_int(), [far.table, plain.conf_int().high])
+    assert_allclose(far.log_se, plain.log_se)
+    assert list(shrunk.to_frame()) == ["estimate", "se", "low", "high"]
+    assert shrunk.table.index.tolist() == ["some", "much"]
+    assert_allclose(shrunk.observed, lc.correct(counts, 1).risk_ratio(**OPTIONS).table)
 
 
 def test_a_crude_ratio_is_that_of_the_summed_table(result):

@@ -40,6 +40,14 @@ def assert_as_in_r(found, design, figure):
     assert_allclose(np.ravel(found), expected, rtol=1e-6)  # R's regressions stop at about this
 
 
+def test_weighted_totals_are_those_of_svytotal(design):
+    totals = survey(design).sum_over("sex")
+    assert_as_in_r(totals.table, design, "total")
+    assert_as_in_r(totals.se, design, "total_se")
+    assert_as_in_r(totals.covariance(), design, "total_covariance")
+    assert_as_in_r(totals.conf_int(0.9), design, "total_limits")
+
+
 @pytest.mark.parametrize("by", ["row", "col", "all"])
 def test_weighted_percentages_are_those_of_svymean(design, by):
     result = survey(design) if by == "row" else survey(design).sum_over("sex")

@@ -15,11 +15,11 @@ def ratio(q):
     return lc.correct(TABLE, q).risk_ratio(reference=1, event=0)
 
 
-def test_each_point_is_the_analysis_at_that_rate():
+def test_each_point_is_the_analysis_had_the_audit_found_that_rate():
     frame = ratio(lc.Audit(90, 100)).sensitivity(rates=[0.2, 0], level=0.9).to_frame()
     assert frame["error_rate"].tolist() == [0, 0.2]
-    for point, q in zip(frame.itertuples(), (1, 0.8), strict=True):
-        expected = ratio(q).to_frame(0.9).iloc[0].drop("se")
+    for point, correct in zip(frame.itertuples(), (100, 80), strict=True):
+        expected = ratio(lc.Audit(correct, 100)).to_frame(0.9).iloc[0].drop("se")
         assert_allclose([point.estimate, point.low, point.high], expected)
         assert (point.threshold, point.conclusion) == (1, "above")
 

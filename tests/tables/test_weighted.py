@@ -118,7 +118,9 @@ def test_a_block_by_itself_and_one_too_small_to_correct():
     links = sample()
     links.loc[0, "block"] = 2
     result = lc.correct_links(links, "y", "z", 0.8, weights="w", blocks="block", method="Qinv")
-    alone = lc.correct_links(links.query("block == 1"), "y", "z", 0.8, weights="w", method="Qinv")
+    # A block is a domain: the other records stay in the design, and add nothing.
+    domain = links.assign(w=links["w"].where(links["block"] == 1, 0))
+    alone = lc.correct_links(domain, "y", "z", 0.8, weights="w", method="Qinv")
     pd.testing.assert_frame_equal(result.blocks[1].to_frame(), alone.to_frame())
     assert result.uncorrected == [2]
     assert np.isfinite(result.proportions().to_frame().iloc[:, 2:]).all(axis=None)

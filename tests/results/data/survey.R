@@ -23,6 +23,7 @@ figures <- function(design) {
   by_row <- svyby(~job, ~ school + sex, design, svymean)
   by_col <- svyby(~school, ~job, design, svymean)
   overall <- svymean(~ interaction(job, school), design)
+  totals <- svytotal(~ interaction(job, school), design)
   risks <- svyglm(I(job == "z") ~ school, design, family = quasipoisson(), epsilon = 1e-12)
   odds <- svyglm(I(job == "z") ~ school, design, family = quasibinomial(), epsilon = 1e-12)
   test <- function(x) c(x$statistic, x$parameter, x$p.value)
@@ -31,6 +32,8 @@ figures <- function(design) {
     row = t(matrix(coef(by_row), 6)), row_se = t(SE(by_row)),
     col = matrix(coef(by_col), 3), col_se = as.matrix(SE(by_col)),
     all = coef(overall), all_se = SE(overall),
+    total = coef(totals), total_se = SE(totals), total_covariance = vcov(totals),
+    total_limits = confint(totals, level = 0.9, df = degf(design)),
     risk_ratio = exp(coef(risks))[-1], risk_ratio_log_se = SE(risks)[-1],
     odds_ratio = exp(coef(odds))[-1], odds_ratio_log_se = SE(odds)[-1],
     test = test(svychisq(~ school + job, design)),
