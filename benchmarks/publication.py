@@ -204,7 +204,7 @@ def draw_for_the_guide(path: Path) -> None:
     table = pd.DataFrame([[300, 100], [150, 450]], ["men", "women"], ["manual", "office"])
     result = lc.correct(table.rename_axis("sex"), lc.Audit(186, 200))
     ratio = result.risk_ratio(reference="women", event="manual")
-    ratio.sensitivity(threshold=3, rates=[0, 0.07, 0.15, 0.25]).plot().savefig(path, dpi=110)
+    ratio.sensitivity(threshold=3, rates=[0, 0.07, 0.2, 0.25]).plot().savefig(path, dpi=110)
 
 
 def measure(page: Path) -> None:
