@@ -11,8 +11,8 @@ import pandas as pd
 
 import linkcorr as lc
 from linkcorr.common.checks import Array
-from linkcorr.common.end import Side
-from linkcorr.tables.crosstab import Columns, Variable
+from linkcorr.common.ends import Side
+from linkcorr.tables.crosstab import Names, Variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Labelled:
     candidates: pd.DataFrame
     a: pd.DataFrame
     b: pd.DataFrame
-    tables: tuple[tuple[Columns, Columns], ...]
+    tables: tuple[tuple[Names, Names], ...]
     many: Side | None = None
 
     @classmethod
@@ -77,7 +77,7 @@ class Labelled:
         return sheet.assign(correct=self.is_match(sheet) != slips)
 
     def table(
-        self, ids: pd.DataFrame, rows: Columns, cols: Columns, weights: Array | None = None
+        self, ids: pd.DataFrame, rows: Names, cols: Names, weights: Array | None = None
     ) -> Array:
         """The table of some pairs, laid out as linkcorr's results are."""
         y = Variable.of_columns(self.a, rows, "a").take(self.a.index.get_indexer(ids.a))

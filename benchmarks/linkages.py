@@ -14,7 +14,7 @@ import linkcorr as lc
 from benchmarks.labelled import Labelled, misallocated
 from benchmarks.pages import write_table
 from linkcorr.common.checks import Array
-from linkcorr.tables.crosstab import Columns
+from linkcorr.tables.crosstab import Names
 
 REVIEWS, REVIEW_SIZE, WRONG_ANSWERS = 5, 300, 0.03
 
@@ -36,7 +36,7 @@ def calibrations(linkage: Labelled, reviews: int = REVIEWS) -> Iterator[tuple[st
         yield HURRIED, linkage.pairs.calibrate(linkage.reviewed(sheet, WRONG_ANSWERS, seed))
 
 
-def errors(linkage: Labelled, rows: Columns, cols: Columns, table: Array) -> dict[str, float]:
+def errors(linkage: Labelled, rows: Names, cols: Names, table: Array) -> dict[str, float]:
     """A table's error against all the true matches, and whether it does harm."""
     everything = linkage.table(linkage.all_matches, rows, cols)
     found = linkage.table(linkage.found_matches, rows, cols)

@@ -1,3 +1,6 @@
+from .analysis.columns import MATCHED as MATCHED
+from .analysis.linked_data import LinkedData as LinkedData
+from .analysis.pooling import pool as pool
 from .common.r_random import RStream as RStream
 from .functions import R_NAMES as R_NAMES
 from .functions import alt_prior_fun as alt_prior_fun
@@ -24,7 +27,6 @@ from .linkage.example import example_files as example_files
 from .linkage.links import Links as Links
 from .linkage.matches import Matches as Matches
 from .linkage.pairs import Pairs as Pairs
-from .linkage.table.layout import MATCHED as MATCHED
 from .neighbours.error_rates import ErrorRates as ErrorRates
 from .neighbours.estimation import estimate_errors as estimate_errors
 from .neighbours.estimators import blakely_salmond as blakely_salmond

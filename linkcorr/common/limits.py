@@ -36,6 +36,9 @@ REPETITIONS = 100_000
 DRAWS = 100_000_000
 """Random numbers in one call, and swaps in one permutation."""
 
+FILES_DRAWN = 1_000
+"""Linked files that are drawn in one call."""
+
 POSTERIOR_VALUES = 10_000_000
 """Probabilities in one array of ``rev_probabilities_fun``."""
 

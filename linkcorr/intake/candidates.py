@@ -9,7 +9,7 @@ import pandas as pd
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
-from linkcorr.common.end import Side
+from linkcorr.common.ends import Side
 from linkcorr.common.frames import as_pandas
 from linkcorr.intake import linkers
 from linkcorr.intake.columns import (
@@ -286,6 +286,11 @@ class Candidates:
 
     def __repr__(self) -> str:
         return f"<{len(self):,} pairs between files of {len(self.a):,} and {len(self.b):,} records>"
+
+    @property
+    def files(self) -> dict[Side, pd.DataFrame]:
+        """Both files, by their names."""
+        return {"a": self.a, "b": self.b}
 
     @property
     def sides(self) -> tuple[Array, Array]:

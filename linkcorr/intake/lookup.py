@@ -7,7 +7,6 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.common.end import Side
 from linkcorr.intake.candidates import Candidates
 
 
@@ -24,11 +23,6 @@ def places_of(pairs: Candidates, in_a: Array, in_b: Array) -> Array:
     wanted = in_a * len(pairs.b) + in_b
     places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
     return np.where((known[places] == wanted) & (in_a >= 0) & (in_b >= 0), places, -1)
-
-
-def file_of(pairs: Candidates, name: Side) -> pd.DataFrame:
-    """One of the two files, by its name."""
-    return pairs.a if name == "a" else pairs.b
 
 
 def id_names(pairs: Candidates) -> list[tuple[Hashable, Hashable]]:

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from linkcorr.analysis.columns import MATCHED
+from linkcorr.analysis.scope import sample_of
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.common.end import Side
+from linkcorr.common.ends import Side
 from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.lookup import ids_of
 from linkcorr.intake.sheet import blank_sheet, read_sheet
-from linkcorr.linkage.table.layout import MATCHED, Layout
-from linkcorr.linkage.table.of_links import OR_STATE_Q, LinksTable
-from linkcorr.linkage.table.sample import Sample
+from linkcorr.linkage.links_table import OR_STATE_Q, Layout, LinksTable
 from linkcorr.matching.calibrator import Calibrator
 from linkcorr.matching.reviewed import Review
 from linkcorr.matching.selection import Seed, Selection, describe
 from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Q
-from linkcorr.tables.crosstab import Columns, Missing
+from linkcorr.tables.crosstab import Missing, Names
 from linkcorr.tables.fitting import Settings
 
 
@@ -69,12 +69,12 @@ class Links:
 
     def correct(
         self,
-        rows: Columns,
-        cols: Columns,
+        rows: Names,
+        cols: Names,
         *,
         q: Q | None = None,
         review: pd.DataFrame | pd.Series | None = None,
-        blocks: Columns | None = None,
+        blocks: Names | None = None,
         missing: Missing = "category",
         adjust: bool = True,
         method: str = "adaptive",
@@ -103,8 +103,8 @@ class Links:
             Learn the wrong links' own table from the pairs. False takes them to be exchangeable
             within the blocks, and corrects the bare table.
         method, rake
-            Anything but the default corrects the bare table, as in `linkcorr.correct`, with the
-            ``adjusted_q`` that the pairs give.
+            An estimator of the thesis corrects the bare table, as in `linkcorr.correct`, with the
+            ``adjusted_q`` that the pairs give. ``rake`` applies to those estimators only.
         blocks, missing, ordered, weights, strata, clusters, sampled
             As in `Matches.correct`.
 
@@ -117,13 +117,15 @@ class Links:
             raise ValueError("lc.MATCHED needs all the candidates: use pairs.calibrate().correct")
         if q is not None and review is not None:
             raise ValueError("give q= or review=, and not both")
+        if not len(self):
+            raise ValueError("there are no links to tabulate")
         table = LinksTable(
             self.pairs,
             self._calibrator,
             self._places,
             f'The table describes the links chosen by "{self.how}": {self.description}.',
-            Layout.of(self.pairs, rows, cols, blocks, missing, ordered),
-            Sample.of(self.pairs, weights, strata, clusters, sampled),
+            Layout(rows, cols, blocks, missing, ordered),
+            sample_of(self.pairs.files, weights, strata, clusters, sampled),
         )
         answers = None if review is None else Review(*read_sheet(review, self.pairs))
         settings = Settings(method, ordered, rake)

@@ -3,36 +3,32 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
+from linkcorr.analysis.columns import Columns, counted_file
+from linkcorr.analysis.linked_data import LinkedData
+from linkcorr.analysis.rows import Rows
+from linkcorr.analysis.scope import Recall, Sample, against_the_links, sample_of, scope_of
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.common.end import Side
+from linkcorr.common.ends import Side
 from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.lookup import ids_of, places_of_ids
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.quality import Quality, by_threshold, quality_of
-from linkcorr.linkage.table.beyond import CompleteFile, Recall, StatedRecall
-from linkcorr.linkage.table.layout import Layout
-from linkcorr.linkage.table.result import Tabulation
-from linkcorr.linkage.table.sample import Sample
-from linkcorr.linkage.table.tally import Tally
 from linkcorr.matching.calibration import Calibration
 from linkcorr.matching.calibrator import Calibrator
 from linkcorr.matching.guard import tangled
 from linkcorr.matching.selection import describe
 from linkcorr.results.correction import Correction
 from linkcorr.results.display import Displayed, Summary
-from linkcorr.tables.crosstab import Columns, Missing
+from linkcorr.tables.crosstab import Missing, Names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-_WORTH_A_REMARK = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,12 +45,82 @@ class Matches(Displayed):
         index = ids_of(self._pairs, slice(None))
         return pd.Series(self._calibration.probability, index, name="probability", copy=True)
 
+    def link(
+        self,
+        a: Names = (),
+        b: Names = (),
+        *,
+        keep: Side | None = None,
+        weights: Hashable | None = None,
+        strata: Hashable | None = None,
+        clusters: Hashable | None = None,
+        sampled: Side | None = None,
+        recall: Recall | None = None,
+        recall_by: Names | None = None,
+        complete: Side | None = None,
+        reweight_by: Names | None = None,
+    ) -> LinkedData:
+        """One weighted data set of some columns of both files, from which every result comes.
+
+        Each plausible pair is weighted by its probability, once its columns have been taken as
+        further evidence. That removes wrong links and recovers missed ones.
+
+        Parameters
+        ----------
+        a, b
+            The columns of each file: categories, numbers or dates, with missing values or not.
+            A list within the list, as in ``[["sex", "age"], "region"]``, also crosses its columns,
+            which a table by both of them needs. A name that is in both lists becomes ``a_NAME``
+            and ``b_NAME``.
+        keep
+            A file whose unmatched records are kept too, with a column ``matched``.
+        weights, strata, clusters
+            The columns of a survey design, in one file. A weight is the number of people that a
+            record stands for; the record still counts as one observation.
+        sampled
+            Which file that is, if both have such columns.
+        recall, recall_by
+            The share of the true matches that is among the candidates: a number, or a mapping from
+            the categories of the column ``recall_by``. Results are then of all the true matches.
+        complete, reweight_by
+            A file of which every record has a match, as a survey has in a full register. The rows
+            are reweighted to that whole file, by its named columns and by any further ones.
+
+        Returns
+        -------
+        LinkedData
+            With ``correct`` for tables, ``to_frame`` for the weighted rows, and ``draws`` for
+            whole linked files.
+
+        Examples
+        --------
+        >>> import linkcorr as lc
+        >>> a, b = lc.example_files()
+        >>> ids = a.reset_index().merge(b.reset_index(), on="birth_date")[["id_a", "id_b"]]
+        >>> linked = lc.Pairs(ids, a, b).calibrate().link(["education", "region"], ["income"])
+        >>> list(linked.to_frame().columns)
+        ['education', 'region', 'income', 'weight']
+        """
+        files = self._pairs.files
+        columns = Columns.of(files, {"a": a, "b": b})
+        if not columns.by_name:
+            raise ValueError("name some columns of file a, of file b, or of both")
+        return self._link(
+            columns,
+            sample_of(files, weights, strata, clusters, sampled),
+            keep=keep,
+            recall=recall,
+            recall_by=recall_by,
+            complete=complete,
+            reweight_by=reweight_by,
+        )
+
     def correct(
         self,
-        rows: Columns,
-        cols: Columns,
+        rows: Names,
+        cols: Names,
         *,
-        blocks: Columns | None = None,
+        blocks: Names | None = None,
         missing: Missing = "category",
         ordered: bool | None = None,
         weights: Hashable | None = None,
@@ -62,14 +128,13 @@ class Matches(Displayed):
         clusters: Hashable | None = None,
         sampled: Side | None = None,
         recall: Recall | None = None,
-        recall_by: Columns | None = None,
+        recall_by: Names | None = None,
         complete: Side | None = None,
-        reweight_by: Columns | None = None,
+        reweight_by: Names | None = None,
     ) -> Correction:
-        """Estimate the table of the true matches.
+        """Estimate the table of the true matches. This is short for `link` and then ``correct``.
 
-        Each pair counts by its probability, once its cell has been taken as further evidence. That
-        removes wrong links and recovers missed ones, so the margins and the total may move.
+        Each call fits weights of its own. For several tables that agree, call `link` once.
 
         Parameters
         ----------
@@ -78,23 +143,14 @@ class Matches(Displayed):
             Either can be `linkcorr.MATCHED`, to count the other file's records with and without a
             match.
         blocks
-            Columns of a, or else of b, for whose values the result also has separate tables. Pairs
+            Names of a, or else of b, for whose values the result also has separate tables. Pairs
             may cross them.
         missing
             "category" keeps missing values as a category; "drop" leaves those matches out.
         ordered
             True sorts labels such as "5-9" by their numbers, and refuses labels that have no order.
-        weights, strata, clusters
-            The columns of a survey design, in one file. A weight is the number of people that a
-            record stands for; the record still counts as one observation.
-        sampled
-            Which file that is, if both have such columns.
-        recall, recall_by
-            The share of the true matches that is among the candidates: a number, or a mapping from
-            the categories of the column ``recall_by``. The table is then of all the true matches.
-        complete, reweight_by
-            A file of which every record has a match, as a survey has in a full register. The table
-            is reweighted to that whole file, by its own categories and by any further columns.
+        weights, strata, clusters, sampled, recall, recall_by, complete, reweight_by
+            As in `link`.
 
         Returns
         -------
@@ -110,33 +166,21 @@ class Matches(Displayed):
         >>> lc.Pairs(ids, a, b).calibrate().correct("education", "income").table.round()
         income       low  middle   high
         education
-        low        518.0   235.0    6.0
+        low        517.0   235.0    7.0
         middle     244.0   785.0  234.0
-        high        10.0   208.0  512.0
+        high        10.0   208.0  511.0
         """
-        if (reason := tangled(self._calibration.probability)) is not None:
-            raise ValueError(
-                f"the table of the true pairs cannot be told from that of the false: {reason}. "
-                "Link on one more variable, or correct the table of the links that select gives"
-            )
-        pairs = self._pairs
-        layout = Layout.of(pairs, rows, cols, blocks, missing, ordered)
-        sample = Sample.of(pairs, weights, strata, clusters, sampled)
-        if sample is not None and layout.counted not in (None, sample.file):
-            raise ValueError(
-                f"lc.MATCHED counts the records of file {layout.counted}, so the survey design "
-                f"must be of that file, and not of file {sample.file}"
-            )
-        if complete is None:
-            if reweight_by is not None:
-                raise ValueError('reweight_by= needs complete="a" or complete="b"')
-            beyond: StatedRecall | CompleteFile = StatedRecall.of(pairs, layout, recall, recall_by)
-        elif recall is not None or recall_by is not None:
-            raise ValueError("give recall= or complete=, and not both")
-        else:
-            graph = self._calibrator.graph
-            beyond = CompleteFile.of(pairs, graph, layout, sample, complete, reweight_by)
-        return self._tabulation(layout, sample, beyond).correction()
+        files = self._pairs.files
+        linked = self._link(
+            Columns.of_table(files, rows, cols, blocks),
+            sample_of(files, weights, strata, clusters, sampled),
+            keep=counted_file(rows, cols),
+            recall=recall,
+            recall_by=recall_by,
+            complete=complete,
+            reweight_by=reweight_by,
+        )
+        return linked.correct(rows, cols, blocks=blocks, missing=missing, ordered=ordered)
 
     def quality(self, links: Links | pd.MultiIndex | pd.DataFrame | None = None) -> Quality:
         """The precision and the recall of a set of links, with intervals.
@@ -182,7 +226,9 @@ class Matches(Displayed):
         pairs, w = self._pairs, self._calibration.probability
         title = f"About {w.sum():,.0f} true matches among {len(pairs):,} candidate pairs"
         quality = self.quality().listing(level) if len(self._calibrator.usual_links) else []
-        return Summary.of(title, *pairs.notes, self._source, self._changes, *quality)
+        links = self._calibrator.usual_links
+        changes = against_the_links(w.sum() - w[links].sum(), 1 - w[links])
+        return Summary.of(title, *pairs.notes, self._source, changes, *quality)
 
     @property
     def _ranking(self) -> Array:
@@ -197,47 +243,16 @@ class Matches(Displayed):
     def _source(self) -> str:
         return f"The probabilities come from {self._calibration.source}."
 
-    @property
-    def _changes(self) -> str:
-        w, links = self._calibration.probability, self._calibrator.usual_links
-        correct = w[links].sum()
-        return (
-            f"Against the {len(links):,} usual links ({self._usual}), about "
-            f"{w.sum() - correct:,.0f} matches are added and {len(links) - correct:,.0f} wrong "
-            "links are dropped."
-        )
-
-    def _tabulation(
-        self, layout: Layout, sample: Sample | None, beyond: StatedRecall | CompleteFile
-    ) -> Tabulation:
-        calibration, links = self._calibration, self._calibrator.usual_links
-        tally = Tally.of(calibration, layout, sample, links, lambda x: beyond.target(x, sample))
-        beyond.check(tally)
-        if calibration.unchecked:
-            tally = tally.held_back()
-
-        def at_error_rate(rate: float) -> Tabulation:
-            assumed = Matches(
-                self._pairs, self._calibrator, calibration.given(links, np.array([1 - rate]))
+    def _link(self, columns: Columns, sample: Sample | None, **beyond: Any) -> LinkedData:
+        """``beyond`` are the options of `scope_of`."""
+        calibration, pairs = self._calibration, self._pairs
+        if (reason := tangled(calibration.probability)) is not None:
+            raise ValueError(
+                f"the table of the true pairs cannot be told from that of the false: {reason}. "
+                "Link on one more variable, or correct the table of the links that select gives"
             )
-            return assumed._tabulation(layout, sample, beyond)
-
-        remarks = [*self._pairs.notes, self._source, self._changes]
-        if tally.held >= _WORTH_A_REMARK:
-            remarks.append(
-                f"{tally.held:.0%} of the correction is held back, since the model's own error "
-                "could be a large part of it. A review would show how large."
-            )
-        return Tabulation(
-            tally,
-            correct_links=tally.of_links(calibration.probability[links]),
-            linked=(tally.strata.live, tally.fit.shrunk),
-            describes=beyond.describes,
-            remarks=remarks,
-            quality=[
-                f"The linker proposed {len(calibration.graph):,} candidate pairs.",
-                self._source,
-            ],
-            caveat=beyond.caveat,
-            at_error_rate=at_error_rate,
-        )
+        scope = scope_of(pairs.files, calibration.graph, sample, **beyond)
+        notes = [*pairs.notes, self._source, f"The usual links are {self._usual}."]
+        evaluation = [f"The linker proposed {len(pairs):,} candidate pairs.", self._source]
+        links = self._calibrator.usual_links
+        return LinkedData(Rows.of(calibration, links, columns, scope, sample, notes, evaluation))

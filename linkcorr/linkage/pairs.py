@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.common.end import End, Side
+from linkcorr.common.ends import End, Side
 from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.sheet import blank_sheet, read_sheet
 from linkcorr.linkage.links import Links

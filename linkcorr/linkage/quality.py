@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from linkcorr.analysis.uncertainty import Choice
 from linkcorr.common.checks import Array
-from linkcorr.linkage.table.noise import Noise, matching_noise
 from linkcorr.matching.calibration import Calibration
-from linkcorr.results.covariance import Covariance
+from linkcorr.results.covariance import Covariance, adder
 from linkcorr.results.display import Table
 from linkcorr.results.estimate import Estimate
 from linkcorr.results.proportions import wilson_limits
@@ -41,9 +41,9 @@ class Quality(Estimate):
         return 1 - self.precision
 
     def assuming(self, error_rate: float) -> "Quality":
-        """The same if that share of the links were known to be wrong."""
-        calibration = self.calibration.given(self.links, np.array([1 - error_rate]))
-        return quality_of(calibration, self.links, self.description)
+        """The same had the evidence pointed to that share of wrong links."""
+        given = self.calibration.given(self.links, np.array([1 - error_rate]))
+        return quality_of(self.calibration, self.links, self.description, given.probability)
 
     def listing(self, level: float) -> list[str | Table]:
         """The figures, and what they mean."""
@@ -78,21 +78,25 @@ class Quality(Estimate):
         ]
 
 
-def quality_of(calibration: Calibration, links: Array, description: str) -> Quality:
-    """Of the links at some places among the candidates."""
+def quality_of(
+    calibration: Calibration, links: Array, description: str, w: Array | None = None
+) -> Quality:
+    """Of the links at some places among the candidates, perhaps at other probabilities w."""
     if not len(links):
         raise ValueError("there are no links to judge")
     group = np.ones(len(calibration.graph), dtype=np.intp)
     group[links] = 0
-    values, noise = _cumulative(calibration, group, 2)
+    values, covariance = _cumulative(
+        calibration, calibration.probability if w is None else w, group, 2
+    )
     # Of the four values, flat, the links' own precision and recall are the first and the third.
-    of_the_links = noise.through(np.eye(4)[:, [0, 2]])
+    of_the_links = covariance.through(np.eye(4)[[0, 2]])
     return Quality(
         rows=pd.Index(["precision", "recall"]),
         values=values[:, 0],
         unshrunk=values[:, 0],
         naive=np.ones(2),
-        linkage=of_the_links.covariance(),
+        linkage=of_the_links,
         remarks=[f"The probabilities come from {calibration.source}."],
         calibration=calibration,
         links=links,
@@ -104,8 +108,8 @@ def by_threshold(calibration: Calibration, ranking: Array, level: float) -> pd.D
     """Precision and recall, with their limits, of the pairs at or above each of some thresholds."""
     thresholds = _thresholds(calibration.probability, ranking)
     group = np.searchsorted(-thresholds, -ranking)
-    values, noise = _cumulative(calibration, group, len(thresholds))
-    low, high = _limits(values, noise.covariance().variances().reshape(values.shape), level)
+    values, covariance = _cumulative(calibration, calibration.probability, group, len(thresholds))
+    low, high = _limits(values, covariance.variances().reshape(values.shape), level)
     columns = {"links": np.cumsum(np.bincount(group))}
     for place, name in enumerate(("precision", "recall")):
         columns |= {name: values[place], f"{name}_low": low[place], f"{name}_high": high[place]}
@@ -123,9 +127,11 @@ def _thresholds(w: Array, ranking: Array) -> Array:
     return np.unique(ranking[places])[::-1]
 
 
-def _cumulative(calibration: Calibration, group: Array, groups: int) -> tuple[Array, Noise]:
-    """[precision or recall, k] of the pairs in the first k + 1 groups, and the noise of those."""
-    w, links = calibration.probability, np.cumsum(np.bincount(group, minlength=groups))
+def _cumulative(
+    calibration: Calibration, w: Array, group: Array, groups: int
+) -> tuple[Array, Covariance]:
+    """[precision or recall, k] of the pairs in the first k + 1 groups, and their covariance."""
+    links = np.cumsum(np.bincount(group, minlength=groups))
 
     def matches(probability: Array) -> Array:
         return np.bincount(group, probability, groups)
@@ -135,9 +141,9 @@ def _cumulative(calibration: Calibration, group: Array, groups: int) -> tuple[Ar
     # The delta method: the derivatives of both by the number of matches in each group.
     is_in = np.triu(np.ones((groups, groups)))
     gradient = np.hstack([is_in / links, (is_in - recall) / correct[-1]])
-    noise = matching_noise(calibration.graph, w, group, groups, np.ones(len(w))).condensed()
-    noise += Noise.of(calibration.deviations(matches))
-    return np.stack([precision, recall]), noise.through(gradient)
+    covariance = Choice.among(calibration.graph, w).covariance(adder(group, groups))
+    covariance += Covariance.of(calibration.deviations(matches))
+    return np.stack([precision, recall]), covariance.through(gradient.T)
 
 
 def _limits(share: Array, variance: Array, level: float) -> tuple[Array, Array]:

@@ -7,9 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.common.end import Side
+from linkcorr.common.ends import Side
 from linkcorr.matching.graph import Beliefs, Graph
-from linkcorr.matching.score_bins import ScoreBins
 
 _MOST_STEPS = 16
 """Of the search for the shift in the log odds that gives a known q."""
@@ -21,15 +20,15 @@ _CLOSE_ENOUGH = 1e-5
 
 
 class Alternative(NamedTuple):
-    """Other beliefs, ``distance`` standard errors away along one independent line of doubt."""
+    """Other probabilities, ``distance`` standard errors away along an independent doubt."""
 
-    beliefs: Beliefs
+    probability: Array
     distance: float
 
     @classmethod
     def of(cls, beliefs: Beliefs, distance: float = 1.0) -> Self:
         """Kept in single precision, since there are several and only their differences count."""
-        return cls(Beliefs(*(x.astype(np.float32) for x in beliefs)), distance)
+        return cls(beliefs.probability.astype(np.float32), distance)
 
 
 class Classes(NamedTuple):
@@ -46,32 +45,25 @@ class Classes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The beliefs about the pairs of a graph, before any table is looked at.
+    """The odds and the probability of each pair of a graph, before any column is looked at.
 
     ``classes`` says, for each file, which records have common keys and which have rare ones.
-    ``source`` completes the sentence "The probabilities come from ...". ``resolved`` says that
-    rivals have been removed from the pairs. ``unchecked`` says that they rest on a model of the
-    scores, which holds only roughly, and on no label.
+    ``source`` completes the sentence "The probabilities come from ...". ``scored`` says that they
+    rest on a model of the scores, which holds only roughly.
     """
 
     graph: Graph
-    bins: ScoreBins
     classes: dict[Side, Classes]
-    beliefs: Beliefs
+    log_odds: Array
+    probability: Array
     alternatives: tuple[Alternative, ...]
     source: str
-    resolved: bool = False
-    unchecked: bool = False
-
-    @property
-    def probability(self) -> Array:
-        """For each pair, that it is a true match."""
-        return self.beliefs.probability
+    scored: bool
 
     def deviations(self, figure: Callable[[Array], Array]) -> Array:
         """How far a function of the probabilities moves with one standard error of each doubt."""
         centre = figure(self.probability)
-        moves = [(figure(x.probability) - centre) / distance for x, distance in self.alternatives]
+        moves = [(figure(x) - centre) / distance for x, distance in self.alternatives]
         return np.reshape(moves, (len(moves), *centre.shape))
 
     def given(self, links: Array, q: Array, group: Array | None = None) -> Self:
@@ -91,12 +83,12 @@ class Calibration:
             return np.bincount(group_of_link, of_links, len(q))
 
         def shifted(shift: Array) -> Beliefs:
-            log_odds = self.beliefs.log_odds + np.minimum(shift, 0)[group]
+            log_odds = self.log_odds + np.minimum(shift, 0)[group]
             log_odds[links] += np.maximum(shift, 0)[group_of_link]
             return self.graph.beliefs(log_odds)
 
         wanted = q * by_group(None)
-        beliefs, w = self.beliefs, self.probability[links]
+        log_odds, probability, w = self.log_odds, self.probability, self.probability[links]
         gap = wanted - by_group(w)
         slope = by_group(w * (1 - w))
 
@@ -111,9 +103,8 @@ class Calibration:
             guess = shift + np.clip(gap / np.maximum(slope, 1e-9), -_LONGEST_STEP, _LONGEST_STEP)
             step = np.where((low <= guess) & (guess <= high), guess, (low + high) / 2) - shift
             shift = shift + step
-            beliefs = shifted(shift)
-            new_gap = wanted - by_group(beliefs.probability[links])
+            log_odds, probability, _ = shifted(shift)
+            new_gap = wanted - by_group(probability[links])
             slope = np.divide(gap - new_gap, step, out=slope, where=step != 0)
             gap = new_gap
-        source = f"{self.source}, given q"
-        return replace(self, beliefs=beliefs, alternatives=(), source=source, unchecked=False)
+        return replace(self, log_odds=log_odds, probability=probability, alternatives=())

@@ -1,6 +1,5 @@
 """`Calibrator`: the ways to calibrate one set of pairs, and the work that they share."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -97,8 +96,7 @@ class Calibrator:
         if review.blank:
             source += f" ({review.blank:,} more were left blank, and are not used)"
         with one_thread():
-            calibration = reviewed.calibrate(self.guesses, review, source)
-        return replace(calibration, resolved=self.resolved is not None)
+            return reviewed.calibrate(self.guesses, review, source)
 
     def of(self, review: Review | None, also: str = "") -> Calibration:
         """With the review if there is one."""
@@ -110,8 +108,8 @@ class Calibrator:
         if self.objection is None:
             return fit.calibration
         graph = self.graph.minding_cycles(self.guesses.blend)
-        beliefs = graph.beliefs(self.guesses.blend)
-        return Calibration(graph, fit.bins, fit.classes, beliefs, (), "the scores")
+        log_odds, w, _ = graph.beliefs(self.guesses.blend)
+        return Calibration(graph, fit.classes, log_odds, w, (), "the scores", len(fit.bins) > 1)
 
     def most_telling(self, size: int, rng: np.random.Generator) -> Array:
         """The places of the pairs whose answers would teach most."""

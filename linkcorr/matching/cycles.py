@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
 from linkcorr.common.checks import Array
-from linkcorr.common.end import End
+from linkcorr.common.ends import End
 
 _MOST_MATCHINGS = 1600
 """As a group of 5 by 5 records has, or one of 2 by 39."""
@@ -46,11 +46,10 @@ class Groups:
     other: Array
 
     def solve(self, r: Array, outside_own: Array, outside_other: Array) -> Array:
-        """Each pair's exact probability w, with the nu and r at which propagation would give it.
+        """Each pair's exact probability w, with the nu at which propagation would give it.
 
-        ``outside`` is, for each record, 1 plus the messages of its pairs that are in no group. If u
-        and v are the chances that a pair's records are unmatched, then at a fixed point
-        w = nu v, and w (1 - w) = r u v.
+        ``outside`` is, for each record, 1 plus the messages of its pairs that are in no group. If v
+        is the chance that a pair's other record is unmatched, then at a fixed point w = nu v.
         """
         at_own, at_other = outside_own[self.own], outside_other[self.other]
         cell = self.row * self.m + self.col
@@ -61,10 +60,8 @@ class Groups:
         flat = has.reshape(len(has), -1)
         chance = softmax(log_r @ flat.T, axis=1)  # [group, matching]
         w = (chance @ flat)[self.group, cell]
-        not_w = (chance @ (1 - flat))[self.group, cell]  # 1 - w would be lost to rounding
-        u = (chance @ (1 - has.sum(axis=2)))[self.group, self.row] / at_own
         v = (chance @ (1 - has.sum(axis=1)))[self.group, self.col] / at_other
-        return np.stack([np.minimum(w, 1), w / v, w * not_w / (u * v)])
+        return np.stack([np.minimum(w, 1), w / v])
 
 
 def groups_with_cycles(own: End, other: End, log_odds: Array) -> tuple[Groups, ...]:

@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.common.end import End, Side
+from linkcorr.common.ends import End, Ends, Side
 from linkcorr.matching.cycles import Groups, groups_with_cycles
 
 _MOST_SWEEPS = 12
@@ -33,24 +33,17 @@ _LOG_ODDS_RANGE = (-30, 20)
 
 
 class Beliefs(NamedTuple):
-    """Each pair's log odds and probability, and the messages nu that go with them.
-
-    ``grouped_r`` has the odds r of `Groups.solve` for the pairs of the graph's small groups.
-    """
+    """Each pair's log odds and probability, and the messages nu that go with them."""
 
     log_odds: Array
     probability: Array
     nu: Array
-    grouped_r: Array
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
-    """The two ends of the pairs. ``side`` names a file whose records have at most one match."""
+class Graph(Ends):
+    """The pairs, with the small ``groups`` of them that are solved apart."""
 
-    a: End
-    b: End
-    side: Side
     groups: tuple[Groups, ...] = ()
 
     @classmethod
@@ -61,29 +54,6 @@ class Graph:
         a, b = replace(a, single=many != "a"), replace(b, single=many != "b")
         return cls(a, b, "b" if many == "a" else "a")
 
-    def __len__(self) -> int:
-        return len(self.a.record)
-
-    @property
-    def ends(self) -> dict[Side, End]:
-        """Both ends, by the name of their file."""
-        return {"a": self.a, "b": self.b}
-
-    @property
-    def own(self) -> End:
-        """The end that ``side`` names."""
-        return self.a if self.side == "a" else self.b
-
-    @property
-    def other(self) -> End:
-        """The other end."""
-        return self.b if self.side == "a" else self.a
-
-    @property
-    def single_ends(self) -> list[End]:
-        """The ends at which a record has at most one match."""
-        return [end for end in (self.a, self.b) if end.single]
-
     @property
     def most_matches(self) -> int:
         """The most true matches that the records with a candidate could have."""
@@ -91,8 +61,7 @@ class Graph:
 
     def take(self, pairs: Array | slice) -> Self:
         """The graph of some of the pairs, between the same records."""
-        a, b = (replace(end, record=end.record[pairs]) for end in (self.a, self.b))
-        return replace(self, a=a, b=b, groups=())
+        return replace(super().take(pairs), groups=())
 
     def compact(self) -> Self:
         """The same graph without the records that have no pair."""
@@ -104,25 +73,14 @@ class Graph:
             return self
         return replace(self, groups=groups_with_cycles(self.own, self.other, log_odds))
 
-    @property
-    def _grouped_pairs(self) -> Array:
-        return np.concatenate([groups.pairs for groups in self.groups])
-
-    def odds(self, beliefs: Beliefs) -> Array:
-        """The odds r at which the beliefs' messages are a fixed point."""
-        r = _odds(beliefs.log_odds)
-        if self.groups:
-            r[self._grouped_pairs] = beliefs.grouped_r
-        return r
-
     def sweep(self, r: Array, nu: Array) -> tuple[Array, Array]:
         """The next messages mu and nu."""
-        mu = message(self.other, r, nu)
-        return mu, message(self.own, r, mu)
+        mu = _message(self.other, r, nu)
+        return mu, _message(self.own, r, mu)
 
     def free_candidates(self, beliefs: Beliefs) -> dict[Side, Array]:
         """As each file sees a pair: the chance that no other record claims the candidate."""
-        r = self.odds(beliefs)
+        r = _odds(beliefs.log_odds)
         mu, nu = self.sweep(r, beliefs.nu)
         return {"a": mu / r, "b": nu / r} if self.side == "a" else {"a": nu / r, "b": mu / r}
 
@@ -131,18 +89,18 @@ class Graph:
         r = _odds(log_odds)
         mu, nu = self._messages(r, near)
         # The two ends agree at convergence. Short of it, the lesser keeps every sum under 1.
-        w = chosen(self.own, mu)
-        np.minimum(w, chosen(self.other, nu), out=w)
+        w = _chosen(self.own, mu)
+        np.minimum(w, _chosen(self.other, nu), out=w)
         if not self.groups:
-            return Beliefs(log_odds, w, nu, np.zeros(0))
+            return Beliefs(log_odds, w, nu)
 
         # The small groups are solved exactly, given the messages of the pairs outside them.
-        grouped = self._grouped_pairs
+        grouped = np.concatenate([groups.pairs for groups in self.groups])
         mu[grouped] = nu[grouped] = 0
         outside = 1 + self.own.totals(mu), 1 + self.other.totals(nu)
         solved = np.hstack([groups.solve(r, *outside) for groups in self.groups])
-        w[grouped], nu[grouped], grouped_r = solved
-        return Beliefs(log_odds, w, nu, grouped_r)
+        w[grouped], nu[grouped] = solved
+        return Beliefs(log_odds, w, nu)
 
     def _messages(self, r: Array, near: Array | None) -> tuple[Array, Array]:
         """mu and nu, after enough sweeps."""
@@ -162,7 +120,7 @@ def _odds(log_odds: Array) -> Array:
     return np.asarray(np.exp(np.clip(log_odds, *_LOG_ODDS_RANGE), dtype=float))
 
 
-def message(end: End, r: Array, incoming: Array) -> Array:
+def _message(end: End, r: Array, incoming: Array) -> Array:
     """r / (1 + the sum of the rivals' incoming messages at one end).
 
     It is worked out in place: with millions of pairs, fresh memory costs more than the arithmetic.
@@ -172,7 +130,7 @@ def message(end: End, r: Array, incoming: Array) -> Array:
     return np.divide(r, below, out=below)
 
 
-def chosen(end: End, messages: Array) -> Array:
+def _chosen(end: End, messages: Array) -> Array:
     """The probability that each pair wins against its rivals at one end, and against no match."""
     if not end.single:
         return np.asarray(messages / (1 + messages))

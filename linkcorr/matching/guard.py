@@ -8,7 +8,7 @@ and it must survive a change of the model.
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.common.end import End
+from linkcorr.common.ends import End
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.label_free import NUDGE, LabelFree
 from linkcorr.matching.views import telling_ends
@@ -143,7 +143,7 @@ def uncertain_low_scores(fit: LabelFree) -> str | None:
     if len(fit.bins) == 1:
         return None
     matches = fit.beliefs.probability.sum()
-    moves = [doubt.beliefs.probability.sum() - matches for doubt in fit.doubts_of_the_model]
+    moves = [doubt.probability.sum() - matches for doubt in fit.doubts_of_the_model]
     margin = 2 * np.linalg.norm(moves) / matches
     if margin <= _WIDEST_MARGIN_OF_THE_MODEL:
         return None

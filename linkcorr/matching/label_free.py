@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.common.end import Side
+from linkcorr.common.ends import Side
 from linkcorr.common.progress import steps_of
 from linkcorr.matching.calibration import Alternative, Calibration, Classes
 from linkcorr.matching.graph import Beliefs, Graph
@@ -84,12 +84,12 @@ class LabelFree:
         limits = [Alternative.of(self._pushed(z), 2 * np.sqrt(2)) for z in (-2, 2)]
         return Calibration(
             graph=self.graph,
-            bins=self.bins,
             classes=self.classes,
-            beliefs=self.beliefs,
+            log_odds=self.beliefs.log_odds,
+            probability=self.beliefs.probability,
             alternatives=(*limits, *self.doubts_of_the_model),
             source="the pairs alone, by the neighbour model with marks",
-            unchecked=len(self.bins) > 1,
+            scored=len(self.bins) > 1,
         )
 
     @cached_property

@@ -198,7 +198,15 @@ def calibrate(guesses: Guesses, review: Review, source: str) -> Calibration:
     chance = max(expit((worse.posterior.evidence - best.posterior.evidence) / 2), 1e-9)
     distance = 1 / np.sqrt(chance * (1 - chance))
     alternatives.append(Alternative.of(graph.beliefs(log_odds_by(worse)), distance))
-    return Calibration(graph, fit.bins, fit.classes, beliefs, tuple(alternatives), source)
+    return Calibration(
+        graph,
+        fit.classes,
+        beliefs.log_odds,
+        beliefs.probability,
+        tuple(alternatives),
+        source,
+        scored=len(fit.bins) > 1,
+    )
 
 
 class _Fitted(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.common.end import End
+from linkcorr.common.ends import End
 from linkcorr.matching.graph import Graph
 
 Seed: TypeAlias = int | np.random.Generator | None

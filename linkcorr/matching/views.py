@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.common.end import End, Side
+from linkcorr.common.ends import End, Side
 from linkcorr.matching.graph import Beliefs, Graph
 from linkcorr.matching.score_bins import ScoreBins
 from linkcorr.neighbours.marked import MarkedMixture

@@ -1,4 +1,4 @@
-"""The covariance of the cells of a table, without the matrix.
+"""Sums over the cells of a table, and their covariance without the matrix.
 
 A table of 100,000 cells has a covariance matrix of 80 GB. `Covariance` holds a signed sum of
 small terms instead, and answers the few questions that sums, shares and ratios ask of it. A term
@@ -9,14 +9,13 @@ too large writes a `Term` of its own. Cells are numbered row by row, as `numpy.r
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, TypeAlias
+from typing import Protocol, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
 from linkcorr.common.checks import Array
-from linkcorr.results.grouping import Grouping
 
 Matrix: TypeAlias = Array | sparse.sparray | sparse.spmatrix
 
@@ -25,6 +24,83 @@ _NUMBERS_AT_ONCE = 2_000_000
 
 _FUNCTIONS_AT_ONCE = 200
 """Fewer would spend the time on merging the table, and more on their dense gradients."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """The group of each row and of each column, both numbered from 0.
+
+    >>> Grouping(np.array([0, 1, 0]), np.array([0, 0])).add_up(np.ones((3, 2)))
+    array([[4.],
+           [2.]])
+    """
+
+    rows: Array
+    cols: Array
+
+    @classmethod
+    def apart(cls, cells: Array, shape: tuple[int, int]) -> Self:
+        """Keep the rows and the columns of some flattened cells apart, and merge all the others."""
+
+        def groups(kept: Array, lines: int) -> Array:
+            label = np.full(lines, -1)
+            label[kept] = kept
+            return np.unique(label, return_inverse=True)[1]
+
+        row, col = np.unravel_index(cells, shape)
+        return cls(groups(row, shape[0]), groups(col, shape[1]))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of the merged table."""
+        return int(self.rows.max()) + 1, int(self.cols.max()) + 1
+
+    @cached_property
+    def cells(self) -> Array:
+        """For each cell, the cell of the merged table that it falls in. Both are flattened."""
+        return (self.rows[:, None] * self.shape[1] + self.cols).ravel()
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        """The matrix [cell, merged cell] of zeros and ones that adds up a flattened table."""
+        return adder(self.cells, self.shape[0] * self.shape[1])
+
+    def add_up(self, tables: Array) -> Array:
+        """Merge a table, or each of a stack of tables."""
+        flat = tables.reshape(-1, len(self.cells))
+        return (flat @ self.matrix).reshape(*tables.shape[:-2], *self.shape)
+
+    def spread(self, merged: Array) -> Array:
+        """Give each cell the value of its group, in a table or a stack of tables."""
+        return merged[..., self.rows[:, None], self.cols]
+
+    def totals(self, tables: Array) -> Array:
+        """Give each cell the total of its group."""
+        return self.spread(self.add_up(tables))
+
+
+def adder(places: Array, size: int | None = None, times: Array | None = None) -> sparse.csr_array:
+    """The matrix [cell, place] that adds each cell some ``times`` at its place, unless -1."""
+    kept = places >= 0
+    entries = np.ones(np.count_nonzero(kept)) if times is None else times[kept]
+    shape = len(places), size or places.max() + 1
+    return sparse.csr_array((entries, places[kept], np.append(0, np.cumsum(kept))), shape=shape)
+
+
+def scale_rows(matrix: Matrix, factors: Array) -> sparse.csr_array:
+    """Each row times its factor."""
+    rows = sparse.csr_array(matrix)
+    entries = rows.data * np.repeat(factors, np.diff(rows.indptr))
+    return sparse.csr_array((entries, rows.indices.copy(), rows.indptr.copy()), shape=rows.shape)
+
+
+def shortened(factor: Matrix) -> sparse.csr_array:
+    """A shorter L with the same L'L: the rows with one entry become one row for each column."""
+    factor = sparse.csr_array(factor)
+    entries = np.diff(factor.indptr)
+    lone = factor.indptr[:-1][entries == 1]
+    squares = np.bincount(factor.indices[lone], factor.data[lone] ** 2, factor.shape[1])
+    return sparse.vstack([factor[entries > 1], sparse.diags_array(np.sqrt(squares))], format="csr")
 
 
 class Term(Protocol):

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from linkcorr.common.checks import Array, Numbers
-from linkcorr.results.covariance import Covariance
-from linkcorr.results.grouping import Grouping
+from linkcorr.results.covariance import Covariance, Grouping
 
 ONE_SIGMA = 0.6827
 """The level of an interval that reaches one standard error to each side."""

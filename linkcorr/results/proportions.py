@@ -11,9 +11,8 @@ from scipy.sparse.linalg import aslinearoperator
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Covariance
+from linkcorr.results.covariance import Covariance, Grouping
 from linkcorr.results.estimate import quotient
-from linkcorr.results.grouping import Grouping
 from linkcorr.results.population import PopulationEstimate
 from linkcorr.results.table import CorrectedTable
 

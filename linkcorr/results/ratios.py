@@ -11,9 +11,8 @@ from scipy import sparse
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Covariance
+from linkcorr.results.covariance import Covariance, Grouping
 from linkcorr.results.estimate import quotient
-from linkcorr.results.grouping import Grouping
 from linkcorr.results.levels import Level, check_names, label_text, levels_of, position
 from linkcorr.results.mantel_haenszel import Fourfold, Measure, OddsRatio, RiskRatio
 from linkcorr.results.population import PopulationEstimate

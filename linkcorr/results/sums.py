@@ -11,8 +11,7 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
 from linkcorr.results.blocks import Blocks
-from linkcorr.results.covariance import Covariance
-from linkcorr.results.grouping import Grouping
+from linkcorr.results.covariance import Covariance, Grouping
 from linkcorr.results.levels import check_names, without
 from linkcorr.results.table import CorrectedTable
 

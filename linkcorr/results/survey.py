@@ -14,8 +14,7 @@ from scipy import sparse
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
-from linkcorr.results.covariance import Covariance
-from linkcorr.results.grouping import adder
+from linkcorr.results.covariance import Covariance, adder, scale_rows, shortened
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +97,8 @@ class Design:
         of_clusters = adder(self.cluster).T.tocsr() @ contributions
         of_strata = adder(self.stratum).T.tocsr() @ of_clusters
         return (
-            _merge_lone_entries(_scale_rows(of_clusters, np.sqrt(m / (m - 1))[self.stratum])),
-            _scale_rows(of_strata, np.sqrt(1 / (m - 1))),
+            shortened(scale_rows(of_clusters, np.sqrt(m / (m - 1))[self.stratum])),
+            scale_rows(of_strata, np.sqrt(1 / (m - 1))),
         )
 
     def __repr__(self) -> str:
@@ -178,15 +177,3 @@ def _codes(kind: str, column: pd.Series) -> Array:
             f"the column of {kind} {_name(column)} is missing for {missing:,} of the records"
         )
     return codes
-
-
-def _scale_rows(matrix: sparse.sparray, factors: Array) -> sparse.sparray:
-    return sparse.diags_array(factors) @ matrix
-
-
-def _merge_lone_entries(factor: sparse.sparray) -> sparse.sparray:
-    """A shorter F with the same F'F: the rows with one entry become one row for each column."""
-    factor = sparse.csr_array(factor)
-    entries = np.diff(factor.indptr)
-    squares = factor[entries == 1].power(2).sum(axis=0)
-    return sparse.vstack([factor[entries > 1], sparse.diags_array(np.sqrt(squares))], format="csr")

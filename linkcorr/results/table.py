@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,22 @@ from linkcorr.results.covariance import Covariance
 from linkcorr.results.estimate import Estimate
 from linkcorr.results.intervals import CountIntervals, count_limits
 from linkcorr.results.pearson import Pearson
+
+
+class Diagnostics(Protocol):
+    """What a linkage did to a table. Each part is worked out on request."""
+
+    @property
+    def kappa(self) -> float:
+        """See `CorrectedTable.kappa`."""
+
+    @property
+    def linked_share(self) -> pd.DataFrame:
+        """See `CorrectedTable.linked_share`."""
+
+    @property
+    def notes(self) -> list[str]:
+        """The linked shares in words."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -54,10 +70,8 @@ class CorrectedTable(Estimate):
         Each block's own correction.
     at_error_rate
         The same correction had the evidence pointed to a given error rate, for `assuming`.
-    kappa
-        The share of the wrong links that does the table no harm.
-    linked_share
-        On an index of file and category: its ``records``, those ``linked``, and their ``share``.
+    diagnostics
+        What the candidate pairs show of the linkage, if the table comes from them.
     left_out
         The number of links that were dropped for a missing value.
     clipped_cells, uncorrected
@@ -79,13 +93,22 @@ class CorrectedTable(Estimate):
     files: tuple[str | None, str | None] = (None, None)
     blocks: Blocks[Self] = field(default_factory=Blocks)
     at_error_rate: Callable[[float], Self] | None = None
-    kappa: float = 0.0
-    linked_share: pd.DataFrame | None = None
+    diagnostics: Diagnostics | None = None
     left_out: int = 0
     clipped_cells: Array | None = None
     uncorrected: list[Hashable] = field(default_factory=list)
     ordered: bool = False
     raked: bool = False
+
+    @property
+    def kappa(self) -> float:
+        """The share of the wrong links that does the table no harm."""
+        return 0.0 if self.diagnostics is None else self.diagnostics.kappa
+
+    @property
+    def linked_share(self) -> pd.DataFrame | None:
+        """By file and category: its ``records``, those ``linked``, and their ``share``."""
+        return None if self.diagnostics is None else self.diagnostics.linked_share
 
     @property
     def adjusted_q(self) -> float:
@@ -202,7 +225,8 @@ class CorrectedTable(Estimate):
         return f"Corrected {shape} table of {self.n:,} links (method {method})"
 
     def _preamble(self) -> list[str]:
-        return [*self.remarks, self.contents, self.movement]
+        selection = [] if self.diagnostics is None else self.diagnostics.notes
+        return [*self.remarks, *selection, self.contents, self.movement]
 
     def _number_format(self) -> str:
         return "{:.1f}" if self.mean_weight >= 0.1 else "{:.4g}"

@@ -1,7 +1,7 @@
 """Cross-tabulating links, with missing values and blocks."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias, get_args
 
@@ -14,7 +14,7 @@ from linkcorr.tables.label_order import label_order
 from linkcorr.tables.labelled import MISSING, Stack, check_size, refuse_identifier
 
 Missing = Literal["category", "drop"]
-Columns: TypeAlias = Hashable | Sequence[Hashable]
+Names: TypeAlias = Hashable | Sequence[Hashable]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +62,8 @@ class Variable:
         Several columns give every combination of their categories, labelled by a MultiIndex. A
         list of one column is that column.
         """
-        is_list = isinstance(names, list | pd.Index | np.ndarray)
-        is_list |= isinstance(names, tuple) and names not in frame.columns
-        listed = checks.several("the list of columns", names) if is_list else (names,)
-        if len(set(listed)) < len(listed):
-            raise ValueError(f"a column of {owner} is named twice in {checks.examples(listed, 9)}")
-        parts = [cls.of(checks.column(frame, name, owner), missing, ordered) for name in listed]
-        return cls.product(parts)
+        columns = [checks.column(frame, name, owner) for name in listed(names, frame, owner)]
+        return cls.product([cls.of(column, missing, ordered) for column in columns])
 
     @classmethod
     def product(cls, parts: Sequence[Self]) -> Self:
@@ -91,9 +86,32 @@ class Variable:
         used, codes = np.unique(self.codes, return_inverse=True)
         return type(self)(codes, self.labels[used])
 
-    def take(self, records: Array) -> Self:
-        """The variable for the given records."""
-        return type(self)(self.codes[records], self.labels)
+    def take(self, records: Array, missing: Missing = "drop") -> Self:
+        """The variable for the given records. The record -1 has a missing value."""
+        labels, absent = self.labels, -1
+        if missing == "category" and (records < 0).any():
+            labels = labels if MISSING in labels else _with_missing(labels)
+            absent = labels.get_loc(MISSING)
+        return type(self)(np.append(self.codes, absent)[records], labels)
+
+
+def _with_missing(labels: pd.Index) -> pd.Index:
+    if isinstance(labels, pd.CategoricalIndex):
+        labels = labels.add_categories(MISSING)
+    return labels.insert(len(labels), MISSING)
+
+
+def listed(names: Names, known: Iterable, owner: str, *, empty: bool = False) -> list:
+    """One name or a list of them, as a list. A tuple that is ``known`` is one name."""
+    is_list = isinstance(names, list | pd.Index | np.ndarray)
+    if not is_list and not (isinstance(names, tuple) and names not in list(known)):
+        return [names]
+    if not empty:
+        checks.several("the list of columns", names)
+    found: list = list(names)  # type: ignore[arg-type]
+    if any(name in found[:place] for place, name in enumerate(found)):
+        raise ValueError(f"a column of {owner} is named twice in {checks.examples(found, 9)}")
+    return found
 
 
 def crosstab(

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Term
-from linkcorr.results.grouping import Grouping
+from linkcorr.results.covariance import Grouping, Term
 
 
 @dataclass(frozen=True, eq=False)

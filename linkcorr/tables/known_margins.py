@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.results.grouping import Grouping
+from linkcorr.results.covariance import Grouping
 from linkcorr.tables.model import ratio
 from linkcorr.tables.raking import proportional_fit, rake
 

@@ -12,7 +12,7 @@ from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.survey import Design
 from linkcorr.tables.accuracy import Q
-from linkcorr.tables.crosstab import Columns, Missing, Variable, crosstab, left_out_note
+from linkcorr.tables.crosstab import Missing, Names, Variable, crosstab, left_out_note
 from linkcorr.tables.fitting import Settings, fit_blocks
 from linkcorr.tables.result import correction_of
 from linkcorr.tables.weighted import WeightedLinks, correct_weighted
@@ -20,11 +20,11 @@ from linkcorr.tables.weighted import WeightedLinks, correct_weighted
 
 def correct_links(
     links: pd.DataFrame,
-    rows: Columns,
-    cols: Columns,
+    rows: Names,
+    cols: Names,
     q: Q,
     *,
-    blocks: Columns | None = None,
+    blocks: Names | None = None,
     weights: Hashable | None = None,
     strata: Hashable | None = None,
     clusters: Hashable | None = None,

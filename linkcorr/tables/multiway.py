@@ -12,7 +12,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from linkcorr.common.checks import Array
-from linkcorr.results.grouping import Grouping
+from linkcorr.results.covariance import Grouping
 from linkcorr.results.levels import merge
 from linkcorr.tables.adaptive import adaptive
 from linkcorr.tables.cells import Cells

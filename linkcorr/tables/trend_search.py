@@ -6,7 +6,7 @@ Merging neighbouring categories loses little of a trend, so a small table of ban
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.results.grouping import Grouping
+from linkcorr.results.covariance import Grouping
 from linkcorr.tables.averaging import posterior
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.table_models import STRENGTHS, trends

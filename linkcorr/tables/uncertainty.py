@@ -12,8 +12,7 @@ import numpy as np
 from scipy.special import exprel, ndtri
 
 from linkcorr.common.checks import Array, Numbers
-from linkcorr.results.covariance import Covariance
-from linkcorr.results.grouping import Grouping
+from linkcorr.results.covariance import Covariance, Grouping
 from linkcorr.results.intervals import ONE_SIGMA, score_reach
 from linkcorr.tables.accuracy import Margin, effective, jeffreys_limits
 from linkcorr.tables.cells import Cells

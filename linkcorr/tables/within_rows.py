@@ -6,8 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Product, Term, with_group_totals
-from linkcorr.results.grouping import Grouping
+from linkcorr.results.covariance import Grouping, Product, Term, with_group_totals
 
 
 @dataclass(frozen=True, eq=False)

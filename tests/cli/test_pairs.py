@@ -53,8 +53,8 @@ def matches_table(rows="education", cols="income", many=None, **options):
         ("--many a", lambda: matches_table(many="a")),
         ("--recall 0.92", lambda: matches_table(recall=0.92)),
         (
-            "--recall f=0.9 m=80% --recall-by sex",
-            lambda: matches_table(recall={"f": 0.9, "m": 0.8}, recall_by="sex"),
+            "--recall f=0.97 m=95% --recall-by sex",
+            lambda: matches_table(recall={"f": 0.97, "m": 0.95}, recall_by="sex"),
         ),
         ("--complete a --reweight-by sex", lambda: matches_table(complete="a", reweight_by="sex")),
         ("--select random", lambda: PAIRS.select("random").correct("education", "income")),

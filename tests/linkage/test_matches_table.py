@@ -25,10 +25,14 @@ def surveys(draws, people=30_000, size=3000, regions=4):
     ]
 
 
+def linkage_se(result):
+    return np.sqrt(result.linkage.variances()).reshape(result.table.shape)
+
+
 def assert_honest(results, truths):
     """The errors of many draws, in standard errors, have a root mean square near 1."""
     z = [
-        ((x.table.to_numpy() - truth) / x.se.to_numpy())[truth > 5]
+        ((x.table.to_numpy() - truth) / linkage_se(x))[truth > 5]
         for x, truth in zip(results, truths, strict=True)
     ]
     assert 0.7 < np.sqrt(np.mean(np.concatenate(z) ** 2)) < 1.25
@@ -137,7 +141,7 @@ def test_weights_are_not_taken_for_counts():
     weighted = (
         lc.Pairs(IDS, A, B.assign(w=20)).calibrate().correct("education", "income", weights="w")
     )
-    np.testing.assert_allclose(weighted.se, 20 * plain.se, rtol=1e-4)
+    np.testing.assert_allclose(linkage_se(weighted), 20 * plain.se, rtol=1e-4)
     np.testing.assert_allclose(weighted.proportions().se, plain.proportions().se, rtol=1e-3)
     assert "weighted totals, not counts" in weighted.summary()
 
@@ -193,9 +197,12 @@ def test_a_record_with_a_missing_value_is_left_out_but_still_competes():
 
 
 def test_a_recall_by_group_scales_each_group():
-    plain = MATCHES.correct(["region", "education"], "income")
+    pairs = lc.Pairs(IDS[IDS.id_a % 5 < 2], A, B)  # which leaves room for the missed matches
+    sheet = pairs.review_sample(300)
+    matches = pairs.calibrate(sheet.assign(correct=sheet.a == sheet.b))
+    plain = matches.correct(["region", "education"], "income")
     recall = {"north": 0.8, "south": 0.5}
-    scaled = MATCHES.correct(["region", "education"], "income", recall=recall, recall_by="region")
+    scaled = matches.correct(["region", "education"], "income", recall=recall, recall_by="region")
     for region, share in recall.items():
         np.testing.assert_allclose(scaled.table.loc[region], plain.table.loc[region] / share)
 
@@ -204,7 +211,8 @@ def test_reweighting_repairs_a_loss_that_depends_on_another_column():
     """Half of the candidates are lost where a column that foretells income says so."""
     a = A.assign(rich=B.income.to_numpy() == "high")
     lost = a.index[a.rich & (a.index % 2 == 0)]
-    matches = lc.Pairs(IDS[~IDS.id_a.isin(lost)], a, B).calibrate()
+    register = pd.concat([B, B.set_axis(B.index + len(B))])  # whose totals set no bound
+    matches = lc.Pairs(IDS[~IDS.id_a.isin(lost)], a, register).calibrate()
     truth = pd.crosstab(A.education, B.income.array).to_numpy()
     blind, told = (
         matches.correct("education", "income", complete="a", reweight_by=x).table.to_numpy()

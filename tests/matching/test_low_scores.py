@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 
-from linkcorr.common.end import End
+from linkcorr.common.ends import End
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.low_scores import LowScores
 from linkcorr.matching.score_bins import ScoreBins

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linkcorr.common.end import End
-from linkcorr.linkage.table.noise import Noise, matching_noise
+from linkcorr.analysis.uncertainty import Choice
+from linkcorr.common.ends import End
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.score_bins import ScoreBins
+from linkcorr.results.covariance import adder
 
 
 def graph_of(pairs, many=False):
@@ -52,8 +53,6 @@ def test_small_groups_with_cycles_are_exact(pairs):
     graph = graph_of(pairs).minding_cycles(log_odds)
     beliefs = graph.beliefs(log_odds)
     np.testing.assert_allclose(beliefs.probability, exact(graph, log_odds), atol=1e-8)
-    # The marks start from these messages, so they must be a fixed point.
-    np.testing.assert_allclose(graph.sweep(graph.odds(beliefs), beliefs.nu)[1], beliefs.nu, 1e-5)
 
 
 def test_a_slight_lead_between_twins_is_not_taken_for_certain():
@@ -84,18 +83,8 @@ def test_the_noise_of_the_matching_is_exact_where_rivals_share_one_record(star):
     cell, value = np.array([0, 1, 1, 0]), np.array([2.0, 1.0, 3.0, 5.0])
     sets, chance = matchings(graph, log_odds)
     tables = (sets * value) @ np.eye(2)[cell]
-    noise = matching_noise(graph, chance @ sets, cell, 2, value).covariance()
+    noise = Choice.among(graph, chance @ sets).covariance(adder(cell, 2, value))
     np.testing.assert_allclose(noise.times(np.eye(2)), np.cov(tables.T, aweights=chance, ddof=0))
-
-
-def test_noise_at_fixed_totals_is_that_of_the_linear_map():
-    rng, group = np.random.default_rng(0), np.array([0, 0, 0, 1, 1])
-    same = group[:, None] == group
-    sources = rng.normal(size=(5, 5)) * same
-    shares = np.array([0.2, 0.3, 0.5, 0.6, 0.4])
-    mapped = sources @ (np.eye(5) - same * shares)
-    noise = Noise.of(sources).at_fixed_totals(group, shares).covariance()
-    np.testing.assert_allclose(noise.times(np.eye(5)), mapped.T @ mapped, atol=1e-12)
 
 
 @given(st.lists(st.integers(-40, 40), min_size=1, max_size=400), st.integers(1, 400))

@@ -6,8 +6,7 @@ import pytest
 from scipy import sparse
 
 import linkcorr as lc
-from linkcorr.results.covariance import Covariance
-from linkcorr.results.grouping import Grouping
+from linkcorr.results.covariance import Covariance, Grouping
 from linkcorr.results.survey import Design, sampling_covariance
 from linkcorr.tables.fixed_margins import FixedMargins
 from linkcorr.tables.model import attenuation, margins, swap_rate, variance

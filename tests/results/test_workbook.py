@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,8 @@ def test_the_statement_covers_the_evaluation_and_the_selection(counts):
     shares = pd.DataFrame({"records": [100, 300], "linked": [90, 210], "share": [0.9, 0.7]}, index)
     bare = lc.correct(counts, lc.Audit(186, 200))
     assert "not known here" in bare.statement()
-    full = replace(bare, linked_share=shares, left_out=7, quality=["Linked on names."])
+    diagnostics = SimpleNamespace(linked_share=shares)
+    full = replace(bare, diagnostics=diagnostics, left_out=7, quality=["Linked on names."])
     methods, selection = full.statement().split("RECORD 13.1")
     for phrase in ("RECORD 12.3", "Linked on names.", "186 correct of 200", "3,200 links", "7.0%"):
         assert phrase in methods

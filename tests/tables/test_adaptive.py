@@ -13,7 +13,7 @@ from scipy.stats import hypergeom, multivariate_normal, norm
 
 import linkcorr as lc
 from benchmarks.bare_tables import jobs_table, linked
-from linkcorr.results.grouping import Grouping
+from linkcorr.results.covariance import Grouping
 from linkcorr.tables import adaptive as module
 from linkcorr.tables import averaging, table_models
 from linkcorr.tables.adaptive import adaptive

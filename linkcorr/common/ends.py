@@ -1,4 +1,4 @@
-"""`End`: the pairs as the records of one file have them."""
+"""Pairs as the records of each file have them, under the rule that a record has one match."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -59,3 +59,54 @@ class End:
             return np.minimum(self.totals(probability), 1)
         log_of_no_match = self.totals(np.log1p(-np.minimum(probability, 1 - 1e-12)))
         return np.asarray(-np.expm1(log_of_no_match))
+
+    def shares(self, probability: Array) -> Array:
+        """For each pair, how much it counts if its record is to be counted only once."""
+        if self.single:
+            return np.ones(len(probability))
+        return np.asarray(
+            (self.matched(probability) / (self.totals(probability) + 1e-300))[self.record]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Ends:
+    """Both ends of some pairs. ``side`` names a file whose records have at most one match."""
+
+    a: End
+    b: End
+    side: Side
+
+    def __len__(self) -> int:
+        return len(self.a.record)
+
+    @property
+    def ends(self) -> dict[Side, End]:
+        """Both ends, by the name of their file."""
+        return {"a": self.a, "b": self.b}
+
+    @property
+    def own(self) -> End:
+        """The end that ``side`` names."""
+        return self.a if self.side == "a" else self.b
+
+    @property
+    def other(self) -> End:
+        """The other end."""
+        return self.b if self.side == "a" else self.a
+
+    @property
+    def single_ends(self) -> list[End]:
+        """The ends at which a record has at most one match."""
+        return [end for end in (self.a, self.b) if end.single]
+
+    def take(self, pairs: Array | slice) -> Self:
+        """Some of the pairs, between the same records."""
+        a, b = (replace(end, record=end.record[pairs]) for end in (self.a, self.b))
+        return replace(self, a=a, b=b)
+
+    def capped(self, probability: Array) -> Array:
+        """The probabilities, scaled down wherever a record's add up to more than its one match."""
+        for end in self.single_ends:
+            probability = probability / np.maximum(end.totals(probability), 1)[end.record]
+        return probability

@@ -6,21 +6,24 @@ import numpy as np
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.common.ends import Side
 from linkcorr.intake.candidates import Candidates
-from linkcorr.linkage.table.layout import Layout
+from linkcorr.tables.crosstab import Variable
 
 _MOST_CROSSING = 0.01
 
 
-def refuse_crossed_blocks(pairs: Candidates, layout: Layout, links: Array) -> None:
-    """Refuse blocks that the links cross, or that the rivals for one record cross."""
-    if layout.block_labels is None:
-        return
-    names = list(layout.block_labels.names)
+def refuse_crossed_blocks(pairs: Candidates, links: Array, file: Side, blocks: Variable) -> None:
+    """Refuse blocks of a file that the links cross, or that the rivals for one record cross.
+
+    ``blocks`` has the block of each pair.
+    """
+    names = list(blocks.labels.names)
     if all(name in pairs.a.columns and name in pairs.b.columns for name in names):
         crossing, which = _links_between_blocks(pairs, names, links), "of the links"
     else:
-        crossing, which = _rivals_in_other_blocks(pairs, layout), "of the rival pairs"
+        shared = pairs.in_b if file == "a" else pairs.in_a
+        crossing, which = _rivals_in_other_blocks(shared, blocks.codes), "of the rival pairs"
     if crossing > _MOST_CROSSING:
         raise ValueError(
             f"{crossing:.0%} {which} cross the blocks of {checks.examples(names)}, but a bare "
@@ -38,10 +41,8 @@ def _links_between_blocks(pairs: Candidates, names: list[Hashable], links: Array
     return float((differ & known).any(axis=1).mean())
 
 
-def _rivals_in_other_blocks(pairs: Candidates, layout: Layout) -> float:
+def _rivals_in_other_blocks(shared: Array, block: Array) -> float:
     """The share of the rival pairs whose block is not that of their record's first pair."""
-    block = layout.block[layout.cells(pairs.in_a, pairs.in_b)]
-    shared = pairs.in_b if layout.a.block.any() else pairs.in_a
     _, first, record = np.unique(shared, return_index=True, return_inverse=True)
     rivals = len(shared) - len(first)
     return float((block != block[first][record]).sum() / max(rivals, 1))

@@ -1,0 +1,166 @@
+"""The functions of a column that the weights can learn, and the fitting of them.
+
+A category has its indicators. A number has a broken line in its normal scores, which follows heavy
+tails and is the same on any scale, and an indicator of being missing.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit, ndtri
+
+from linkcorr.common.checks import Array
+from linkcorr.tables.crosstab import Variable, check_size
+
+FEW_VALUES = 20
+"""A column of numbers with no more values than this is a category."""
+
+_KNOTS = np.linspace(-2, 2, 5)
+_SCORES = np.linspace(-2, 2, 33)
+"""Normal scores are rounded to these, so that like records can be counted together."""
+
+_PRIOR_SD = (0.03, 2.0)
+"""The least and the greatest standard deviation that a term's prior can have."""
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Each record's level in ``codes``, and the ``functions`` [level, function] of the levels.
+
+    The functions are not negative, and add up to 1 at every level.
+    """
+
+    codes: Array
+    functions: sparse.csr_array
+
+    @classmethod
+    def of(cls, values: pd.Series) -> Self:
+        """A broken line for numbers and dates, and otherwise indicators."""
+        if values.dtype.kind not in "iufmM" or values.nunique() <= FEW_VALUES:
+            return cls.of_category(values)
+        scores = ndtri((values.rank().to_numpy(float, na_value=np.nan) - 0.5) / values.count())
+        nearest = np.searchsorted((_SCORES[1:] + _SCORES[:-1]) / 2, scores)
+        hats = np.transpose([np.interp(_SCORES, _KNOTS, x) for x in np.eye(len(_KNOTS))])
+        functions = sparse.block_diag([sparse.csr_array(hats), [[1]]], format="csr")
+        return cls(np.where(np.isnan(scores), len(_SCORES), nearest), functions)
+
+    @classmethod
+    def of_category(cls, values: pd.Series) -> Self:
+        """An indicator for each value, and one for being missing."""
+        return cls.of_codes(Variable.of(values).codes)
+
+    @classmethod
+    def of_codes(cls, codes: Array) -> Self:
+        """An indicator for each code that occurs."""
+        occurs = np.bincount(codes) > 0
+        return cls((np.cumsum(occurs) - 1)[codes], sparse.eye_array(occurs.sum(), format="csr"))
+
+    def __len__(self) -> int:
+        return int(self.functions.shape[1])
+
+    @property
+    def levels(self) -> int:
+        """The number of values that a code can take."""
+        return int(self.functions.shape[0])
+
+    def __mul__(self, other: Self) -> Self:
+        """The product of each of these functions with each of the other's."""
+        check_size(self.levels, other.levels)
+        functions = sparse.kron(self.functions, other.functions, format="csr")
+        return type(self)(self.codes * other.levels + other.codes, functions)
+
+    def take(self, records: Array) -> Self:
+        """For some of the records."""
+        return replace(self, codes=self.codes[records])
+
+    def values(self, coefficients: Array) -> Array:
+        """The linear predictor of each record."""
+        return np.asarray((self.functions @ coefficients)[self.codes])
+
+    def totals(self, values: Array) -> Array:
+        """For each function, the sum over the records of its value times theirs."""
+        return np.asarray(self._transposed @ np.bincount(self.codes, values, self.levels))
+
+    def holds(self, other: Self) -> bool:
+        """Whether each function of the other basis is a linear combination of these."""
+        if len(self) < self.levels:
+            return len(other) == len(self) and np.array_equal(self.codes, other.codes)
+        code_of_level = np.zeros(self.levels, dtype=other.codes.dtype)
+        code_of_level[self.codes] = other.codes
+        return np.array_equal(code_of_level[self.codes], other.codes)
+
+    @cached_property
+    def _transposed(self) -> sparse.sparray:
+        return self.functions.T
+
+
+def patterns(codes: Sequence[Array], records: int) -> tuple[Array, Array]:
+    """Records with the same codes share a pattern: each record's pattern, and a record of each."""
+    pattern = np.zeros(records, dtype=np.intp)
+    for own in codes:
+        pattern = pd.factorize(pattern * (own.max() + 1) + own)[0]
+    example = np.zeros(pattern.max() + 1, dtype=np.intp)
+    example[pattern] = np.arange(records)
+    return pattern, example
+
+
+class Regression:
+    """A regression on some ``terms``, by proportional fitting: a step for each term in turn.
+
+    The ``predictor`` of each record is on the log scale. Each step goes on from the last, so the
+    counts may change between steps, as they do in EM.
+
+    If it is to ``shrink``, a term's coefficients have a normal prior around 0, whose variance is
+    estimated from them (MacKay 1992). A term that shows no more than chance would is thus left out.
+    """
+
+    def __init__(self, terms: Sequence[Basis], records: int, *, shrink: bool = True) -> None:
+        self.terms, self.shrink = terms, shrink
+        self.predictor = np.zeros(records)
+        self._coefficients = [np.zeros(len(term)) for term in terms]
+        self._information = [np.zeros(len(term)) for term in terms]
+        self._precision = [max(_PRIOR_SD) ** -2 if shrink else 1e-20] * len(terms)
+
+    @property
+    def variances(self) -> list[Array]:
+        """Of each term's coefficients, under the widest prior. So they allow for the shrinkage."""
+        return [1 / (information + max(_PRIOR_SD) ** -2) for information in self._information]
+
+    def poisson(self, counts: Array, expected: Array) -> Array:
+        """Step towards the log of the counts over those expected, and return the predictor."""
+
+        def moments(predictor: Array) -> tuple[Array, Array]:
+            mean = expected * np.exp(predictor)
+            return mean, mean
+
+        return self._step(counts, moments)
+
+    def logistic(self, yes: Array, no: Array, offset: Array | float) -> Array:
+        """Step towards the log of yes over no, less an offset, and return the predictor."""
+        trials = yes + no
+
+        def moments(predictor: Array) -> tuple[Array, Array]:
+            p = expit(offset + predictor)
+            return trials * p, trials * p * (1 - p)
+
+        return self._step(yes, moments)
+
+    def _step(self, counts: Array, moments: Callable[[Array], tuple[Array, Array]]) -> Array:
+        for k, (term, beta) in enumerate(zip(self.terms, self._coefficients, strict=True)):
+            mean, variance = moments(self.predictor)
+            information, precision = term.totals(variance), self._precision[k]
+            newton = (term.totals(counts - mean) - precision * beta) / (information + precision)
+            change = np.clip(newton, -1, 1)  # a longer step can overshoot
+            beta += change
+            self.predictor = self.predictor + term.values(change)
+            self._information[k] = information
+            if self.shrink:
+                determined = np.sum(information / (information + precision))
+                sd = np.sqrt(beta @ beta / (determined + 1e-12))
+                self._precision[k] = np.clip(sd, *_PRIOR_SD) ** -2
+        return self.predictor

@@ -1,0 +1,188 @@
+"""The columns of a linked data set, and the terms by which its weights see them."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from functools import reduce
+from operator import mul
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.analysis.basis import Basis
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.common.ends import Ends, Side
+from linkcorr.tables.crosstab import Names, listed
+
+Source: TypeAlias = Side | Literal["pair"]
+"""Where a column has its values: in the records of a file, or in the pairs."""
+
+Files: TypeAlias = Mapping[Side, pd.DataFrame]
+
+RESERVED = ("weight", "matched", "stratum", "cluster")
+"""The columns that a linked data set may add to the user's."""
+
+
+class Outcome(Enum):
+    """What can stand in place of a column's name."""
+
+    MATCHED = "matched"
+
+    def __repr__(self) -> str:
+        return "lc.MATCHED"
+
+
+MATCHED = Outcome.MATCHED
+"""In place of a column: whether a record of the other file has a match. It gives the categories
+"matched" and "unmatched", as for a cohort that is linked to a death register."""
+
+
+class Column(NamedTuple):
+    """The ``values`` for each record of a ``source``. They keep the name that they had there."""
+
+    source: Source
+    values: pd.Series
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """The columns ``by_name``, and for each source the ``terms`` that the weights learn from."""
+
+    by_name: dict[Hashable, Column]
+    terms: dict[Source, list[Basis]]
+
+    @classmethod
+    def of(cls, files: Files, wanted: Mapping[Side, Names], *, categories: bool = False) -> Self:
+        """Some columns of each file. A list within the list is also crossed.
+
+        With ``categories``, every value of a number is a category.
+        """
+        values: dict[Side, dict[Hashable, pd.Series]] = {"a": {}, "b": {}}
+        terms: dict[Source, list[Basis]] = {"a": [], "b": [], "pair": []}
+        basis_of = Basis.of_category if categories else Basis.of
+        for side, file in files.items():
+            bases: dict[Hashable, Basis] = {}
+            for entry in listed(wanted[side], file, f"file {side}", empty=True):
+                group = listed(entry, file, f"file {side}")
+                for name in group:
+                    if name not in bases:
+                        values[side][name] = _column(file, name, side)
+                        bases[name] = basis_of(values[side][name])
+                if len(group) > 1:
+                    terms[side].append(reduce(mul, [bases[name] for name in group]))
+            terms[side][:0] = bases.values()
+
+        ambiguous = (values["a"].keys() & values["b"].keys()) | set(RESERVED)
+        by_name: dict[Hashable, Column] = {}
+        for side, own in values.items():
+            for name, column in own.items():
+                heading = f"{side}_{name}" if name in ambiguous else name
+                if heading in by_name:
+                    raise ValueError(f"two columns would be named {heading!r}; rename one of them")
+                by_name[heading] = Column(side, column)
+        return cls(by_name, terms)
+
+    @classmethod
+    def of_table(cls, files: Files, rows: Names, cols: Names, blocks: Names | None) -> Self:
+        """Those of one table: categories, crossed within each file."""
+        within = None if blocks is None else counted_file(rows, cols) or file_with(files, blocks)
+        wanted: dict[Side, Any] = {}
+        for (side, file), names in zip(files.items(), (rows, cols), strict=True):
+            own = [] if names is MATCHED else listed(names, file, f"file {side}")
+            if side == within:
+                own = [*dict.fromkeys([*listed(blocks, file, f"file {side}"), *own])]
+            wanted[side] = [own] if own else []
+        return cls.of(files, wanted, categories=True)
+
+    def find(self, name: Hashable, side: Side) -> Column:
+        """A column by its name here, or by its name in its file. File ``side`` is tried first."""
+        found = [
+            column
+            for column in self.by_name.values()
+            if name in (column.values.name, f"{column.source}_{column.values.name}")
+        ]
+        if found:
+            return min(found, key=lambda x: (x.values.name != name, x.source != side))
+        raise ValueError(
+            f"the linked data have no column {name!r}, so their weights have not seen it. They "
+            f"have {checks.examples(self.by_name, 40)}; name it in matches.link as well"
+        )
+
+    def sees(self, source: Source, basis: Basis) -> bool:
+        """Whether the weights have seen some functions of a source's records."""
+        constant = basis.codes.min() == basis.codes.max()
+        return constant or any(term.holds(basis) for term in self.terms[source])
+
+    def derived(
+        self, name: str, function: Callable[[pd.DataFrame], Any], pairs: Ends, keep: Side | None
+    ) -> Column:
+        """A function of the columns, for the pairs and then for a kept file's records as unmatched.
+
+        It is also tried on every record of each file, with some partner. That shows whether it is
+        a column of one file, and gives its values there.
+        """
+        kept = np.arange(0 if keep is None else pairs.ends[keep].size)
+        every = np.arange(max(pairs.a.size, pairs.b.size))
+        rows = len(pairs) + len(kept)
+        records: dict[Source, Array] = {
+            "pair": np.concatenate([np.arange(rows), every % len(pairs)])
+        }
+        for side, end in pairs.ends.items():
+            unmatched = kept if side == keep else np.full(len(kept), -1)
+            records[side] = np.concatenate([end.record, unmatched, every % end.size])
+        frame = self.frame(records)
+        try:
+            values = frame.assign(**{name: function})[name]
+        except (AttributeError, KeyError) as error:
+            raise ValueError(
+                f"{name} cannot be derived: {error}. The columns are "
+                f"{checks.examples(frame.columns, 40)}"
+            ) from error
+        for side, end in pairs.ends.items():
+            own = values.iloc[rows : rows + end.size].reset_index(drop=True)
+            if pd.Series(own.array.take(records[side], allow_fill=True)).equals(values):
+                return Column(side, own)
+        return Column("pair", values.iloc[:rows])
+
+    def adding(self, name: Hashable, column: Column, records: int) -> Self:
+        """With one more column, which is learnt from its first ``records`` unless it is seen.
+
+        If there is nothing to learn, the ``terms`` are the same object as before.
+        """
+        basis, terms = Basis.of(column.values.iloc[:records]), self.terms
+        if not self.sees(column.source, basis):
+            terms = terms | {column.source: [*terms[column.source], basis]}
+        return type(self)(self.by_name | {name: column}, terms)
+
+    def frame(self, records: Mapping[Source, Array]) -> pd.DataFrame:
+        """A row for each of some records of every source. The record -1 has missing values."""
+        columns = {
+            name: values.array.take(records[source], allow_fill=True)
+            for name, (source, values) in self.by_name.items()
+        }
+        return pd.DataFrame(columns, pd.RangeIndex(len(records["a"])))
+
+
+def counted_file(rows: Names, cols: Names) -> Side | None:
+    """The file whose records are counted as matched or not, if one side is `MATCHED`."""
+    if rows is MATCHED and cols is MATCHED:
+        raise ValueError("only one of rows and cols can be lc.MATCHED; name a column as well")
+    if cols is MATCHED:
+        return "a"
+    return "b" if rows is MATCHED else None
+
+
+def file_with(files: Files, columns: Names) -> Side:
+    """The file that has some columns: a, or else b."""
+    names = listed(columns, files["a"], "the files")
+    in_a, in_b = (set(names) <= set(files[side].columns) for side in ("a", "b"))
+    return "b" if in_b and not in_a else "a"
+
+
+def _column(file: pd.DataFrame, name: Hashable, side: Side) -> pd.Series:
+    """A copy, without the ids."""
+    if isinstance(name, str) and name.lower() == "matched" and name not in file:
+        raise ValueError(f"file {side} has no column {name!r}; did you mean lc.MATCHED?")
+    return checks.column(file, name, f"file {side}").reset_index(drop=True)

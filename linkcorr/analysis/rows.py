@@ -1,0 +1,196 @@
+"""`Rows`: a weight for each plausible pair, and the covariance of any totals over them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from linkcorr.analysis.columns import Column, Columns, Source
+from linkcorr.analysis.prior import Calibrated, Prior
+from linkcorr.analysis.scope import Expansion, Sample, Scope, raked
+from linkcorr.analysis.uncertainty import Choice, at_fixed_totals, independent, moves_by_the_marks
+from linkcorr.analysis.weights import Fit, Model
+from linkcorr.common.checks import Array
+from linkcorr.common.ends import End, Ends
+from linkcorr.results.covariance import Covariance, adder, scale_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The plausible pairs; and then, if a file is kept, each of its records as unmatched.
+
+    ``prior`` is the model's own, unless another error rate is assumed. ``notes`` say what was
+    read, and ``evaluation`` how the links were judged.
+    """
+
+    model: Model
+    prior: Prior
+    columns: Columns
+    scope: Scope
+    sample: Sample | None
+    notes: list[str]
+    evaluation: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        calibration: Calibrated,
+        links: Array,
+        columns: Columns,
+        scope: Scope,
+        sample: Sample | None,
+        notes: list[str],
+        evaluation: list[str],
+    ) -> Self:
+        """``links`` are the places of the pairs that results are compared with."""
+        prior = scope.prepared(Prior.of(calibration, links), columns.terms)
+        if scope.keep is not None:
+            matched = np.repeat(
+                [True, False], [len(prior.pairs), prior.pairs.ends[scope.keep].size]
+            )
+            columns = columns.adding(
+                "matched", Column("pair", pd.Series(matched, name="matched")), len(prior.pairs)
+            )
+        survey = {} if sample is None else {sample.file: sample.design.weights}
+        return cls(
+            Model(prior, columns.terms, survey, scope.keep),
+            prior,
+            columns,
+            scope,
+            sample,
+            notes,
+            evaluation,
+        )
+
+    def with_columns(self, columns: Columns) -> Self:
+        """The weights are fitted again only if the columns have new terms."""
+        if columns.terms is self.columns.terms:
+            return replace(self, columns=columns)
+        model = Model(self.model.prior, columns.terms, self.model.survey, self.scope.keep)
+        return replace(self, model=model, columns=columns)
+
+    def assuming(self, error_rate: float, among: Array) -> Self:
+        """Had the evidence pointed to that error rate ``among`` some of the links."""
+        wrong = self.prior.wrong
+        if wrong[among].any():
+            wrong = wrong * error_rate / wrong[among].mean()
+        else:
+            wrong = np.full(len(wrong), error_rate)
+        return self.stating(wrong)
+
+    def stating(self, wrong: Array) -> Self:
+        """If each link has that chance of being wrong."""
+        scope, prior = self.scope.assuming(self.model.prior, wrong)
+        return replace(self, scope=scope, prior=prior)
+
+    @property
+    def pairs(self) -> Ends:
+        """Those of the first rows."""
+        return self.prior.plausible
+
+    @cached_property
+    def records(self) -> dict[Source, Array]:
+        """Each row's record in each source, or -1 where it has none."""
+        kept = np.arange(0 if self._kept is None else self._kept.size)
+        records: dict[Source, Array] = {
+            side: np.concatenate(
+                [end.record, kept if side == self.scope.keep else np.full(len(kept), -1)]
+            )
+            for side, end in self.pairs.ends.items()
+        }
+        records["pair"] = np.concatenate([np.arange(len(self.pairs)), len(self.prior.pairs) + kept])
+        return records
+
+    @cached_property
+    def fit(self) -> Fit:
+        """The probabilities of the pairs, given the columns."""
+        if self.prior is self.model.prior:
+            return self.model.own_fit
+        return self.model.fit(self.prior.probability)
+
+    @cached_property
+    def expansion(self) -> Expansion:
+        """What each pair stands for."""
+        expansion = self.scope.expansion(self.model, self.fit.w)
+        self.scope.check(self.model, self.fit.w, expansion)
+        return expansion
+
+    @cached_property
+    def counts(self) -> Array:
+        """The number of records of the sample that each row stands for."""
+        return self.counts_if(self.fit.w, self.expansion)
+
+    @cached_property
+    def survey_weights(self) -> Array:
+        """Of each row. They are 1 if there is no survey."""
+        if self.sample is None:
+            return np.ones(len(self.records["pair"]))
+        return np.asarray(self.sample.design.weights[self.records[self.sample.file]])
+
+    @cached_property
+    def observed(self) -> Array:
+        """1 for the links and for the kept records that have none, and 0 for the other rows."""
+        if self._kept is None:
+            return self.prior.is_link
+        return np.concatenate([self.prior.is_link, self._kept.totals(self.prior.is_link) == 0])
+
+    def counts_if(self, w: Array, expansion: Expansion | None = None) -> Array:
+        """`counts`, if the pairs had other probabilities."""
+        factor, times, anyway = expansion or self.scope.expansion(self.model, w)
+        of_pairs = w * factor * times + anyway
+        if (end := self._kept) is None:
+            return np.asarray(of_pairs)
+        # The unmatched records are raked to what the matches leave of their file.
+        assert self.scope.keep is not None
+        d, unmatched = self.model.survey.get(self.scope.keep, 1.0), 1 - end.matched(w)
+        left = 1 - end.totals(of_pairs * end.shares(w))
+        factors = raked(self.model.with_a_total(self.scope.keep), d * unmatched, d * left)
+        return np.concatenate([of_pairs, unmatched * factors])
+
+    def linkage_covariance(self, values: sparse.csr_array, lines: Array) -> Covariance:
+        """Of the weighted totals of some ``values`` [row, value].
+
+        If a whole file's totals are fixed, ``lines`` has each row's category in that file.
+        """
+        values, pairs = scale_rows(values, self.survey_weights), len(self.pairs)
+        w, (factor, times, _) = self.fit.w, self.expansion
+        of_pairs, choice = values[:pairs], Choice.among(self.pairs, w)
+        if (end := self._kept) is not None:  # a match takes its record from among the unmatched
+            of_pairs = of_pairs - scale_rows(values[pairs:][end.record], end.shares(w))
+        if self.scope.whole is not None:
+            choice = Choice(self.pairs.ends[self.scope.whole], w)
+
+        # A match that stands for g was found with the chance 1 / g.
+        missed = w * np.maximum(1 - 1 / factor, 0)
+        u = scale_rows(of_pairs, factor * times)
+        covariance = choice.covariance(u) + independent(u, missed)
+        response = choice.times(u)
+        if self.scope.whole is None:
+            of_marks = moves_by_the_marks(self.model, self.fit, response)
+        else:
+            t = scale_rows(adder(lines), self.survey_weights * factor * times)
+            shares = adder(lines).T @ scale_rows(u, w)
+            shares = scale_rows(shares, 1 / np.maximum(w @ t, 1e-300))
+            of_lines = choice.times(t)
+            both = (of_lines + scale_rows(t, missed)).T.tocsr()
+            covariance += at_fixed_totals(both @ t, both @ u, shares)
+            of_marks = moves_by_the_marks(self.model, self.fit, response)
+            of_marks -= moves_by_the_marks(self.model, self.fit, of_lines) @ shares
+        of_the_calibration = np.reshape(
+            [move @ values for move in self._moves], (-1, values.shape[1])
+        )
+        covariance += Covariance.of(self.scope.moves(self.model, w) @ values[:pairs])
+        return covariance + Covariance.of(np.vstack([of_marks, of_the_calibration]))
+
+    @cached_property
+    def _moves(self) -> list[Array]:
+        """The change in `counts` with one standard error of each doubt about the calibration."""
+        others = (self.pairs.capped(np.clip(self.fit.w + move, 0, 1)) for move in self.model.moves)
+        return [(self.counts_if(w) - self.counts).astype(np.float32) for w in others]
+
+    @property
+    def _kept(self) -> End | None:
+        return None if self.scope.keep is None else self.pairs.ends[self.scope.keep]
