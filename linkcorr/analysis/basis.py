@@ -14,8 +14,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit, ndtri
 
+from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.tables.crosstab import Variable, check_size
+from linkcorr.tables.crosstab import Variable
 
 FEW_VALUES = 20
 """A column of numbers with no more values than this is a category."""
@@ -70,7 +71,7 @@ class Basis:
 
     def __mul__(self, other: Self) -> Self:
         """The product of each of these functions with each of the other's."""
-        check_size(self.levels, other.levels)
+        checks.table_size(self.levels, other.levels)
         functions = sparse.kron(self.functions, other.functions, format="csr")
         return type(self)(self.codes * other.levels + other.codes, functions)
 

@@ -9,12 +9,11 @@ import pandas as pd
 
 from linkcorr.analysis.columns import RESERVED
 from linkcorr.analysis.draws import drawn_matches
-from linkcorr.analysis.rows import Rows
+from linkcorr.analysis.rows import Rows, random_weights
 from linkcorr.analysis.table import Tabulation
-from linkcorr.analysis.uncertainty import random_weights
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
-from linkcorr.common.progress import steps_of
+from linkcorr.common.loops import steps_of
 from linkcorr.common.text import printable
 from linkcorr.results.correction import Correction
 from linkcorr.results.display import Displayed, Summary

@@ -20,7 +20,7 @@ from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance, adder
 from linkcorr.results.survey import sampling_covariance
-from linkcorr.tables.crosstab import Missing, Names, Variable, check_size, left_out_note, listed
+from linkcorr.tables.crosstab import Missing, Names, Variable, left_out_note, listed
 
 METHOD = "match probabilities"
 
@@ -72,7 +72,7 @@ class Tabulation:
         parts = [*within, *y, *z]
         _refuse_the_unseen(data, parts)
         row, col = _of_rows(data, y, missing), _of_rows(data, z, missing)
-        check_size(len(row.labels), len(col.labels))
+        checks.table_size(len(row.labels), len(col.labels))
 
         block, blocks_by_file = None, {}
         if within:

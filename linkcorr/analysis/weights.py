@@ -25,7 +25,7 @@ from linkcorr.analysis.margins import Margin, Rates
 from linkcorr.analysis.prior import Prior
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Ends, Side
-from linkcorr.common.progress import steps_of
+from linkcorr.common.loops import steps_of
 
 ERROR_WITH_SCORES, ERROR_WITH_KEYS = 0.2, 0.08
 """The standard deviation of the model's own error in a mark. It does not shrink as files grow."""

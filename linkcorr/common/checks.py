@@ -1,19 +1,24 @@
 """Checks of input, made once at the edge. Each error names the argument and the value."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from itertools import islice
 from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+
+from linkcorr.common import limits
 
 Array = NDArray[Any]
 Numbers = Any
 """A number or an array of numbers: the formulas work on both."""
 
 T = TypeVar("T")
+
+_CONVERTERS = ("as_pandas_dataframe", "to_pandas", "to_df")  # Splink; polars and Arrow; DuckDB
 
 
 def is_number(value: Any) -> bool:
@@ -140,3 +145,50 @@ def examples(values: Iterable[Any], most: int = 3) -> str:
     """The first few values, quoted for a message."""
     first = [v.item() if isinstance(v, np.generic) else v for v in islice(values, most + 1)]
     return ", ".join(map(repr, first[:most])) + (", ..." if len(first) > most else "")
+
+
+def as_pandas(name: str, frame: object) -> pd.DataFrame:
+    """A pandas frame, from one of pandas, polars, Arrow, DuckDB or Splink."""
+    if isinstance(frame, pd.DataFrame):
+        return frame
+    for method in _CONVERTERS:
+        if hasattr(frame, method):
+            try:
+                converted = getattr(frame, method)()
+            except ImportError as error:
+                raise ValueError(f"{name} cannot be turned into a pandas frame: {error}") from None
+            if isinstance(converted, pd.DataFrame):
+                return converted
+    raise ValueError(f"{name} must be a DataFrame, not {type(frame).__name__}")
+
+
+def number_of_pairs(pairs: int) -> None:
+    """Refuse more candidate pairs than the limit."""
+    if pairs > limits.PAIRS:
+        raise ValueError(
+            f"{pairs:,} pairs are past the limit of {limits.PAIRS:,}; have the linker leave out "
+            "the hopeless ones, or treat regions that no pair crosses one at a time"
+        )
+
+
+def table_size(rows: int, cols: int, blocks: int = 1) -> None:
+    """Refuse a table past the limits, before it is built."""
+    if rows * cols > limits.CELLS:
+        raise ValueError(
+            f"the table has {rows:,} x {cols:,} cells, past the limit of {limits.CELLS:,}; "
+            "is one variable an identifier or a measurement that needs classes?"
+        )
+    if rows * cols * blocks > limits.BLOCK_CELLS:
+        raise ValueError(
+            f"{blocks:,} blocks of {rows:,} x {cols:,} cells are past the limit of "
+            f"{limits.BLOCK_CELLS:,} cells in all; merge the blocks that share a q"
+        )
+
+
+def no_identifier(name: Hashable, categories: int, records: float) -> None:
+    """Refuse a variable in which nearly every one of many records has a category of its own."""
+    if categories > max(limits.CATEGORIES, 0.9 * records):
+        raise ValueError(
+            f"{name!r} has {categories:,} categories among {records:,.0f} records; is it an "
+            "identifier, or a measurement that needs classes?"
+        )

@@ -3,6 +3,9 @@
 CELLS = 1_000_000
 """Cells of one table."""
 
+CATEGORIES = 10_000
+"""Categories of a variable in which nearly every record has one of its own."""
+
 BLOCK_CELLS = 5_000_000
 """Cells of all blocks together."""
 
@@ -56,12 +59,3 @@ PAIRS = 100_000_000
 
 That is more than a machine of 24 GB can tabulate, which is about 60 million.
 """
-
-
-def check_pairs(pairs: int) -> None:
-    """Refuse more candidate pairs than the limit."""
-    if pairs > PAIRS:
-        raise ValueError(
-            f"{pairs:,} pairs are past the limit of {PAIRS:,}; have the linker leave out the "
-            "hopeless ones, or treat regions that no pair crosses one at a time"
-        )

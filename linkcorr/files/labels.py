@@ -12,8 +12,7 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.files.sheet import ValueLabels, tidy
 from linkcorr.files.workspace import Reading
-from linkcorr.tables.crosstab import Missing
-from linkcorr.tables.label_order import label_order
+from linkcorr.tables.crosstab import Missing, label_order
 from linkcorr.tables.labelled import MISSING
 
 _NO_VALUE = re.compile(r"#N/A|#SPILL!|#NAME\?|#[A-Z/0]+!|#(formula|merged) .*!")

@@ -18,7 +18,7 @@ from linkcorr.files.layout import name_key
 from linkcorr.files.numbers import count_up
 from linkcorr.files.records import Records, is_unnamed
 from linkcorr.intake.columns import plain_name
-from linkcorr.intake.id_columns import ROW_NAMES
+from linkcorr.intake.ids import ROW_NAMES
 
 
 @dataclass

@@ -20,7 +20,6 @@ from linkcorr.files.records import Records
 from linkcorr.files.totals import Totals, rows_without_totals
 from linkcorr.files.unlinked import refuse_unlinked_rows
 from linkcorr.tables.crosstab import Missing, Variable
-from linkcorr.tables.labelled import check_size
 
 COUNT_NAMES = ("n", "count", "counts", "freq", "frequency", "records", "links")
 _WEIGHT = re.compile(r"(.* )?(p?w|wt|wgt|\w*weights?|\w*gewicht|poids|peso)\d*( .*)?")
@@ -112,7 +111,7 @@ def read_links(
         for names in (variables.rows, variables.cols, variables.blocks)
     )
     if rows * cols > 2 * limits.CELLS:  # with room for totals, and for labels that are one
-        check_size(rows, cols)
+        checks.table_size(rows, cols)
     kept = rows_without_totals(records, list(treatments), others, sizes if count else None, totals)
     records.keep(kept)
     columns: dict[str, object] = {name: records.text(name, blank=None) for name in texts}

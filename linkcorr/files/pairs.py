@@ -10,14 +10,14 @@ from typing import Literal
 
 import pandas as pd
 
-from linkcorr.common import limits
+from linkcorr.common import checks
 from linkcorr.files.labels import Treatment
 from linkcorr.files.linked_file import LinkedFile, as_codes, as_integers
 from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 from linkcorr.intake import linkers
 from linkcorr.intake.columns import ROW_NUMBERS, Columns, find_columns
-from linkcorr.intake.id_columns import find_ids
+from linkcorr.intake.ids import cluster_column_of, find_ids, splink_stems
 from linkcorr.linkage.pairs import Pairs
 
 
@@ -45,14 +45,14 @@ def read_pairs(reader: Reader, path: Path, a: LinkedFile, b: LinkedFile, stated:
     """The pairs in a list of them, in Splink's predictions, or in clusters."""
     named = [stated.score, stated.flag, *(stated.ids or ())]
     records = reader.records(path, [name for name in named if name])
-    limits.check_pairs(records.sheet.length - len(records.layout.above))
+    checks.number_of_pairs(records.sheet.length - len(records.layout.above))
     ids = [records.own_name(name) for name in stated.ids or ()]
 
     if not ids or ids[0].endswith("_l"):
         stem = ids[0].removesuffix("_l") if ids else None
-        if stems := linkers.splink_stems(records.sample, stem, stated.source_column):
+        if stems := splink_stems(records.sample, stem, stated.source_column):
             return _from_splink(records, a, b, stated, *stems)
-    if not ids and linkers.cluster_column_of(records.sample) is not None:
+    if not ids and cluster_column_of(records.sample) is not None:
         return _from_clusters(records, a, b, stated)
     return _from_list(records, a, b, stated, ids)
 

@@ -23,7 +23,6 @@ from linkcorr.files.sifting import (
     row_kind,
 )
 from linkcorr.files.workspace import Workspace, literal, new_name
-from linkcorr.tables.labelled import check_size, refuse_identifier
 
 
 class Records:
@@ -119,8 +118,8 @@ class Records:
         for name in names:
             query = f"SELECT count(DISTINCT {self.column(name)}) FROM {self.table}"
             categories = int(self.query(query)[0][0])
-            refuse_identifier(name, categories, links)
-            check_size(categories, 1)
+            checks.no_identifier(name, categories, links)
+            checks.table_size(categories, 1)
             combinations *= categories
         return combinations
 

@@ -7,28 +7,29 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from linkcorr.common import checks, limits
-from linkcorr.common.checks import Array
+from linkcorr.common import checks
+from linkcorr.common.checks import Array, as_pandas
 from linkcorr.common.ends import Side
-from linkcorr.common.frames import as_pandas
 from linkcorr.intake import linkers
 from linkcorr.intake.columns import (
     ROW_NUMBERS,
     SCORES,
     Columns,
+    Verdicts,
     find_columns,
     refuse_distance_as_score,
     row_number_columns,
 )
-from linkcorr.intake.id_columns import find_ids
 from linkcorr.intake.ids import (
     check_file,
+    cluster_column_of,
+    find_ids,
     indexed_by_id,
     locate_ids,
     locate_rows,
     refuse_two_readings,
+    splink_stems,
 )
-from linkcorr.intake.verdicts import Verdicts
 
 Flag = Hashable | Literal[False] | None
 
@@ -96,7 +97,7 @@ class Candidates:
         check_file("a", a)
         check_file("b", b)
         frame = _as_frame(pairs)
-        limits.check_pairs(len(frame))
+        checks.number_of_pairs(len(frame))
         columns = find_columns(frame, score, flag)
         if not lower_is_better:
             refuse_distance_as_score(columns.score)
@@ -174,7 +175,7 @@ class Candidates:
         The other parameters are those of `Pairs`.
         """
         frame = as_pandas("predictions", predictions)
-        stems = linkers.splink_stems(frame, id_column, source_column)
+        stems = splink_stems(frame, id_column, source_column)
         if stems is None:
             raise ValueError(
                 "the predictions must link two datasets (link_type 'link_only'), and name them in "
@@ -376,9 +377,9 @@ def _id_name(file: pd.DataFrame, pairs: pd.DataFrame) -> Hashable | None:
 
 
 def _refuse_other_layouts(frame: pd.DataFrame) -> None:
-    if linkers.splink_stems(frame):
+    if splink_stems(frame):
         raise ValueError("these are Splink's predictions; read them with Pairs.from_splink")
-    if (cluster := linkers.cluster_column_of(frame)) is not None:
+    if (cluster := cluster_column_of(frame)) is not None:
         raise ValueError(
             f"{cluster!r} suggests clusters; read them with Pairs.from_clusters, or name the two "
             "columns of ids with ids="

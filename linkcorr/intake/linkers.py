@@ -5,34 +5,11 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from linkcorr.common import checks, limits
+from linkcorr.common import checks
 from linkcorr.intake.columns import first_named
+from linkcorr.intake.ids import cluster_column_of
 
 _SOURCES = ("source_dataset", "source", "source_file", "dataset", "file")
-_FEW_DATASETS = 5
-
-
-def splink_stems(
-    frame: pd.DataFrame, id_column: str | None = None, source_column: str | None = None
-) -> tuple[str, str] | None:
-    """The names, less _l and _r, of the columns of ids and of datasets. None if it has none.
-
-    Both can be renamed, but Splink writes the dataset first, and the id straight after it.
-    """
-    left = [str(name).removesuffix("_l") for name in frame.columns if str(name).endswith("_l")]
-    stems = [stem for stem in left if f"{stem}_r" in frame.columns]
-    if source_column is None and "source_dataset" in stems:
-        source_column = "source_dataset"
-    if source_column is None and len(stems) > 1 and stems[0] not in (id_column, "unique_id"):
-        datasets, ids = (frame[f"{stem}_l"].head(1000).nunique() for stem in stems[:2])
-        if datasets <= _FEW_DATASETS and datasets < ids:
-            source_column = stems[0]
-    if source_column is None:
-        return None
-    if id_column is None:
-        others = [stem for stem in stems if stem != source_column]
-        id_column = "unique_id" if "unique_id" in others or not others else others[0]
-    return id_column, source_column
 
 
 def orient_splink(
@@ -75,11 +52,6 @@ def _is_from_a(source: pd.Series, names: list[str], a_name: str | None) -> check
     return np.array([str(name) == str(a_name) for name in distinct])[codes]
 
 
-def cluster_column_of(frame: pd.DataFrame) -> Hashable | None:
-    """The column in which Splink or dedupe numbers its clusters."""
-    return first_named(frame, ("cluster_id", "cluster"))
-
-
 def cluster_columns(
     frame: pd.DataFrame,
     cluster_column: Hashable | None,
@@ -116,6 +88,6 @@ def pairs_in_clusters(
     records = pd.DataFrame({"cluster": number, "id": ids.array})
     in_a, in_b = records[from_a & (number >= 0)], records[~from_a & (number >= 0)]
     size_a, size_b = (np.bincount(x.cluster, minlength=len(distinct)) for x in (in_a, in_b))
-    limits.check_pairs(int(size_a @ size_b))
+    checks.number_of_pairs(int(size_a @ size_b))
     pairs = in_a.merge(in_b, on="cluster", suffixes=("_a", "_b"))
     return pd.DataFrame({"a": pairs.id_a, "b": pairs.id_b})

@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.common.checks import Array
-from linkcorr.common.frames import as_pandas
+from linkcorr.common.checks import Array, as_pandas
 from linkcorr.common.text import for_spreadsheet
 from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.columns import answers

@@ -21,9 +21,8 @@ from linkcorr.intake.candidates import Candidates
 from linkcorr.linkage.crossing import refuse_crossed_blocks
 from linkcorr.linkage.quality import quality_of
 from linkcorr.matching.calibration import Calibration
-from linkcorr.matching.calibrator import Calibrator
+from linkcorr.matching.calibrator import PRECISION_ERROR, Calibrator, tangled
 from linkcorr.matching.graph import Graph
-from linkcorr.matching.guard import PRECISION_ERROR, tangled
 from linkcorr.matching.reviewed import Review
 from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Accuracy, Margin, Q, accuracies_of_blocks

@@ -19,8 +19,7 @@ from linkcorr.intake.lookup import ids_of, places_of_ids
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.quality import Quality, by_threshold, quality_of
 from linkcorr.matching.calibration import Calibration
-from linkcorr.matching.calibrator import Calibrator
-from linkcorr.matching.guard import tangled
+from linkcorr.matching.calibrator import Calibrator, tangled
 from linkcorr.matching.selection import describe
 from linkcorr.results.correction import Correction
 from linkcorr.results.display import Displayed, Summary

@@ -11,9 +11,8 @@ from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.sheet import blank_sheet, read_sheet
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.matches import Matches
-from linkcorr.matching.calibrator import Calibrator
+from linkcorr.matching.calibrator import PRECISION_ERROR, Calibrator
 from linkcorr.matching.graph import Graph
-from linkcorr.matching.guard import PRECISION_ERROR
 from linkcorr.matching.reviewed import Review
 from linkcorr.matching.selection import DESCRIPTIONS, Seed, Selection
 from linkcorr.neighbours.error_rates import ErrorRates

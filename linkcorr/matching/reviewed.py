@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from linkcorr.common.checks import Array
-from linkcorr.common.progress import steps_of
+from linkcorr.common.loops import steps_of
 from linkcorr.matching.calibration import Alternative, Calibration
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.label_free import LabelFree

@@ -16,8 +16,7 @@ from linkcorr.common.checks import Array
 from linkcorr.common.ends import End, Side
 from linkcorr.matching.graph import Beliefs, Graph
 from linkcorr.matching.score_bins import ScoreBins
-from linkcorr.neighbours.marked import MarkedMixture
-from linkcorr.neighbours.patterns import Patterns
+from linkcorr.neighbours.marked import MarkedMixture, Patterns
 
 _CLASSES = 10
 _CRUDE_CLASSES = 4

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.common.threads import one_thread
+from linkcorr.common.loops import one_thread
 from linkcorr.results.display import Displayed, Summary
 from linkcorr.studies.design import Design, Window
 from linkcorr.studies.engine import Experiment, Scores

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from linkcorr.common.progress import progress_stream
+from linkcorr.common.loops import progress_stream
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -1,7 +1,9 @@
-"""Cross-tabulating links, with missing values and blocks."""
+"""Categorical variables: the order of their labels, missing values, and cross-tabulation."""
 
 import math
+import re
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias, get_args
 
@@ -10,11 +12,19 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.tables.label_order import label_order
-from linkcorr.tables.labelled import MISSING, Stack, check_size, refuse_identifier
+from linkcorr.tables.labelled import MISSING, Stack
 
 Missing = Literal["category", "drop"]
 Names: TypeAlias = Hashable | Sequence[Hashable]
+
+_INTERVAL = re.compile(r"[\[(]\s*([^,;\s]+)\s*[,;]\s*([^,;\s]+)\s*[\])]")
+_NUMBER = re.compile(r"(?:^-)?\d+(?:[., ']\d{3}(?!\d))*(?:[.,]\d+)?(?:e[-+]?\d+)?", re.IGNORECASE)
+_BELOW = re.compile(
+    r"^\s*(?:<|≤|under|below|less than|up to)|or (?:less|under|fewer)", re.IGNORECASE
+)
+_ABOVE = re.compile(r"^\s*(?:>|over|above|more than)", re.IGNORECASE)
+_SCALE = re.compile(r"\d\s*(k|m|bn|million|thousand)\b", re.IGNORECASE)
+_PERIOD = re.compile(r"\d\W*(min|hour|day|week|month|year)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +45,8 @@ class Variable:
             codes, labels = values.cat.codes.to_numpy(np.intp), list(values.cat.categories)
         else:
             found_codes, found = pd.factorize(values)
-            refuse_identifier(values.name, len(found), len(values))
-            check_size(len(found), 1)
+            checks.no_identifier(values.name, len(found), len(values))
+            checks.table_size(len(found), 1)
             order = label_order(list(found), values.name, strict=bool(ordered))
             ranks = np.append(np.argsort(order), -1).astype(np.intp)  # -1 stays -1
             codes, labels = ranks[found_codes], list(found[order])
@@ -70,7 +80,7 @@ class Variable:
         """Every combination of the categories of some variables. The last varies fastest."""
         if len(parts) == 1:
             return parts[0]
-        check_size(math.prod(len(part.labels) for part in parts), 1)
+        checks.table_size(math.prod(len(part.labels) for part in parts), 1)
         codes = np.zeros(len(parts[0].codes), dtype=np.intp)
         for part in parts:
             codes = codes * len(part.labels) + part.codes
@@ -119,7 +129,7 @@ def crosstab(
 ) -> tuple[Stack, int]:
     """The counts of the links, and the number that were left out for a missing value."""
     shape = (1 if blocks is None else len(blocks.labels), len(rows.labels), len(cols.labels))
-    check_size(shape[1], shape[2], shape[0])
+    checks.table_size(shape[1], shape[2], shape[0])
     weights = np.ones(len(rows.codes)) if weights is None else weights
     kept = (rows.codes >= 0) & (cols.codes >= 0)
     if not weights[kept].any():
@@ -136,3 +146,64 @@ def crosstab(
 def left_out_note(left_out: int) -> list[str]:
     """The remark that counts the links left out, if there are any."""
     return [f"Left out for a missing value: {left_out:,} of the links."] if left_out else []
+
+
+def label_order(labels: Sequence[Hashable], name: Hashable, *, strict: bool = False) -> list[int]:
+    """The positions of the labels, sorted by the first number in each, and then by their text.
+
+    With ``strict`` the order matters, and one that the numbers do not settle is refused.
+    """
+
+    def sorting(thousands: str) -> tuple[list[int], list[tuple[float, int]]]:
+        places = [_place(label, thousands) for label in labels]
+        return sorted(range(len(labels)), key=lambda i: (places[i], str(labels[i]))), places
+
+    order, places = sorting(thousands=",")
+    ranked = [place for place, label in zip(places, labels, strict=True) if label != MISSING]
+    if strict and len(ranked) > 2:
+        distinct = {place for place in ranked if place[0] < math.inf}
+        # 1.500 is a fraction in English and thousands in German. It must not matter which.
+        points_matter = _could_group_by_points(labels) and sorting(thousands=",.")[0] != order
+        if len(distinct) < len(ranked) or _mix_units(labels) or points_matter:
+            raise ValueError(
+                f"the order of {name!r} is not clear from its labels "
+                f"({checks.examples([labels[i] for i in order], 5)}); list them in order, as "
+                "pandas categories"
+            )
+    return order
+
+
+def _mix_units(labels: Sequence[Hashable]) -> bool:
+    """Whether the numbers are in several units, as in 500 and 2k, or 6 months and 1 year."""
+    texts = [str(label).casefold() for label in labels if label != MISSING]
+    scales = {found[1] if (found := _SCALE.search(text)) else "" for text in texts}
+    periods = {found[1] for text in texts if (found := _PERIOD.search(text))}
+    return len(scales) > 1 or len(periods) > 1
+
+
+def _could_group_by_points(labels: Sequence[Hashable]) -> bool:
+    texts = [label for label in labels if isinstance(label, str)]
+    return not any(re.search(r"\b0\.\d|\.\d{1,2}\b|\.\d{4}", text) for text in texts)
+
+
+def _place(label: Hashable, thousands: str) -> tuple[float, int]:
+    """Where a class begins, and whether it lies below (-1), at (0) or above (1) that number."""
+    if checks.is_number(label):
+        return float(label), 0  # type: ignore[arg-type]
+    text = str(label).strip().replace("\N{MINUS SIGN}", "-")
+    if interval := _INTERVAL.fullmatch(text):
+        with suppress(ValueError):
+            return float(interval[1]), int(text.startswith("("))
+    number = _NUMBER.search(text)
+    if number is None:
+        return math.inf, 0
+    digits = number[0]
+    if not re.match(r"-?0", digits):
+        digits = re.sub(rf"[{thousands} '](?=\d{{3}}(?!\d))", "", digits)
+    try:
+        value = float(digits.replace(",", "."))
+    except ValueError:  # two points can only group thousands
+        value = float(re.sub(r"[., ']", "", digits))
+    if _BELOW.search(text):
+        return value, -1
+    return value, int(bool(_ABOVE.search(text)))

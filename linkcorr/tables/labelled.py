@@ -17,7 +17,6 @@ MISSING = "(missing)"
 Labels = Hashable | Collection[Hashable]
 """One label, or a list of them."""
 
-_MANY_CATEGORIES = 10_000
 _LINES = ("block", "row", "column")
 
 
@@ -52,29 +51,6 @@ class Doubt(NamedTuple):
     label: Hashable
     belief: Belief
     reason: str
-
-
-def check_size(rows: int, cols: int, blocks: int = 1) -> None:
-    """Refuse a table past the limits, before it is built."""
-    if rows * cols > limits.CELLS:
-        raise ValueError(
-            f"the table has {rows:,} x {cols:,} cells, past the limit of {limits.CELLS:,}; "
-            "is one variable an identifier or a measurement that needs classes?"
-        )
-    if rows * cols * blocks > limits.BLOCK_CELLS:
-        raise ValueError(
-            f"{blocks:,} blocks of {rows:,} x {cols:,} cells are past the limit of "
-            f"{limits.BLOCK_CELLS:,} cells in all; merge the blocks that share a q"
-        )
-
-
-def refuse_identifier(name: Hashable, categories: int, records: float) -> None:
-    """Refuse a variable in which nearly every one of many records has a category of its own."""
-    if categories > max(_MANY_CATEGORIES, 0.9 * records):
-        raise ValueError(
-            f"{name!r} has {categories:,} categories among {records:,.0f} records; is it an "
-            "identifier, or a measurement that needs classes?"
-        )
 
 
 def stack(table: Any, *, drop: Labels = (), keep: Labels = ()) -> Stack:
@@ -156,7 +132,7 @@ def single(name: str, table: Any) -> Stack:
     counts = checks.counts(name, table).copy()
     if counts.ndim != 2:
         raise ValueError(f"{name} must have rows and columns, but has shape {counts.shape}")
-    check_size(*counts.shape)
+    checks.table_size(*counts.shape)
     checks.whole(f"the number of links in {name}", counts.sum(), high=limits.LINKS)
     if not isinstance(table, pd.DataFrame):
         return Stack(counts[None], pd.RangeIndex(len(counts)), pd.RangeIndex(counts.shape[1]))
@@ -175,7 +151,7 @@ def _check_shape(name: str, table: Any, blocks: int = 1) -> None:
             "pass .to_pandas().set_index(...)"
         )
     if getattr(table, "ndim", None) == 2:
-        check_size(table.shape[0], table.shape[1], blocks)
+        checks.table_size(table.shape[0], table.shape[1], blocks)
 
 
 def _blocks(table: Mapping[Hashable, Any]) -> Stack:
@@ -185,14 +161,14 @@ def _blocks(table: Mapping[Hashable, Any]) -> Stack:
     for name, block in table.items():
         _check_shape(f"block {name!r}", block, len(table))
         parts.append(single(f"block {name!r}", block))
-        check_size(len(parts[-1].rows), len(parts[-1].cols), len(table))
+        checks.table_size(len(parts[-1].rows), len(parts[-1].cols), len(table))
     labelled = [isinstance(block, pd.DataFrame) for block in table.values()]
     if any(labelled) and not all(labelled):
         raise ValueError("blocks must all be DataFrames or all be arrays, so that they align")
     if not any(labelled) and len(shapes := {part.counts.shape[1:] for part in parts}) > 1:
         raise ValueError(f"blocks without labels must have one shape, not {sorted(shapes)}")
     rows, cols = _union([part.rows for part in parts]), _union([part.cols for part in parts])
-    check_size(len(rows), len(cols), len(parts))
+    checks.table_size(len(rows), len(cols), len(parts))
     counts = np.zeros((len(parts), len(rows), len(cols)))
     for block, part in zip(counts, parts, strict=True):
         block[np.ix_(_places(part.rows, rows), _places(part.cols, cols))] = part.counts[0]

@@ -7,7 +7,7 @@ import pytest
 import linkcorr as lc
 from benchmarks import linkages, populations
 from benchmarks.labelled import Labelled
-from linkcorr.matching import guard
+from linkcorr.matching.calibrator import fragile
 
 A, B = lc.example_files()
 IDS = A.reset_index().merge(B.reset_index(), on="birth_date")[["id_a", "id_b"]]
@@ -144,7 +144,7 @@ def test_households_that_overlap_little_are_refused(overlap, reason):
 def test_a_precision_that_depends_on_the_form_of_the_model_is_objected_to(households):
     def objection(linkage):
         calibrator = linkage.pairs._calibrator(None)
-        return guard.fragile(calibrator.fit, calibrator.usual_links)
+        return fragile(calibrator.fit, calibrator.usual_links)
 
     little_overlap = populations.households(5000, np.random.default_rng(2), overlap=0.15)
     assert "by one form of the model" in objection(little_overlap)

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from linkcorr.common.ends import End
 from linkcorr.matching.graph import Graph
-from linkcorr.matching.low_scores import LowScores
+from linkcorr.matching.label_free import LowScores
 from linkcorr.matching.score_bins import ScoreBins
 
 BIN = np.repeat([0, 1, 2], 100)

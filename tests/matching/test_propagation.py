@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linkcorr.analysis.uncertainty import Choice
+from linkcorr.analysis.rows import Choice
 from linkcorr.common.ends import End
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.score_bins import ScoreBins

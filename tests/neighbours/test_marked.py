@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from linkcorr.neighbours.marked import MarkedMixture
+from linkcorr.neighbours.marked import MarkedMixture, Patterns
 from linkcorr.neighbours.mixture import Mixture
-from linkcorr.neighbours.patterns import Patterns
 
 TRUTH = MarkedMixture(
     pi=np.array([0.7, 0.3]),

@@ -1,9 +1,11 @@
-"""Progress bars for work that is usually quick."""
+"""Running long loops: a progress bar where they are slow, and one thread for small matrices."""
 
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import TextIO, TypeVar
 
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 T = TypeVar("T")
@@ -21,3 +23,12 @@ def progress_stream() -> TextIO:
     """Standard error, except in a Jupyter kernel, where that is shown in red like an error."""
     in_kernel = type(sys.stderr).__module__.startswith("ipykernel")
     return sys.stdout if in_kernel else sys.stderr
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """A context for a loop of many small matrix products.
+
+    They gain nothing from more threads, and on a busy machine they take several times as long,
+    since each product waits for a thread that has no core.
+    """
+    return threadpool_limits(1, user_api="blas")
