@@ -4,6 +4,7 @@ The folder has a subfolder for each linkage, as `Labelled.read` describes.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ REVIEWS, REVIEW_SIZE, WRONG_ANSWERS = 5, 300, 0.03
 
 NO_LABELS, REVIEWED = "no labels", f"{REVIEW_SIZE} pairs reviewed"
 HURRIED = f"the same, with {WRONG_ANSWERS:.0%} of the answers wrong"
+TOGETHER = {route: f"{route}, all tables from one `link`" for route in (NO_LABELS, REVIEWED)}
 AUDITED = f"one-to-one links corrected with an audit of {REVIEW_SIZE}"
 LINKER, ORACLE = "the linker's own probabilities", "every true candidate, by an oracle"
 
@@ -64,10 +66,14 @@ def scores(linkage: Labelled, reviews: int = REVIEWS) -> pd.DataFrame:
     precision = linkage.is_match(linkage.naive_links).mean()
     for route, matches in calibrations(linkage, reviews):
         precision_error = matches.quality(links).precision - precision
-        for rows, cols in linkage.tables:
-            result = matches.correct(rows, cols)
+        sources: dict[str, lc.Matches | lc.LinkedData] = {route: matches}
+        if route in TOGETHER:
+            in_a, in_b = ([*dict.fromkeys(names)] for names in zip(*linkage.tables, strict=True))
+            sources[TOGETHER[route]] = matches.link(in_a, in_b)
+        for (name, source), (rows, cols) in product(sources.items(), linkage.tables):
+            result = source.correct(rows, cols)
             records.append(
-                {"route": route, "precision error": abs(precision_error)}
+                {"route": name, "precision error": abs(precision_error)}
                 | errors(linkage, rows, cols, result.table.to_numpy())
                 | intervals(result, linkage.table(linkage.found_matches, rows, cols))
             )
@@ -102,7 +108,7 @@ def by_route(each: Mapping[Any, pd.DataFrame]) -> pd.DataFrame:
     """The measures of each route, from the `scores` of several linkages."""
     scored = pd.concat(each, names=["linkage", None]).reset_index("linkage")
     measures = {}
-    for route in (NO_LABELS, REVIEWED, HURRIED, AUDITED, LINKER, ORACLE):
+    for route in (NO_LABELS, REVIEWED, HURRIED, *TOGETHER.values(), AUDITED, LINKER, ORACLE):
         if len(rows := scored[scored.route == route]):
             measures[route] = {"linkages": rows.linkage.nunique(), **summary(rows)}
     return pd.DataFrame(measures).T.rename_axis("route")

@@ -19,14 +19,14 @@ from linkcorr.common.checks import Array
 from linkcorr.tables.crosstab import Variable
 
 FEW_VALUES = 20
-"""A column of numbers with no more values than this is a category."""
+"""A column of numbers with no more values than this has their indicators too."""
 
 _KNOTS = np.linspace(-2, 2, 5)
 _SCORES = np.linspace(-2, 2, 33)
 """Normal scores are rounded to these, so that like records can be counted together."""
 
-_PRIOR_SD = (0.03, 2.0)
-"""The least and the greatest standard deviation that a term's prior can have."""
+WIDEST_PRIOR = 2.5
+"""The standard deviation of a coefficient's prior is at most this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +40,8 @@ class Basis:
     functions: sparse.csr_array
 
     @classmethod
-    def of(cls, values: pd.Series) -> Self:
-        """A broken line for numbers and dates, and otherwise indicators."""
-        if values.dtype.kind not in "iufmM" or values.nunique() <= FEW_VALUES:
-            return cls.of_category(values)
+    def of_number(cls, values: pd.Series) -> Self:
+        """A broken line in the normal scores, and an indicator of being missing."""
         scores = ndtri((values.rank().to_numpy(float, na_value=np.nan) - 0.5) / values.count())
         nearest = np.searchsorted((_SCORES[1:] + _SCORES[:-1]) / 2, scores)
         hats = np.transpose([np.interp(_SCORES, _KNOTS, x) for x in np.eye(len(_KNOTS))])
@@ -61,6 +59,10 @@ class Basis:
         occurs = np.bincount(codes) > 0
         return cls((np.cumsum(occurs) - 1)[codes], sparse.eye_array(occurs.sum(), format="csr"))
 
+    def __deepcopy__(self, memo: dict) -> Self:
+        """It never changes, so the copy of a fit shares it."""
+        return self
+
     def __len__(self) -> int:
         return int(self.functions.shape[1])
 
@@ -68,6 +70,11 @@ class Basis:
     def levels(self) -> int:
         """The number of values that a code can take."""
         return int(self.functions.shape[0])
+
+    @property
+    def is_category(self) -> bool:
+        """Whether the functions are the indicators of the levels."""
+        return len(self) == self.levels
 
     def __mul__(self, other: Self) -> Self:
         """The product of each of these functions with each of the other's."""
@@ -89,7 +96,7 @@ class Basis:
 
     def holds(self, other: Self) -> bool:
         """Whether each function of the other basis is a linear combination of these."""
-        if len(self) < self.levels:
+        if not self.is_category:
             return len(other) == len(self) and np.array_equal(self.codes, other.codes)
         code_of_level = np.zeros(self.levels, dtype=other.codes.dtype)
         code_of_level[self.codes] = other.codes
@@ -100,8 +107,20 @@ class Basis:
         return self.functions.T
 
 
+def bases_of(values: pd.Series) -> list[Basis]:
+    """The terms of a column. The last is the finest."""
+    if values.dtype.kind not in "iufmM" or (distinct := values.nunique()) <= len(_KNOTS):
+        return [Basis.of_category(values)]
+    if distinct <= FEW_VALUES:
+        return [Basis.of_number(values), Basis.of_category(values)]
+    return [Basis.of_number(values)]
+
+
 def patterns(codes: Sequence[Array], records: int) -> tuple[Array, Array]:
-    """Records with the same codes share a pattern: each record's pattern, and a record of each."""
+    """Records with the same codes share a pattern: each record's pattern, and a record of each.
+
+    Patterns are numbered in the order in which they first occur.
+    """
     pattern = np.zeros(records, dtype=np.intp)
     for own in codes:
         pattern = pd.factorize(pattern * (own.max() + 1) + own)[0]
@@ -110,27 +129,35 @@ def patterns(codes: Sequence[Array], records: int) -> tuple[Array, Array]:
     return pattern, example
 
 
+def predictor(terms: Sequence[Basis], coefficients: Sequence[Array]) -> Array:
+    """For each record, the sum over some terms."""
+    return np.asarray(sum(x.values(beta) for x, beta in zip(terms, coefficients, strict=True)))
+
+
 class Regression:
     """A regression on some ``terms``, by proportional fitting: a step for each term in turn.
 
     The ``predictor`` of each record is on the log scale. Each step goes on from the last, so the
     counts may change between steps, as they do in EM.
 
-    If it is to ``shrink``, a term's coefficients have a normal prior around 0, whose variance is
-    estimated from them (MacKay 1992). A term that shows no more than chance would is thus left out.
+    A term's coefficients have a normal prior around 0. Its standard deviation is estimated from
+    them (MacKay 1992), between that term's ``narrowest`` and `WIDEST_PRIOR`. With no ``narrowest``
+    there is no prior.
     """
 
-    def __init__(self, terms: Sequence[Basis], records: int, *, shrink: bool = True) -> None:
-        self.terms, self.shrink = terms, shrink
+    def __init__(
+        self, terms: Sequence[Basis], records: int, narrowest: Sequence[float] = ()
+    ) -> None:
+        self.terms, self.narrowest = terms, narrowest
         self.predictor = np.zeros(records)
-        self._coefficients = [np.zeros(len(term)) for term in terms]
+        self.coefficients = [np.zeros(len(term)) for term in terms]
         self._information = [np.zeros(len(term)) for term in terms]
-        self._precision = [max(_PRIOR_SD) ** -2 if shrink else 1e-20] * len(terms)
+        self._precision = [WIDEST_PRIOR**-2 if narrowest else 1e-20] * len(terms)
 
     @property
     def variances(self) -> list[Array]:
         """Of each term's coefficients, under the widest prior. So they allow for the shrinkage."""
-        return [1 / (information + max(_PRIOR_SD) ** -2) for information in self._information]
+        return [1 / (information + WIDEST_PRIOR**-2) for information in self._information]
 
     def poisson(self, counts: Array, expected: Array) -> Array:
         """Step towards the log of the counts over those expected, and return the predictor."""
@@ -152,16 +179,17 @@ class Regression:
         return self._step(yes, moments)
 
     def _step(self, counts: Array, moments: Callable[[Array], tuple[Array, Array]]) -> Array:
-        for k, (term, beta) in enumerate(zip(self.terms, self._coefficients, strict=True)):
+        for k, term in enumerate(self.terms):
+            beta = self.coefficients[k]
             mean, variance = moments(self.predictor)
             information, precision = term.totals(variance), self._precision[k]
             newton = (term.totals(counts - mean) - precision * beta) / (information + precision)
             change = np.clip(newton, -1, 1)  # a longer step can overshoot
-            beta += change
+            self.coefficients[k] = beta = beta + change
             self.predictor = self.predictor + term.values(change)
             self._information[k] = information
-            if self.shrink:
+            if self.narrowest:
                 determined = np.sum(information / (information + precision))
                 sd = np.sqrt(beta @ beta / (determined + 1e-12))
-                self._precision[k] = np.clip(sd, *_PRIOR_SD) ** -2
+                self._precision[k] = min(max(float(sd), self.narrowest[k]), WIDEST_PRIOR) ** -2
         return self.predictor

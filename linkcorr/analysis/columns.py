@@ -4,13 +4,14 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import reduce
+from itertools import chain
 from operator import mul
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from linkcorr.analysis.basis import Basis
+from linkcorr.analysis.basis import Basis, bases_of
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Ends, Side
@@ -61,18 +62,19 @@ class Columns:
         """
         values: dict[Side, dict[Hashable, pd.Series]] = {"a": {}, "b": {}}
         terms: dict[Source, list[Basis]] = {"a": [], "b": [], "pair": []}
-        basis_of = Basis.of_category if categories else Basis.of
         for side, file in files.items():
-            bases: dict[Hashable, Basis] = {}
+            bases: dict[Hashable, list[Basis]] = {}
             for entry in listed(wanted[side], file, f"file {side}", empty=True):
                 group = listed(entry, file, f"file {side}")
                 for name in group:
                     if name not in bases:
-                        values[side][name] = _column(file, name, side)
-                        bases[name] = basis_of(values[side][name])
+                        column = values[side][name] = _column(file, name, side)
+                        bases[name] = (
+                            [Basis.of_category(column)] if categories else bases_of(column)
+                        )
                 if len(group) > 1:
-                    terms[side].append(reduce(mul, [bases[name] for name in group]))
-            terms[side][:0] = bases.values()
+                    terms[side].append(reduce(mul, [bases[name][-1] for name in group]))
+            terms[side][:0] = chain(*bases.values())
 
         ambiguous = (values["a"].keys() & values["b"].keys()) | set(RESERVED)
         by_name: dict[Hashable, Column] = {}
@@ -151,9 +153,9 @@ class Columns:
 
         If there is nothing to learn, the ``terms`` are the same object as before.
         """
-        basis, terms = Basis.of(column.values.iloc[:records]), self.terms
-        if not self.sees(column.source, basis):
-            terms = terms | {column.source: [*terms[column.source], basis]}
+        bases, terms = bases_of(column.values.iloc[:records]), self.terms
+        if unseen := [basis for basis in bases if not self.sees(column.source, basis)]:
+            terms = terms | {column.source: [*terms[column.source], *unseen]}
         return type(self)(self.by_name | {name: column}, terms)
 
     def frame(self, records: Mapping[Source, Array]) -> pd.DataFrame:

@@ -29,6 +29,9 @@ class LinkedData(Displayed):
 
     _rows: Rows
 
+    def __post_init__(self) -> None:
+        self._rows.scope.check(self._rows.model, self._rows.fit.w, self._rows.expansion)
+
     @property
     def columns(self) -> list[Hashable]:
         """The names of the columns."""

@@ -9,48 +9,35 @@ The expectations are by class because the odds allow for the classes already. A 
 common names must not pay for them twice.
 """
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
-from linkcorr.analysis.basis import Basis, Regression, patterns
+from linkcorr.analysis.basis import Basis, Regression
 from linkcorr.analysis.prior import Prior
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side
 
+_NARROWEST_PRIOR = 0.03
+"""So a term that shows no more than chance would is all but left out."""
 
-@dataclass(frozen=True, eq=False)
+
 class Margin:
-    """One file's ``records``, counted by their pattern of ``terms``, and what is expected of them.
+    """The fit of one file's three rates. Its records are counted by their ``pattern`` of terms.
 
-    ``pattern`` has each record's. ``taken`` is the share of the false pairs whose record has
-    another match. Marks of about the size ``mimicked`` could be errors of the model.
+    ``terms`` are those of the patterns. ``weights`` has those of each record, and of each pair as a
+    true and as a false one. Marks of about the size ``mimicked`` could be errors of the model.
     """
 
-    terms: list[Basis]
-    pattern: Array
-    records: Array
-    true: Array
-    false: Array
-    unmatched: Array | None
-    variance: Array
-    taken: float
-    mimicked: float
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         prior: Prior,
         file: Side,
         terms: list[Basis],
+        pattern: Array,
         weights: tuple[Array, Array, Array],
         mimicked: float,
-    ) -> Self:
-        """``weights`` has those of each record, and of each pair as a true and as a false one."""
+    ) -> None:
         end, w = prior.pairs.ends[file], prior.probability
         d, as_true, as_false = weights
-        pattern, example = patterns([term.codes for term in terms], end.size)
         membership, kind = prior.calibration.classes[file]
         in_class = np.bincount(kind, d, len(membership)) @ membership + 1e-12
 
@@ -59,65 +46,54 @@ class Margin:
             rate = np.bincount(kind, counts, len(membership)) @ membership / in_class
             return np.bincount(pattern, d * (membership @ rate)[kind])
 
-        false = end.totals(as_false * (1 - w))
-        return cls(
-            terms=[term.take(example) for term in terms],
-            pattern=pattern,
-            records=np.bincount(pattern, d),
-            true=expected(end.totals(as_true * w)),
-            false=expected(false),
-            unmatched=expected(d * (1 - end.matched(w))) if end.single else None,
-            variance=np.bincount(pattern, end.totals(as_true * w * (1 - w))) + 1e-12,
-            taken=min(as_false @ end.rivals(w) / (false.sum() + 1e-12), 1),
-            mimicked=mimicked,
+        self.records, self.single, self.mimicked = np.bincount(pattern, d), end.single, mimicked
+        self.expected_true = expected(end.totals(as_true * w))
+        self.expected_false = expected(end.totals(as_false * (1 - w)))
+        self.expected_unmatched = expected(d * (1 - end.matched(w)))
+        self.variance = np.bincount(pattern, end.totals(as_true * w * (1 - w))) + 1e-12
+        # The share of the false pairs whose record has another match.
+        self.taken = min(as_false @ end.rivals(w) / (as_false @ (1 - w) + 1e-300), 1)
+
+        narrowest = [_NARROWEST_PRIOR] * len(terms)
+        self.true, self.false, self.unmatched, self.true_over_false = (
+            Regression(terms, len(self.records), narrowest) for _ in range(4)
         )
 
+    def fit_matches(self, true: Array, matched: Array) -> None:
+        """Take a step for the true pairs, and for the unmatched records if a match uses one up."""
+        _fit_rate(self.true, true, self.expected_true)
+        if self.single:
+            _fit_rate(
+                self.unmatched, np.maximum(self.records - matched, 0), self.expected_unmatched
+            )
 
-class Rates:
-    """The fit of a margin's three rates. All counts are by the margin's patterns."""
-
-    def __init__(self, margin: Margin) -> None:
-        self.margin = margin
-        self.true, self.false, self.unmatched = (
-            Regression(margin.terms, len(margin.records)) for _ in range(3)
-        )
-
-    @property
-    def variances(self) -> list[Array]:
-        """Of the mark's coefficients in each term, if the true pairs were known."""
-        fits = [self.true, self.false]
-        if self.margin.unmatched is not None:
-            fits.append(self.unmatched)
-        return [np.sum(own, axis=0) for own in zip(*(fit.variances for fit in fits), strict=True)]
-
-    def mark(self, true: Array, false: Array, matched: Array) -> Array:
-        """Take a step, and return the mark. Where the scores could mimic it, it fades out."""
-        margin = self.margin
-        of_true = _log_rate(self.true, true, margin.true)
-        if margin.unmatched is None:  # a match does not use its record up
-            mark = of_true - _log_rate(self.false, false, margin.false)
-        else:
-            unmatched = np.maximum(margin.records - matched, 0)
-            of_unmatched = _log_rate(self.unmatched, unmatched, margin.unmatched)
-            expected = self._false_pairs(np.exp(of_true), np.exp(of_unmatched))
-            mark = of_true - _log_rate(self.false, false, expected) - of_unmatched
-
-        mark -= np.average(mark, weights=margin.variance)
-        size = np.average(mark**2, weights=margin.variance)
-        return np.asarray(mark * size**2 / (size**2 + margin.mimicked**4 + 1e-300))
-
-    def _false_pairs(self, true: Array, unmatched: Array) -> Array:
-        """Those to expect, given the other two rates.
+    def fit_false_pairs(self, false: Array) -> None:
+        """Take a step for the false pairs.
 
         Some lie on matched records and the rest on unmatched ones, and each part follows its own
         kind. Where the rivals have been removed, only an unmatched record can have kept one.
         """
-        margin = self.margin
-        fitted = margin.false * np.exp(self.false.predictor) + 1e-300
-        on_matched, on_unmatched = (x / np.average(x, weights=fitted) for x in (true, unmatched))
-        return margin.false * (margin.taken * on_matched + (1 - margin.taken) * on_unmatched)
+        expected = self.expected_false
+        if self.single:
+            fitted = expected * np.exp(self.false.predictor) + 1e-300
+            rates = np.exp([self.true.predictor, self.unmatched.predictor])
+            rates /= np.average(rates, axis=1, weights=fitted, keepdims=True)
+            expected = expected * ([self.taken, 1 - self.taken] @ rates)
+        _fit_rate(self.false, false, expected)
+
+    def mark(self) -> Array:
+        """Of each pattern. Where the model's errors could mimic it, it fades out."""
+        mark = self.true.predictor - self.false.predictor - self.unmatched.predictor
+        mark -= np.average(mark, weights=self.variance)
+        size = np.average(mark**2, weights=self.variance)
+        return np.asarray(mark * size**2 / (size**2 + self.mimicked**4 + 1e-300))
+
+    def variances(self) -> list[Array]:
+        """Of the mark's coefficients in each term, if the true pairs were known."""
+        fits = [self.true, self.false, self.unmatched] if self.single else [self.true, self.false]
+        return [np.sum(own, axis=0) for own in zip(*(fit.variances for fit in fits), strict=True)]
 
 
-def _log_rate(fit: Regression, counts: Array, expected: Array) -> Array:
+def _fit_rate(fit: Regression, counts: Array, expected: Array) -> None:
     """Relative to that of the whole file."""
-    return fit.poisson(counts, expected * counts.sum() / (expected.sum() + 1e-300))
+    fit.poisson(counts, expected * counts.sum() / (expected.sum() + 1e-300))

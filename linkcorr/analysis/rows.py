@@ -1,7 +1,7 @@
 """`Rows`: a weight for each plausible pair, and what is not known of the true matches.
 
 There are three parts. Given the weights, each record chooses among its pairs, as a multinomial
-does: call that covariance V. The marks have errors e, which move the weights by V e. And the
+does: call that covariance V. The marks have errors, which move the weights. And the
 calibration has its doubts, under each of which the weights are fitted again.
 """
 
@@ -17,13 +17,15 @@ from scipy import sparse
 from linkcorr.analysis.columns import Column, Columns, Source
 from linkcorr.analysis.prior import Calibrated, Prior
 from linkcorr.analysis.scope import Expansion, Sample, Scope, raked
-from linkcorr.analysis.weights import Error, Fit, Model
+from linkcorr.analysis.weights import Error, Fit, Model, towards_a_total
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import End, Ends
-from linkcorr.results.covariance import Covariance, adder, scale_rows, shortened
+from linkcorr.results.covariance import Covariance, Matrix, adder, scale_rows, shortened
 
 _REPLICATES = 100
 """Of the marks' errors. They give that part of a standard error to about 7%."""
+
+_STEPS_TO_A_TOTAL = 3
 
 _CLEARLY_MORE = 0.05
 """In probability. Short of it, a pair is counted with its rivals in the file named by ``side``."""
@@ -45,14 +47,16 @@ class Choice:
         return cls(End(record, own.size + other.size), w)
 
     def covariance(self, values: sparse.csr_array) -> Covariance:
-        """U' V U: of the sums, over the true matches, of the columns of U [pair, value]."""
+        """U' V U: of the true matches' totals of the columns of U [pair, value]."""
         variances, means = self._factors
         return independent(values, variances) - Covariance.of(shortened(means @ values))
 
-    def times(self, values: sparse.csr_array) -> sparse.csr_array:
-        """V U."""
+    def times(self, values: Matrix) -> Matrix:
+        """V U, for a sparse U or a vector."""
         variances, means = self._factors
-        return scale_rows(values, variances) - means.T.tocsr() @ (means @ values)
+        return sparse.diags_array(variances, format="csr") @ values - means.T.tocsr() @ (
+            means @ values
+        )
 
     @cached_property
     def _factors(self) -> tuple[Array, sparse.csr_array]:
@@ -69,15 +73,46 @@ def independent(values: sparse.csr_array, variances: Array) -> Covariance:
     return Covariance.of(shortened(scale_rows(values, np.sqrt(variances))))
 
 
-def moves_by_the_marks(model: Model, fit: Fit, response: sparse.csr_array) -> Array:
-    """Independent sources of error [source, value] of some totals, whose ``response`` is V U."""
-    by_pattern = adder(model.pattern, model.size).T.tocsr() @ response
-    moves = np.zeros((_REPLICATES, response.shape[1]))
-    rng = np.random.default_rng(0)
-    for error in fit.errors:
-        gradient = error.term.functions[error.term.codes].T.tocsr() @ by_pattern
-        moves += _drawn(error, _REPLICATES, rng) @ gradient
-    return np.asarray(moves / np.sqrt(_REPLICATES))
+@dataclass(frozen=True, eq=False)
+class MarkErrors:
+    """How the errors e of the marks move the weights.
+
+    They reach a pair's rivals at one end and then theirs at the other, as the marks do. With V and
+    W the covariances of the choices at the two ends, the move is V W e / (w (1 - w)), in that
+    order from the right.
+    """
+
+    model: Model
+    fit: Fit
+
+    def moves(self, values: sparse.csr_array) -> Array:
+        """Independent sources of error [source, value] in the totals of values [pair, value]."""
+        own, other, one_over = self._choices
+        of_patterns = sparse.csr_array(other.times(adder(self.model.pattern, self.model.size)).T)
+        by_pattern = of_patterns @ scale_rows(own.times(values), one_over)
+        moves, rng = np.zeros((_REPLICATES, values.shape[1])), np.random.default_rng(0)
+        for error in self._errors:
+            gradient = error.term.functions[error.term.codes].T.tocsr() @ by_pattern
+            moves += _drawn(error, _REPLICATES, rng) @ gradient
+        return np.asarray(moves / np.sqrt(_REPLICATES))
+
+    def random_move(self, rng: np.random.Generator) -> Array:
+        """Of the weights."""
+        own, other, one_over = self._choices
+        e = np.zeros(self.model.size)
+        for error in self._errors:
+            e += error.term.values(_drawn(error, 1, rng)[0])
+        return np.asarray(own.times(one_over * other.times(e[self.model.pattern])))
+
+    @cached_property
+    def _errors(self) -> list[Error]:
+        return self.model.errors(self.fit)
+
+    @cached_property
+    def _choices(self) -> tuple[Choice, Choice, Array]:
+        pairs, w = self.model.prior.plausible, self.fit.w
+        other = pairs.other if pairs.other.single else End(np.arange(len(w)), len(w))
+        return Choice(pairs.own, w), Choice(other, w), 1 / (w * (1 - w) + 1e-12)
 
 
 def at_fixed_totals(
@@ -94,18 +129,18 @@ def at_fixed_totals(
 
 
 def random_weights(model: Model, fit: Fit, rng: np.random.Generator) -> Iterator[Array]:
-    """Weights that the plausible pairs might have had, one set after another."""
-    pairs = model.prior.plausible
-    choice = Choice.among(pairs, fit.w)
+    """Weights that the plausible pairs might have had, one set after another.
+
+    A doubt can take some weights past 0 or 1, as when many unlikely pairs may be likelier. The
+    others then make up the number of matches, so that its mean stays.
+    """
+    pairs, marks = model.prior.plausible, MarkErrors(model, fit)
     while True:
-        of_patterns = np.zeros(model.size)
-        for error in fit.errors:
-            of_patterns += error.term.values(_drawn(error, 1, rng)[0])
-        e = of_patterns[model.pattern]
-        change = fit.w * (e - choice.end.totals(fit.w * e)[choice.end.record])
-        for move in model.moves:
-            change += rng.normal() * move
-        yield pairs.capped(np.clip(fit.w + change, 0, 1))
+        moved = fit.w + marks.random_move(rng) + sum(rng.normal() * move for move in model.moves)
+        w = np.clip(moved, 0, 1)
+        for _ in range(_STEPS_TO_A_TOTAL):
+            w, _ = towards_a_total(pairs, w, np.ones(len(w)), moved.sum())
+        yield w
 
 
 def _drawn(error: Error, draws: int, rng: np.random.Generator) -> Array:
@@ -154,7 +189,7 @@ class Rows:
             )
         survey = {} if sample is None else {sample.file: sample.design.weights}
         return cls(
-            Model(prior, columns.terms, survey, scope.keep),
+            Model.of(prior, columns.terms, survey, scope.keep),
             prior,
             columns,
             scope,
@@ -167,7 +202,7 @@ class Rows:
         """The weights are fitted again only if the columns have new terms."""
         if columns.terms is self.columns.terms:
             return replace(self, columns=columns)
-        model = Model(self.model.prior, columns.terms, self.model.survey, self.scope.keep)
+        model = Model.of(self.model.prior, columns.terms, self.model.survey, self.scope.keep)
         return replace(self, model=model, columns=columns)
 
     def assuming(self, error_rate: float, among: Array) -> Self:
@@ -205,16 +240,12 @@ class Rows:
     @cached_property
     def fit(self) -> Fit:
         """The probabilities of the pairs, given the columns."""
-        if self.prior is self.model.prior:
-            return self.model.own_fit
-        return self.model.fit(self.prior.probability)
+        return self.model.refit(self.prior.probability)
 
     @cached_property
     def expansion(self) -> Expansion:
         """What each pair stands for."""
-        expansion = self.scope.expansion(self.model, self.fit.w)
-        self.scope.check(self.model, self.fit.w, expansion)
-        return expansion
+        return self.scope.expansion(self.model, self.fit.w)
 
     @cached_property
     def counts(self) -> Array:
@@ -265,18 +296,14 @@ class Rows:
         missed = w * np.maximum(1 - 1 / factor, 0)
         u = scale_rows(of_pairs, factor * times)
         covariance = choice.covariance(u) + independent(u, missed)
-        response = choice.times(u)
-        if self.scope.whole is None:
-            of_marks = moves_by_the_marks(self.model, self.fit, response)
-        else:
-            t = scale_rows(adder(lines), self.survey_weights * factor * times)
-            shares = adder(lines).T @ scale_rows(u, w)
-            shares = scale_rows(shares, 1 / np.maximum(w @ t, 1e-300))
-            of_lines = choice.times(t)
-            both = (of_lines + scale_rows(t, missed)).T.tocsr()
-            covariance += at_fixed_totals(both @ t, both @ u, shares)
-            of_marks = moves_by_the_marks(self.model, self.fit, response)
-            of_marks -= moves_by_the_marks(self.model, self.fit, of_lines) @ shares
+        marks = MarkErrors(self.model, self.fit)
+        of_marks = marks.moves(u)
+        if self.scope.whole is not None:
+            t = adder(lines, times=self.survey_weights * factor * times)
+            shares = scale_rows(adder(lines).T @ scale_rows(u, w), 1 / np.maximum(w @ t, 1e-300))
+            with_lines = sparse.csr_array((choice.times(t) + scale_rows(t, missed)).T)
+            covariance += at_fixed_totals(with_lines @ t, with_lines @ u, shares)
+            of_marks -= marks.moves(t) @ shares
         of_the_calibration = np.reshape(
             [move @ values for move in self._moves], (-1, values.shape[1])
         )

@@ -190,7 +190,7 @@ class Whole(Scope):
     def expansion(self, model: Model, w: Array) -> Expansion:
         end, size = model.prior.plausible.ends[self.whole], self._size(model)
         other: Side = "b" if self.whole == "a" else "a"
-        raking, limited = Regression(self._terms(model), end.size, shrink=False), np.ones(len(w))
+        raking, limited = Regression(self._terms(model), end.size), np.ones(len(w))
         factor = limited
         for _ in range(_MOST_SWEEPS):
             raked = np.exp(raking.poisson(size, size * end.totals(w * limited)))[end.record]
@@ -327,7 +327,7 @@ def against_the_links(added: float, wrong: Array) -> str:
 
 def raked(terms: list[Basis], values: Array, wanted: Array) -> Array:
     """Factors by which the records' values add up to those wanted, in every term."""
-    raking, factor = Regression(terms, len(values), shrink=False), np.ones(len(values))
+    raking, factor = Regression(terms, len(values)), np.ones(len(values))
     for _ in range(_MOST_SWEEPS):
         before, factor = factor, np.exp(raking.poisson(wanted, values))
         if values @ np.abs(factor - before) <= _TOLERANCE * values.sum():

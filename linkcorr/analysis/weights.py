@@ -13,15 +13,17 @@ keys, they share the true pairs' association, and the two cancel.
 """
 
 from collections.abc import Mapping
+from copy import deepcopy
 from functools import cached_property
-from itertools import combinations, product
-from typing import NamedTuple
+from itertools import chain, combinations, product
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
-from linkcorr.analysis.basis import Basis, Regression, patterns
+from linkcorr.analysis.basis import Basis, Regression, patterns, predictor
 from linkcorr.analysis.columns import Source
-from linkcorr.analysis.margins import Margin, Rates
+from linkcorr.analysis.margins import Margin
 from linkcorr.analysis.prior import Prior
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Ends, Side
@@ -34,6 +36,14 @@ _STILL = 0.003
 """EM ends when a step moves the weights by this share of their summed variance."""
 
 _MOST_STEPS = 50
+_POWER_STEPS = 10
+_BACK_AND_FORTH: list[tuple[Side, Side]] = [("a", "b"), ("b", "a")]
+
+_FREEDOM = 90
+"""Over its number of coefficients, the narrowest prior that a term of the association can have."""
+
+_FALSE_PATTERNS = 10_000
+"""Of the patterns that only surely false pairs have, a sample of this size is enough."""
 
 _MOST_MISSING = 0.9
 """Of the information on a coefficient."""
@@ -51,18 +61,23 @@ class Error(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """The weight ``w`` of each plausible pair, the ``errors`` of the marks, and the steps of EM."""
+    """The weight ``w`` of each plausible pair, and the marks that give it.
+
+    ``shift`` is the part of the log odds that keeps the number of matches.
+    """
 
     w: Array
-    errors: list[Error]
-    steps: int
+    margins: dict[Side, Margin]
+    association: Regression
+    shift: float
 
 
 class Model:
     """The pairs of a prior, counted together wherever they have the same ``pattern`` of terms.
 
     ``survey`` has the survey weights of one file, if it is a sample. ``kept`` names a file for
-    which having a match is itself a result, so that its marks must not fade.
+    which having a match is itself a result, so that its marks must not fade. ``named`` are the
+    terms of the user's own columns, if there are others too.
     """
 
     def __init__(
@@ -71,38 +86,38 @@ class Model:
         terms: Mapping[Source, list[Basis]],
         survey: Mapping[Side, Array],
         kept: Side | None,
+        named: Mapping[Source, list[Basis]] | None = None,
     ) -> None:
-        self.prior, self.by_record, self.survey = prior, terms, survey
+        self.prior, self.survey, self._by_record = prior, survey, terms
+        self.named = named or terms
         pairs, rows = prior.pairs, len(prior.plausible)
-        d = {side: np.ones(end.size) for side, end in pairs.ends.items()}
+        self._of_records = d = {side: np.ones(end.size) for side, end in pairs.ends.items()}
         self._as_true = np.ones(len(pairs))
         for side, weights in survey.items():
             # They then sum to Kish's effective size, so that a prior keeps its meaning.
             d[side] = weights * weights.sum() / (weights @ weights)
             self._as_true = d[side][pairs.ends[side].record]
         as_false = self._as_true * prior.likeness()
-        self._record_weights = d
 
-        mimicked = ERROR_WITH_SCORES if prior.calibration.scored else 0
-        self._margins = {
-            side: Margin.of(
-                prior,
-                side,
-                terms[side],
-                (d[side], self._as_true, as_false),
-                0 if side == kept else mimicked,
-            )
-            for side in pairs.ends
-            if terms[side]
-        }
-        codes = {side: x.pattern[pairs.ends[side].record] for side, x in self._margins.items()}
+        margins, codes = {}, {}
+        for side, end in pairs.ends.items():
+            if terms[side]:
+                pattern, example = patterns([term.codes for term in terms[side]], end.size)
+                own = [term.take(example) for term in terms[side]]
+                mimicked = ERROR_WITH_SCORES if prior.calibration.scored and side != kept else 0
+                margins[side] = Margin(
+                    prior, side, own, pattern, (d[side], self._as_true, as_false), mimicked
+                )
+                codes[side] = pattern[end.record]
+
         pattern, example = patterns(
             [*codes.values(), *(x.codes for x in terms["pair"])], len(pairs)
         )
-        self.size, self.pattern = len(example), pattern[:rows].copy()
-        self._in_margin = {side: own[example] for side, own in codes.items()}
+        surely_false = np.bincount(pattern[rows:], as_false[rows:], len(example))
+        self._surely_false, used = _thinned(surely_false, pattern[:rows].max() + 1)
+        self.size, self.pattern, example = len(used), pattern[:rows].copy(), example[used]
         self._as_false = as_false[:rows].copy()
-        self._surely_false = np.bincount(pattern[rows:], as_false[rows:], self.size)
+        self._in_margin = {side: own[example] for side, own in codes.items()}
 
         records: dict[Source, Array] = {
             "a": pairs.a.record[example],
@@ -112,106 +127,152 @@ class Model:
         self._terms = {
             source: [term.take(records[source]) for term in own] for source, own in terms.items()
         }
-        self._products = {
-            (x, y): x * y
-            for one, other in combinations(self._terms.values(), 2)
-            for x, y in product(one, other)
-        }
+        self._factors = [
+            xy for two in combinations(self._terms.values(), 2) for xy in product(*two)
+        ]
+        products = [x * y for x, y in self._factors]
+        # To shrink an association is to attenuate it, so only a large one may be shrunk far.
+        association = Regression(products, self.size, [_FREEDOM / len(term) for term in products])
+        self._start = Fit(prior.probability[:rows], margins, association, shift=0.0)
+
+    @classmethod
+    def of(
+        cls,
+        prior: Prior,
+        terms: Mapping[Source, list[Basis]],
+        survey: Mapping[Side, Array],
+        kept: Side | None,
+    ) -> Self:
+        """With an index of each file's columns as one more number, if any column is a number.
+
+        A pair is telling where an outcome is far from what all the other columns together foretell,
+        and a sum over the columns, one at a time, cannot say that.
+        """
+        model = cls(prior, terms, survey, kept)
+        own = [terms["a"], terms["b"]]
+        if not all(own) or max(map(len, own)) == 1 or all(x.is_category for x in chain(*own)):
+            return model
+        return cls(prior, model._with_indices(), survey, kept, named=terms)
 
     def with_a_total(self, file: Side) -> list[Basis]:
-        """The terms of a file's records, after one that has them all."""
+        """The named terms of a file's records, after one that has them all."""
         everyone = np.zeros(self.prior.pairs.ends[file].size, dtype=np.intp)
-        return [Basis.of_codes(everyone), *self.by_record[file]]
+        return [Basis.of_codes(everyone), *self.named[file]]
 
     @cached_property
-    def own_fit(self) -> Fit:
+    def fit(self) -> Fit:
         """From the prior's own probabilities."""
-        return self.fit(self.prior.probability)
+        return self._em(self._start, self.prior.probability, false_rates=True)
+
+    def refit(self, probability: Array) -> Fit:
+        """From other probabilities of all the pairs.
+
+        To be told that more pairs are false is to learn nothing of which records have them, so
+        those rates stay. Otherwise EM could take one cell's true pairs for all the further ones.
+        """
+        if np.array_equal(probability, self.prior.probability):
+            return self.fit
+        return self._em(self.fit, probability, false_rates=False)
 
     @cached_property
     def moves(self) -> list[Array]:
         """The change in the weights with one standard error of each doubt about the calibration."""
-        moves = []
-        for other, distance in steps_of(self.prior.calibration.alternatives, "Intervals"):
-            w, _, steps = self.own_fit
-            moved = self._em(self.prior.in_order(other), steps)[0] - w
-            moves.append((moved / distance).astype(np.float32))
-        return moves
+        return [
+            ((self.refit(self.prior.in_order(other)).w - self.fit.w) / distance).astype(np.float32)
+            for other, distance in steps_of(self.prior.calibration.alternatives, "Intervals")
+        ]
 
-    def fit(self, probability: Array) -> Fit:
-        """From other probabilities of all the pairs. The number of matches stays theirs."""
-        w, association, rates, steps = self._em(probability)
-        return Fit(w, self._errors(w, association, rates), steps)
-
-    def _em(
-        self, probability: Array, steps: int | None = None
-    ) -> tuple[Array, Regression, dict[Side, Rates], int]:
-        """Until the weights are still, or for some ``steps``."""
-        pairs, rows = self.prior.plausible, len(self.pattern)
-        w0, as_true = probability[:rows], self._as_true[:rows]
-        matches, variance = self._as_true @ probability, w0 @ (1 - w0)
-        # To be told that more pairs are false is to learn nothing of what false pairs are like.
-        # Otherwise EM could take some cell's true pairs for all the further false ones.
-        as_false = self._as_false * np.minimum(
-            (1 - self.prior.probability[:rows] + 1e-9) / (1 - w0 + 1e-9), 1
-        )
-        rates = {side: Rates(margin) for side, margin in self._margins.items()}
-        alone = {side: Regression(x.terms, len(x.records)) for side, x in self._margins.items()}
-        association = Regression(list(self._products.values()), self.size)
-
-        w, shift, step = w0, 0.0, 0
-        while step < (steps or _MOST_STEPS):
-            true = self._totals(as_true * w)
-            false = self._surely_false + self._totals(as_false * (1 - w))
-            overall = np.log((true.sum() + 0.5) / (false.sum() + 0.5))
-            mark, offset = np.full(self.size, shift), np.full(self.size, overall)
-            for side, at in self._in_margin.items():
-                matched = true if side in self.survey or not self.survey else self._totals(w)
-                counts = [
-                    np.bincount(at, x, len(self._margins[side].records))
-                    for x in (true, false, matched)
-                ]
-                mark += rates[side].mark(*counts)[at]
-                offset += alone[side].logistic(counts[0], counts[1], overall)[at]
-            mark += association.logistic(true, false, offset)
-
-            before, w = w, pairs.capped(_tilted(pairs, w0, np.exp(mark)[self.pattern]))
-            room = w * np.minimum.reduce(
-                [(1 - end.matched(w))[end.record] for end in pairs.single_ends]
-            )
-            change = np.clip((matches - as_true @ w) / (as_true @ room + 1e-12), -1, 1)
-            w, shift, step = w + change * room, shift + change, step + 1
-            if steps is None and np.abs(w - before).sum() <= _STILL * variance:
-                break
-        return w, association, rates, step
-
-    def _totals(self, values: Array) -> Array:
-        return np.bincount(self.pattern, values, self.size)
-
-    def _errors(self, w: Array, association: Regression, rates: dict[Side, Rates]) -> list[Error]:
+    def errors(self, fit: Fit) -> list[Error]:
         """Of the terms that no later one holds. The errors of the rest are part of theirs."""
+        w = fit.w
         held = {x for own in self._terms.values() for x, y in combinations(own, 2) if y.holds(x)}
         of_pairs = self._totals(self._as_true[: len(w)] * w * (1 - w))
         errors = []
-        for ((x, y), term), known in zip(
-            self._products.items(), association.variances, strict=True
+        for (x, y), term, known in zip(
+            self._factors, fit.association.terms, fit.association.variances, strict=True
         ):
             if not {x, y} & held:
                 shape = len(x), len(y)
                 errors.append(
                     self._error(term, known.reshape(shape), term.totals(of_pairs).reshape(shape))
                 )
-        for side, own in rates.items():
+        for side, margin in fit.margins.items():
             # In a margin it matters only whether a record has a match, and not which.
-            end = self.prior.plausible.ends[side]
-            of_records = self._record_weights[side] * end.matched(w) * (1 - end.matched(w))
+            matched = self.prior.plausible.ends[side].matched(w)
+            of_records = self._of_records[side] * matched * (1 - matched)
             for term, by_record, known in zip(
-                self._terms[side], self.by_record[side], own.variances, strict=True
+                self._terms[side], self._by_record[side], margin.variances(), strict=True
             ):
                 if term not in held:
-                    variance = by_record.totals(of_records) if end.single else term.totals(of_pairs)
+                    variance = (
+                        by_record.totals(of_records) if margin.single else term.totals(of_pairs)
+                    )
                     errors.append(self._error(term, known, variance))
         return errors
+
+    def _em(self, start: Fit, probability: Array, *, false_rates: bool) -> Fit:
+        """Until the weights are still. The number of matches stays that of the probabilities."""
+        pairs, w0 = self.prior.plausible, probability[: len(self.pattern)]
+        as_true, matches = self._as_true[: len(w0)], float(self._as_true @ probability)
+        w, margins, association, shift = deepcopy(start)
+        for _ in range(_MOST_STEPS):
+            true = self._totals(as_true * w)
+            false = self._surely_false + self._totals(self._as_false * (1 - w))
+            overall = np.log((true.sum() + 0.5) / (false.sum() + 0.5))
+            mark, apart = np.full(self.size, shift), np.full(self.size, overall)
+            for side, margin in margins.items():
+                at = self._in_margin[side]
+                matched = true if side in self.survey or not self.survey else self._totals(w)
+                own_true, own_false, matched = (
+                    np.bincount(at, x, len(margin.records)) for x in (true, false, matched)
+                )
+                margin.fit_matches(own_true, matched)
+                if false_rates:
+                    margin.fit_false_pairs(own_false)
+                mark += margin.mark()[at]
+                apart += margin.true_over_false.logistic(own_true, own_false, overall)[at]
+            mark += association.logistic(true, false, apart)
+
+            before, tilted = w, _tilted(pairs, w0, np.exp(mark)[self.pattern])
+            w, change = towards_a_total(pairs, tilted, as_true, matches)
+            shift += change
+            if np.abs(w - before).sum() <= _STILL * (w0 @ (1 - w0)):
+                break
+        return Fit(w, margins, association, shift)
+
+    def _with_indices(self) -> dict[Source, list[Basis]]:
+        """The terms, with the scores u(x) and v(y) whose product best follows the association."""
+        w, _, association, _ = self.fit
+        true = self._totals(self._as_true[: len(w)] * w)
+        tables = {}
+        for (x, y), beta in zip(self._factors, association.coefficients, strict=True):
+            tables[x, y] = beta.reshape(len(x), len(y))
+            tables[y, x] = tables[x, y].T
+
+        # Power iteration: each file's score is the association's mean product with the other's.
+        score, coefficients = np.random.default_rng(0).normal(size=self.size), {}
+        for side, other in _BACK_AND_FORTH * _POWER_STEPS:
+            score = true * (score - np.average(score, weights=true))
+            totals = {
+                y: y.totals(score) / (np.abs(score).sum() + 1e-300) for y in self._terms[other]
+            }
+            coefficients[side] = [
+                np.sum([tables[x, y] @ totals[y] for y in totals], axis=0)
+                for x in self._terms[side]
+            ]
+            score = predictor(self._terms[side], coefficients[side])
+
+        terms = dict(self._by_record)
+        for side, own in coefficients.items():
+            if len(own) > 1:
+                terms[side] = [
+                    *terms[side],
+                    Basis.of_number(pd.Series(predictor(terms[side], own))),
+                ]
+        return terms
+
+    def _totals(self, values: Array) -> Array:
+        return np.bincount(self.pattern, values, self.size)
 
     def _error(self, term: Basis, known: Array, variance: Array) -> Error:
         """The coefficients would have the variances ``known`` if the true pairs were known.
@@ -221,6 +282,27 @@ class Model:
         missing = np.minimum(variance * known, _MOST_MISSING)
         of_the_model = ERROR_WITH_SCORES if self.prior.calibration.scored else ERROR_WITH_KEYS
         return Error(term, np.sqrt(known / (1 - missing) + of_the_model**2), variance)
+
+
+def towards_a_total(pairs: Ends, w: Array, weight: Array, total: float) -> tuple[Array, float]:
+    """One step of a shift in all the log odds, towards a weighted number of matches, and its size.
+
+    No record is left with more than its one match.
+    """
+    w = pairs.capped(w)
+    slope = w * np.minimum.reduce([(1 - end.matched(w))[end.record] for end in pairs.single_ends])
+    change = float(np.clip((total - weight @ w) / (weight @ slope + 1e-12), -1, 1))
+    return w + change * slope, change
+
+
+def _thinned(counts: Array, first: int) -> tuple[Array, Array]:
+    """The counts and places of the ``first`` patterns, and of a systematic sample of the rest."""
+    rest = counts[first:]
+    if len(rest) > _FALSE_PATTERNS:
+        unit = rest.sum() / _FALSE_PATTERNS + 1e-300
+        rest = unit * np.diff(np.round(np.cumsum(rest) / unit), prepend=0)
+    used = np.concatenate([np.arange(first), first + np.flatnonzero(rest)])
+    return np.concatenate([counts[:first], rest])[used], used
 
 
 def _tilted(pairs: Ends, w: Array, factor: Array) -> Array:
