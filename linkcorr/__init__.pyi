@@ -25,6 +25,7 @@ from .functions import v_prag_fun as v_prag_fun
 from .functions import var_fun as var_fun
 from .linkage.example import example_files as example_files
 from .linkage.links import Links as Links
+from .linkage.loading import load as load
 from .linkage.matches import Matches as Matches
 from .linkage.pairs import Pairs as Pairs
 from .neighbours.error_rates import ErrorRates as ErrorRates

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -15,12 +16,14 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side
 from linkcorr.intake.candidates import Candidates
+from linkcorr.intake.identity import Identity
 from linkcorr.intake.lookup import ids_of, places_of_ids
+from linkcorr.linkage.archive import as_path
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.quality import Quality, by_threshold, quality_of
+from linkcorr.linkage.saved import Saved
 from linkcorr.matching.calibration import Calibration
-from linkcorr.matching.calibrator import Calibrator, tangled
-from linkcorr.matching.selection import describe
+from linkcorr.matching.calibrator import tangled
 from linkcorr.results.correction import Correction
 from linkcorr.results.display import Displayed, Summary
 from linkcorr.tables.crosstab import Missing, Names
@@ -35,8 +38,9 @@ class Matches(Displayed):
     """The probability that each candidate pair is a true match. `Pairs.calibrate` returns it."""
 
     _pairs: Candidates
-    _calibrator: Calibrator
     _calibration: Calibration
+    _links: Array  # the places of the usual links
+    _usual: str  # how those were chosen
 
     @cached_property
     def probability(self) -> pd.Series:
@@ -196,9 +200,8 @@ class Matches(Displayed):
             With ``precision``, ``recall``, ``conf_int()`` and ``to_frame()``. Recall is the share
             of the true matches among the candidates.
         """
-        calibrator = self._calibrator
         if links is None:
-            return quality_of(self._calibration, calibrator.usual_links, self._usual)
+            return quality_of(self._calibration, self._links, self._usual)
         if isinstance(links, Links):
             places, description = places_of_ids(self._pairs, links.index), links.description
         else:
@@ -224,19 +227,39 @@ class Matches(Displayed):
         """What was read, how many matches there are, and how good the usual links are."""
         pairs, w = self._pairs, self._calibration.probability
         title = f"About {w.sum():,.0f} true matches among {len(pairs):,} candidate pairs"
-        quality = self.quality().listing(level) if len(self._calibrator.usual_links) else []
-        links = self._calibrator.usual_links
+        links = self._links
+        quality = self.quality().listing(level) if len(links) else []
         changes = against_the_links(w.sum() - w[links].sum(), 1 - w[links])
         return Summary.of(title, *pairs.notes, self._source, changes, *quality)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Keep the calibration in a file, which `linkcorr.load` and the command line read.
+
+        It holds the ids of the records, and none of their other fields.
+
+        Parameters
+        ----------
+        path
+            By custom it ends in ``.linkcorr``. Earlier saved matches are replaced.
+        """
+        pairs = self._pairs
+        Saved(
+            calibration=self._calibration,
+            links=self._links,
+            links_description=self._usual,
+            files={side: Identity.of(file) for side, file in pairs.files.items()},
+            scores=pairs.scores,
+            score_name=None if pairs.scores is None else str(pairs.score_name),
+            linker_probability=pairs.linker_probability,
+            accepted=pairs.accepted,
+            side=pairs.side,
+            notes=pairs.notes,
+        ).write(as_path(path))
 
     @property
     def _ranking(self) -> Array:
         scores = self._pairs.scores
         return self._calibration.probability.round(2) if scores is None else scores
-
-    @property
-    def _usual(self) -> str:
-        return describe(self._calibrator.usual_selection, self._pairs.scores)
 
     @property
     def _source(self) -> str:
@@ -253,5 +276,5 @@ class Matches(Displayed):
         scope = scope_of(pairs.files, calibration.graph, sample, **beyond)
         notes = [*pairs.notes, self._source, f"The usual links are {self._usual}."]
         evaluation = [f"The linker proposed {len(pairs):,} candidate pairs.", self._source]
-        links = self._calibrator.usual_links
+        links = self._links
         return LinkedData(Rows.of(calibration, links, columns, scope, sample, notes, evaluation))

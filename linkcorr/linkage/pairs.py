@@ -14,7 +14,7 @@ from linkcorr.linkage.matches import Matches
 from linkcorr.matching.calibrator import PRECISION_ERROR, Calibrator
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.reviewed import Review
-from linkcorr.matching.selection import DESCRIPTIONS, Seed, Selection
+from linkcorr.matching.selection import DESCRIPTIONS, Seed, Selection, describe
 from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.neighbours.estimation import estimate_errors
 
@@ -64,7 +64,8 @@ class Pairs(Candidates):
         """
         calibrator = self._calibrator(many)
         answers = None if review is None else Review(*read_sheet(review, self))
-        return Matches(self, calibrator, calibrator.of(answers))
+        usual = describe(calibrator.usual_selection, self.scores)
+        return Matches(self, calibrator.of(answers), calibrator.usual_links, usual)
 
     def review_sample(
         self, size: int = 300, *, rng: Seed = 0, many: Side | None = None
