@@ -10,7 +10,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from linkcorr.cli import correct, errors, reproduce, review, validate
+from linkcorr.cli import calibrate, correct, errors, export, reproduce, review, validate
 from linkcorr.cli.messages import with_flags
 from linkcorr.common.output import ENDING_SIGNALS
 from linkcorr.common.text import printable
@@ -18,6 +18,8 @@ from linkcorr.common.text import printable
 COMMANDS = {
     "correct": correct,
     "review": review,
+    "calibrate": calibrate,
+    "export": export,
     "errors": errors,
     "reproduce": reproduce,
     "validate": validate,

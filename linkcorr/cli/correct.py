@@ -13,6 +13,8 @@ EXAMPLES = """examples:
                              --review sheet.xlsx --out table.xlsx
   a cohort and deaths    linkcorr correct pairs.csv --a cohort.csv --b deaths.csv \\
                              --rows age smoker --matched --risk-ratio --reference no --adjust age
+  saved matches          linkcorr correct matches.linkcorr --a survey.csv --b register.csv \\
+                             --rows education --cols job
   a table of counts      linkcorr correct table.csv --q 0.9
   one row for each link  linkcorr correct links.csv --rows state --cols band --audit 186/200
   a q for each block     linkcorr correct links.csv --rows state --cols band \\
@@ -21,12 +23,14 @@ EXAMPLES = """examples:
 
 def add_arguments(command: ArgumentParser) -> None:
     command.usage = "%(prog)s FILE [options]"
-    command.add_argument("file", type=Path, metavar="FILE", help=options.FORMATS)
+    command.add_argument(
+        "file", type=Path, metavar="FILE", help=f"{options.FORMATS}; or saved matches"
+    )
     _add_table(command)
-    _add_survey(command)
+    options.add_survey(command)
     figures.add_arguments(command)
     options.add_pairs(command)
-    _add_matches(command)
+    options.add_matches(command, "for pairs: the table of the true matches")
     _add_links(command)
     _add_counts(command)
     options.add_reading(command)
@@ -74,38 +78,6 @@ def _add_table(command: ArgumentParser) -> None:
         )
 
 
-def _add_survey(command: ArgumentParser) -> None:
-    add = command.add_argument_group("a survey's design").add_argument
-    add(
-        "--weights",
-        metavar="COLUMN",
-        help="survey weights: the people that a record stands for. It is still one observation, "
-        "unlike a row with a --count",
-    )
-    add("--strata", metavar="COLUMN", help="the strata of the sample")
-    add("--clusters", metavar="COLUMN", help="its primary sampling units")
-    add("--sampled", choices=["a", "b"], help="the file that is the sample, if both have those")
-
-
-def _add_matches(command: ArgumentParser) -> None:
-    add = command.add_argument_group("for pairs: the table of the true matches").add_argument
-    options.add_review(add)
-    options.add_many(add)
-    add(
-        "--recall",
-        nargs="+",
-        metavar="SHARE",
-        help="the share of the true matches that is among the pairs; by group, LABEL=SHARE ...",
-    )
-    add("--recall-by", metavar="COLUMN", help="the column with those groups")
-    add(
-        "--complete",
-        choices=["a", "b"],
-        help="a file of which every record has a match; the table is reweighted to all of it",
-    )
-    add("--reweight-by", nargs="+", metavar="COLUMN", help="further columns of that file for this")
-
-
 def _add_links(command: ArgumentParser) -> None:
     group = command.add_argument_group("a table of links that are correct with probability q")
     add = group.add_mutually_exclusive_group().add_argument
@@ -144,10 +116,11 @@ def _add_counts(command: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from linkcorr.cli import from_counts, from_pairs, writing
+    from linkcorr.linkage.archive import is_saved
 
     writing.check(args)
     figures.check(args)
-    source = from_pairs if args.a or args.b else from_counts
+    source = from_pairs if args.a or args.b or is_saved(args.file) else from_counts
     result = source.corrected_table(args)
     further = figures.work_out(args, result)
     summaries = [result.summary(args.level), *figures.summaries(further, args.level)]

@@ -12,6 +12,7 @@ PURPOSE = "estimate a linkage's error rates"
 EXAMPLES = """examples:
   linkcorr errors pairs.csv --a survey.csv --b register.csv --plot fit.png
   linkcorr errors pairs.csv --a survey.csv --b register.csv --review sheet.xlsx
+  linkcorr errors matches.linkcorr --a survey.csv --b register.csv
   linkcorr errors histogram.csv --other-size 20000 --out rates.json
   linkcorr errors --histogram 475 3968 532 25"""
 
@@ -25,7 +26,7 @@ def add_arguments(command: ArgumentParser) -> None:
         type=Path,
         nargs="?",
         metavar="FILE",
-        help="pairs, or a histogram with the columns neighbours and records",
+        help="pairs, saved matches, or a histogram with the columns neighbours and records",
     )
     add = command.add_argument_group("precision and recall, in place of the model").add_argument
     options.add_review(add)
@@ -79,16 +80,17 @@ def _of_histogram(args: Namespace) -> None:
 def _of_pairs(args: Namespace) -> None:
     """The neighbour model's rates. Where it cannot give them, precision and recall may be had."""
     from linkcorr.cli import reading, writing
+    from linkcorr.linkage.archive import is_saved
 
     options.refuse(args, ["histogram", "other_size"], "is not for pairs")
-    if for_quality := options.given(args, _FOR_QUALITY):
+    for_quality = ["saved matches"] if is_saved(args.file) else options.given(args, _FOR_QUALITY)
+    if for_quality:
         options.refuse(args, _FOR_MODEL, f"cannot go with {for_quality[0]}")
     with reading.reader_of(args) as reader:
         a, b = reading.linked_files(args, reader)
-        review = reading.review_of(args, reader, a, b)
-        pairs = reading.pairs_of(args, reader, a, b)
+        source = reading.source_of(args, reader, a, b)
 
-    notes = reader.notes
+    pairs, notes = source.pairs, reader.notes
     if not for_quality:
         try:
             fit = pairs.estimate_errors(G=args.G, common_p=not args.p_per_class).noting(notes)
@@ -102,7 +104,7 @@ def _of_pairs(args: Namespace) -> None:
             writing.deliver(args, fit, fit.summary(args.level))
             return
 
-    matches = pairs.calibrate(review, many=args.many)
+    matches = source.matches()
     quality = matches.quality(pairs.select(args.select) if args.select else None)
     summaries = [matches.summary(args.level), *notes]
     if args.select:

@@ -13,6 +13,7 @@ _PHRASES = {
     "q=, as a number or as the Audit of links.audit_sample(200)": "--q or --audit",
     "pairs.calibrate().quality()": "--select all",
     "correct the table of the links that select gives": "pass --select all",
+    "keep= or lc.MATCHED is moot": "there are no unmatched records to count",
     "lc.MATCHED": "--matched",
     "size must": "--size must",
     "level must": "--level must",

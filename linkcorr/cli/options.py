@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 FORMATS = "CSV, TSV, xlsx, Parquet, Stata, SPSS or SAS"
+PAIRS_OR_SAVED = f"the pairs, as {FORMATS}; or saved matches"
 
-FOR_PAIRS = (
-    *("a_id", "b_id", "pair_ids", "row_numbers", "score", "lower_is_better", "threshold"),
+FOR_LINKERS_OUTPUT = (
+    *("pair_ids", "row_numbers", "score", "lower_is_better", "threshold"),
     *("flag", "a_name", "source_column"),
 )
-
+FOR_PAIRS = ("a_id", "b_id", *FOR_LINKERS_OUTPUT)
 
 FOR_MATCHES = ("matched", "many", "recall", "recall_by", "complete", "reweight_by")
 
@@ -77,6 +78,64 @@ def add_many(add: Callable[..., object]) -> None:
         "--many",
         choices=["a", "b"],
         help="a file whose records may have several matches, as a person has hospital episodes",
+    )
+
+
+def add_survey(command: ArgumentParser) -> None:
+    """How one of the files was sampled."""
+    add = command.add_argument_group("a survey's design").add_argument
+    add(
+        "--weights",
+        metavar="COLUMN",
+        help="survey weights: the people that a record stands for. It is still one observation",
+    )
+    add("--strata", metavar="COLUMN", help="the strata of the sample")
+    add("--clusters", metavar="COLUMN", help="its primary sampling units")
+    add("--sampled", choices=["a", "b"], help="the file that is the sample, if both have those")
+
+
+def add_matches(command: ArgumentParser, title: str) -> None:
+    """How to calibrate, and what is known of the matches that were missed."""
+    add = command.add_argument_group(title).add_argument
+    add_review(add)
+    add_many(add)
+    add(
+        "--recall",
+        nargs="+",
+        metavar="SHARE",
+        help="the share of the true matches that is among the pairs; by group, LABEL=SHARE ...",
+    )
+    add("--recall-by", metavar="COLUMN", help="the column with those groups")
+    add(
+        "--complete",
+        choices=["a", "b"],
+        help="a file of which every record has a match; the result is reweighted to all of it",
+    )
+    add("--reweight-by", nargs="+", metavar="COLUMN", help="further columns of that file for this")
+
+
+def add_columns(command: ArgumentParser) -> None:
+    """The columns of a linked data set."""
+    add = command.add_argument_group("the columns").add_argument
+    for side in "ab":
+        add(f"--{side}-columns", nargs="+", metavar="COLUMN", help=f"those of file {side}")
+    add(
+        "--cross",
+        nargs="+",
+        action="append",
+        metavar="COLUMN",
+        help="columns of one file whose interaction is to be analysed; repeat it for several",
+    )
+    add(
+        "--keep",
+        choices=["a", "b"],
+        help="a file whose unmatched records are kept too, with a column 'matched'",
+    )
+    add("--categories", nargs="+", metavar="COLUMN", help="columns to read as text, as typed")
+    add(
+        "--date-format",
+        metavar="FORMAT",
+        help="of dates that are not written as 2024-12-31, such as %%d/%%m/%%Y",
     )
 
 

@@ -11,11 +11,11 @@ EXAMPLES = """examples:
   linkcorr review pairs.csv --a survey.csv --b register.csv --size 300 --out sheet.xlsx
 
 Fill in the column 'correct' with yes or no, and leave a pair blank if you cannot tell. Then give
-the sheet to linkcorr correct or linkcorr errors, with --review sheet.xlsx."""
+the sheet to linkcorr calibrate, correct, errors or export, with --review sheet.xlsx."""
 
 
 def add_arguments(command: ArgumentParser) -> None:
-    command.add_argument("file", type=Path, metavar="FILE", help=f"the pairs: {options.FORMATS}")
+    command.add_argument("file", type=Path, metavar="FILE", help=options.PAIRS_OR_SAVED)
     add = command.add_argument_group("the sheet").add_argument
     add(
         "--out",
@@ -45,14 +45,19 @@ def run(args: Namespace) -> None:
                 raise ValueError(f"--fields names {name!r}, which neither file has")
         for file in (a, b):
             file.texts += filter(file.records.has, args.fields or file.records.named)
-        pairs = reading.pairs_of(args, reader, a, b)
+        shown = {f"{side}_{name}" for side, file in (("a", a), ("b", b)) for name in file.texts}
+        source = reading.source_of(args, reader, a, b)
 
-    sheet = pairs.review_sample(args.size, rng=args.seed, many=args.many)
+    pairs = source.pairs
+    sheet = pairs.review_sample(args.size, rng=args.seed, many=source.many)
+    # Further columns may have been read, to know the files by.
+    sheet = sheet.loc[:, sheet.columns.isin(["a", "b", *shown, "correct"])]
     content = render_review(sheet, args.out)
     _check_out(args.out)  # again, since the work may have taken a while
     write_all({args.out: content})
     wrote = f"Wrote {len(sheet):,} of the {len(pairs):,} pairs to {args.out}."
-    then = f"Fill in its column 'correct' with yes or no, and pass --review {args.out}."
+    to = "" if source.saved is None else " with the pairs to linkcorr calibrate"
+    then = f"Fill in its column 'correct' with yes or no, and pass --review {args.out}{to}."
     writing.show("\n".join([wrote, *pairs.notes, *reader.notes, then]))
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from linkcorr.cli.messages import advice_with_flags
 from linkcorr.common import checks
 from linkcorr.common.output import write_all
-from linkcorr.files.exports import check_outputs, frame_file, render
+from linkcorr.files.exports import ENDINGS, check_outputs, frame_file, render
 from linkcorr.files.review_sheet import is_review_sheet
 from linkcorr.linkage.matches import Matches
 from linkcorr.linkage.quality import Quality
@@ -25,9 +25,15 @@ if TYPE_CHECKING:
 def check(args: Namespace) -> None:
     """Refuse, before any work is done, an output that cannot or may not be written."""
     checks.confidence(args.level)
-    inputs = [args.file, args.a, args.b, getattr(args, "review", None)]
-    check_outputs(_outputs(args), inputs)
-    _spare_review_sheets(args)
+    check_files(args, _outputs(args), ENDINGS)
+
+
+def check_files(
+    args: Namespace, outputs: Mapping[str, Path], endings: Mapping[str, Collection[str]]
+) -> None:
+    """The same for some ``outputs``, by their options, each of which has its ``endings``."""
+    check_outputs(outputs, [args.file, args.a, args.b, getattr(args, "review", None)], endings)
+    _spare_review_sheets(outputs)
 
 
 def deliver(
@@ -56,7 +62,7 @@ def deliver_quality(args: Namespace, matches: Matches, quality: Quality, summary
 def _deliver(args: Namespace, summary: str, content: Callable[[str, Path], bytes]) -> None:
     os.environ["MPLBACKEND"] = "agg"
     files = {path: content(option, path) for option, path in _outputs(args).items()}
-    _spare_review_sheets(args)
+    _spare_review_sheets(_outputs(args))
     write_all(files)
     show(advice_with_flags(summary))
 
@@ -76,8 +82,8 @@ def _outputs(args: Namespace) -> dict[str, Path]:
     return {option: path for option, path in paths.items() if path}
 
 
-def _spare_review_sheets(args: Namespace) -> None:
-    for option, path in _outputs(args).items():
+def _spare_review_sheets(outputs: Mapping[str, Path]) -> None:
+    for option, path in outputs.items():
         if is_review_sheet(path):
             raise ValueError(
                 f"{option} {path} is a review sheet, which is never overwritten; "

@@ -1,7 +1,7 @@
 """Results as the contents of CSV, JSON, Excel and image files."""
 
 import json
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,7 +28,11 @@ ENDINGS = {
 }
 
 
-def check_outputs(outputs: Mapping[str, Path], inputs: Iterable[Path | None]) -> None:
+def check_outputs(
+    outputs: Mapping[str, Path],
+    inputs: Iterable[Path | None],
+    endings: Mapping[str, Collection[str]],
+) -> None:
     """Refuse an output of an unknown kind, or one that would replace an input or another output."""
     taken = [path for path in inputs if path]
     for option, path in outputs.items():
@@ -37,8 +41,8 @@ def check_outputs(outputs: Mapping[str, Path], inputs: Iterable[Path | None]) ->
                 path.exists() and other.exists() and path.samefile(other)
             ):
                 raise ValueError(f"{option} {path} would overwrite {other}; choose another name")
-        if path.suffix.lower() not in ENDINGS[option]:
-            raise ValueError(f"{option} must end in {' or '.join(ENDINGS[option])}, unlike {path}")
+        if path.suffix.lower() not in endings[option]:
+            raise ValueError(f"{option} must end in {' or '.join(endings[option])}, unlike {path}")
         taken.append(path)
 
 
@@ -82,8 +86,8 @@ def frame_file(frame: pd.DataFrame, ending: str) -> bytes:
 
         return plain_workbook(frame)
     frame = frame.rename(columns=for_spreadsheet)
-    for name in frame.select_dtypes(exclude="number"):
-        frame[name] = frame[name].astype(object).map(for_spreadsheet)
+    for name in frame.select_dtypes(exclude=["number", "bool", "datetime"]):
+        frame[name] = frame[name].map(for_spreadsheet, na_action="ignore")
     return frame.to_csv(sep=_SEPARATORS[ending], index=False).encode()
 
 

@@ -16,7 +16,7 @@ from linkcorr.tables.crosstab import Missing, label_order
 from linkcorr.tables.labelled import MISSING
 
 _NO_VALUE = re.compile(r"#N/A|#SPILL!|#NAME\?|#[A-Z/0]+!|#(formula|merged) .*!")
-_MAY_BE_MISSING = ("NA", "N/A", "<NA>", "NaN", "nan", "NULL", r"\N", ".")
+MAY_BE_MISSING = ("NA", "N/A", "<NA>", "NaN", "nan", "NULL", r"\N", ".")
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def check_labels(labels: Iterable[str], owner: str, reading: Reading, missing: M
                 f"{owner} has a cell with no value: {label!r}. Put its value there (a spreadsheet "
                 "stores those of formulas when it saves), or name it with --na if it is missing"
             )
-        if missing == "drop" and label in _MAY_BE_MISSING:
+        if missing == "drop" and label in MAY_BE_MISSING:
             raise ValueError(
                 f"{owner} has the label {label!r}. Pass --na {label} if that is a missing value, "
                 "or --exact-labels if it is a category"

@@ -11,19 +11,29 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from linkcorr.analysis.basis import FEW_VALUES
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.files.labels import Treatment
 from linkcorr.files.layout import name_key
 from linkcorr.files.numbers import count_up
 from linkcorr.files.records import Records, is_unnamed
-from linkcorr.intake.columns import plain_name
+from linkcorr.files.typed import Typed, read_typed
+from linkcorr.intake.columns import name_words, plain_name
+from linkcorr.intake.identity import ROW
 from linkcorr.intake.ids import ROW_NAMES
+
+_NEARLY_ALL = 0.9
+"""A column is an identifier if this share of the records have a value of their own."""
 
 
 @dataclass
 class LinkedFile:
-    """A file, its column of ids if that is known, and the other columns that are wanted of it."""
+    """A file, its column of ids if that is known, and the other columns that are wanted of it.
+
+    ``variables`` are read in whatever type they have, unless they are named in ``categories``.
+    `frame` leaves them in ``typed``.
+    """
 
     path: Path
     records: Records
@@ -31,6 +41,9 @@ class LinkedFile:
     labels: dict[str, Treatment] = field(default_factory=dict)
     numbers: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
+    variables: list[str] = field(default_factory=list)
+    categories: list[str] = field(default_factory=list)
+    typed: dict[str, Typed] = field(default_factory=dict)
 
     def could_be_ids(self, name: str) -> bool:
         """Whether the file has a column so named, and its first values are all different."""
@@ -44,8 +57,12 @@ class LinkedFile:
         key = self.id_column or self._named_id(named_in_pairs)
         if key is None and not row_numbers:
             key = self._first_id()
+        self.load_with_ids(key, row_numbers=row_numbers)
+
+    def load_with_ids(self, key: str | None, *, row_numbers: bool) -> None:
+        """Read the wanted columns, and the ids from the column ``key`` if there is one."""
         self.id_column = key and self.records.own_name(key)
-        wanted = [*filter(None, [key]), *self.labels, *self.numbers, *self.texts]
+        wanted = [*filter(None, [key]), *self.labels, *self.numbers, *self.texts, *self.variables]
         self.records.load(wanted or self.records.names[:1])
         if row_numbers and self.records.empty_rows > 0:
             raise ValueError(
@@ -56,14 +73,14 @@ class LinkedFile:
     def whole_ids(self) -> pd.Index | None:
         """The loaded ids if they are all integers, or row numbers if there are no ids."""
         if self.id_column is None:
-            return pd.RangeIndex(1, len(self.records) + 1, name="row")
+            return pd.RangeIndex(1, len(self.records) + 1, name=ROW)
         numbers = _all_whole(self.records, self.id_column)
         return None if numbers is None else pd.Index(numbers, name=self.id_column, copy=False)
 
     def text_ids(self) -> pd.Index:
         """The loaded ids as text."""
         if self.id_column is None:
-            return pd.RangeIndex(1, len(self.records) + 1, name="row")
+            return pd.RangeIndex(1, len(self.records) + 1, name=ROW)
         ids = self.records.text(self.id_column)
         if blank := np.count_nonzero(ids == ""):
             raise ValueError(f"{self.path} has {blank:,} records with no id in {self.id_column!r}")
@@ -79,11 +96,32 @@ class LinkedFile:
             )
         records = self.records
         records.check_variables(list(self.labels), len(ids))
+        self.typed = {name: self._variable(name) for name in self.variables}
         texts = [name for name in self.texts if name not in (*self.labels, self.id_column)]
         columns: dict[str, object] = {name: records.text(name, blank=None) for name in texts}
         columns |= {name: records.numbers(name) for name in self.numbers}
         columns |= {name: records.labels(name, how).array for name, how in self.labels.items()}
+        columns |= {name: column.values for name, column in self.typed.items()}
         return pd.DataFrame(columns, ids, copy=False)
+
+    def _variable(self, name: str) -> Typed:
+        """A column for a linked data set, which is to hold no ids."""
+        records, column = self.records, self.records.column(name)
+        key = "NULL" if self.id_column is None else records.column(self.id_column)
+        [(is_own_id, filled, distinct)] = records.query(f"""
+            SELECT bool_and(trim({column}) = trim({key})), count(*), count(DISTINCT {column})
+            FROM {records.table} WHERE trim({column}) NOT IN ('', 'NA')""")
+        refusal = ValueError(
+            f"column {name!r} of {self.path} identifies the records, and linked data hold no ids; "
+            "leave it out"
+        )
+        if is_own_id and (distinct == len(records) or int(distinct) > FEW_VALUES):
+            raise refusal
+        typed = read_typed(records, name, as_categories=name in self.categories)
+        could_be_ids = typed.kind in ("categories", "codes") or "id" in name_words(name)
+        if could_be_ids and int(distinct) > max(FEW_VALUES, _NEARLY_ALL * int(filled)):
+            raise refusal
+        return typed
 
     def _named_id(self, named_in_pairs: str) -> str | None:
         """The column named as in the pairs, with or without a side such as _a, or else id."""

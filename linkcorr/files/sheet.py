@@ -15,10 +15,14 @@ FOOT = 30
 
 @dataclass(frozen=True)
 class ValueLabels:
-    """A column's labels in the order of their codes, and those that stand for missing values."""
+    """A column's labels in the order of their codes, and those that stand for missing values.
+
+    ``codes`` has the number of each label that has one.
+    """
 
     order: Sequence[str] = ()
     missing: Sequence[str] = ()
+    codes: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,8 @@ class Sheet:
 
     ``source(columns)`` is SQL for a table that has at least those columns, as text, under the names
     c0, c1, ... ``head`` and ``foot`` are the first and the last rows. If the format keeps the
-    ``names`` of the columns apart, every row is a record; otherwise they are in some row.
+    ``names`` of the columns apart, every row is a record; otherwise they are in some row. If
+    it has types, ``text_columns`` are those that it stores as text.
     """
 
     name: str
@@ -39,6 +44,7 @@ class Sheet:
     names: Row | None = None
     separator: str | None = None
     value_labels: Mapping[int, ValueLabels] = field(default_factory=dict)
+    text_columns: Sequence[int] = ()
 
 
 def tidy(text: str | None) -> str:

@@ -27,6 +27,7 @@ class Reading:
     separator: str | None = None
     exact_labels: bool = False
     missing_labels: Sequence[str] = ()
+    date_format: str | None = None
 
 
 class Workspace:

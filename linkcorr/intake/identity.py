@@ -219,9 +219,14 @@ def _digests(file: pd.DataFrame) -> Iterator[tuple[Hashable, Digest]]:
 
 def _column_digest(values: pd.Series) -> Digest | None:
     """Where all the values differ they have no pattern but their order."""
-    if values.dtype.kind not in "biufmM":
-        values = values.mask(values.isin(_BLANK))
     codes, distinct = pd.factorize(values)
+    if values.dtype.kind not in "biufmM":  # as pandas would read the text
+        read = pd.Series(distinct, dtype=object)
+        read = read.mask(read.isin(_BLANK))
+        with suppress(ValueError, TypeError):
+            read = pd.to_numeric(read)
+        merged, distinct = pd.factorize(read)
+        codes = np.append(merged, -1)[codes]
     counts = np.bincount(codes + 1)  # of the missing values first
     if np.count_nonzero(counts) < 2:
         return None

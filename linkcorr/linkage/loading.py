@@ -2,7 +2,6 @@
 
 import warnings
 from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -15,7 +14,7 @@ from linkcorr.linkage.saved import Saved
 
 
 class Restored(NamedTuple):
-    """The ``matches`` and their ``pairs``. The ``doubts`` are about files that no column confirms."""
+    """The ``matches`` and their ``pairs``. ``doubts`` are of files that no column confirms."""
 
     pairs: Pairs
     matches: Matches

@@ -19,7 +19,8 @@ def test_the_session_that_is_shown_is_the_real_one(command):
 
 def test_the_pages_name_every_flag_and_no_other():
     commands = parser()._subparsers._group_actions[0].choices
-    helps = "".join(commands[name].format_help() for name in ("correct", "review", "errors"))
+    names = ("correct", "review", "calibrate", "export", "errors")
+    helps = "".join(commands[name].format_help() for name in names)
     pages = PAGE + (REFERENCE / "input-files.md").read_text()
     real, documented = (
         set(re.findall(r"--[a-zA-Z][\w-]*\w|--[abqG]\b", x)) for x in (helps, pages)

@@ -2,7 +2,9 @@
 
 import glob
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from linkcorr.files.sheet import HEAD, Row, Sheet
 from linkcorr.files.workspace import Workspace, literal
@@ -23,13 +25,30 @@ def open_parquet(path: Path, workspace: Workspace) -> Sheet:
     columns = [(name, kind) for name, kind, *_ in query(f"DESCRIBE FROM {stored}")]
     about = query(f"SELECT value FROM parquet_kv_metadata({patterns[0]}) WHERE key = 'pandas'")
     index = json.loads(about[0][0]).get("index_columns", []) if about else []
-    order = sorted(range(len(columns)), key=lambda i: columns[i][0] not in index)
-    cells = [f"{_as_text(f'#{i + 1}', columns[i][1])} AS c{j}" for j, i in enumerate(order)]
+    length = int(query(f"SELECT count(*) FROM {stored}")[0][0])
+    # Each column's name, type and SQL.
+    found = [(name, kind, _as_text(f"#{i + 1}", kind)) for i, (name, kind) in enumerate(columns)]
+    found.sort(key=lambda column: column[0] not in index)
+    if len(files) == 1:
+        found[:0] = [x for x in _ranges(index, length) if x[0] not in dict(columns)]
+    cells = [f"{sql} AS c{place}" for place, (_, _, sql) in enumerate(found)]
     source = f"(SELECT {', '.join(cells)} FROM {stored})"
     head = query(f"FROM {source} LIMIT {HEAD}")
-    length = int(query(f"SELECT count(*) FROM {stored}")[0][0])
-    names = tuple("" if columns[i][0].startswith("__index_") else columns[i][0] for i in order)
-    return Sheet(str(path), len(names), length, lambda _: source, head, names=names)
+    names = tuple("" if name.startswith("__index_") else name for name, _, _ in found)
+    texts = [place for place, (_, kind, _) in enumerate(found) if kind == "VARCHAR"]
+    return Sheet(
+        str(path), len(names), length, lambda _: source, head, names=names, text_columns=texts
+    )
+
+
+def _ranges(index: list[Any], length: int) -> Iterator[tuple[str, str, str]]:
+    """Of named ids that rise in even steps, pandas stores only the first and the step."""
+    for level in index:
+        if isinstance(level, dict) and level.get("kind") == "range" and level.get("name"):
+            ids = range(level["start"], level["stop"], level["step"])
+            if len(ids) == length:
+                sql = f"({ids.start} + {ids.step} * (row_number() OVER () - 1))::VARCHAR"
+                yield str(level["name"]), "BIGINT", sql
 
 
 def _as_text(column: str, kind: str) -> str:

@@ -54,7 +54,14 @@ def _open(path: Path, workspace: Workspace, function: str) -> Sheet:
     length, head = about.number_rows or 0, _head(read, names, labellers)
     value_labels = {i: labeller.value_labels() for i, labeller in enumerate(labellers)}
     return Sheet(
-        str(path), len(names), length, source, head, names=names, value_labels=value_labels
+        str(path),
+        len(names),
+        length,
+        source,
+        head,
+        names=names,
+        value_labels=value_labels,
+        text_columns=[i for i, labeller in enumerate(labellers) if not labeller.numeric],
     )
 
 
@@ -88,6 +95,7 @@ class _Labeller:
         return ValueLabels(
             order=[tidy(self.labels[code]) for code in [*present, *missing]],
             missing=[tidy(self.labels[code]) for code in missing],
+            codes={tidy(x): code for code, x in self.labels.items() if not isinstance(code, str)},
         )
 
 

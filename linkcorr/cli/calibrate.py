@@ -1,0 +1,44 @@
+"""``linkcorr calibrate``."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from linkcorr.cli import options
+
+PURPOSE = "give each pair its probability, and save those for the other commands"
+
+EXAMPLES = """examples:
+  linkcorr calibrate pairs.csv --a survey.csv --b register.csv --review sheet.xlsx \\
+      --out matches.linkcorr
+  linkcorr correct matches.linkcorr --a survey.csv --b register.csv --rows education --cols job
+
+The saved file holds the ids of the records, and none of their other fields."""
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    command.add_argument("file", type=Path, metavar="FILE", help=f"the pairs: {options.FORMATS}")
+    add = command.add_argument_group("the calibration").add_argument
+    add("--out", type=Path, required=True, metavar="FILE", help="the saved matches, as .linkcorr")
+    options.add_review(add)
+    options.add_many(add)
+    options.add_pairs(command, required=True)
+    options.add_reading(command)
+
+
+def run(args: Namespace) -> None:
+    from linkcorr.cli import reading, writing
+    from linkcorr.files.saved import ask_for_identity
+    from linkcorr.linkage.archive import ENDING, is_saved
+
+    if is_saved(args.file):
+        raise ValueError(f"{args.file} is calibrated already; to calibrate again, give the pairs")
+    writing.check_files(args, {"--out": args.out}, {"--out": [ENDING]})
+    with reading.reader_of(args) as reader:
+        a, b = reading.linked_files(args, reader)
+        ask_for_identity(a)
+        ask_for_identity(b)
+        source = reading.source_of(args, reader, a, b)
+
+    matches = source.matches()
+    matches.save(args.out)
+    writing.show("\n".join([matches.summary(), *reader.notes, f"Saved to {args.out}."]))

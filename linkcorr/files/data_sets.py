@@ -1,0 +1,133 @@
+"""Linked data as the content of a CSV, Parquet or Stata file, with each column in its type."""
+
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import pandas as pd
+from pandas.errors import InvalidColumnName
+
+from linkcorr.common import checks
+from linkcorr.files.exports import frame_file
+from linkcorr.files.typed import Typed
+
+Types = Mapping[str, Typed]
+"""How the user's columns were read, by their names in the data set."""
+
+_STATA_NAME = re.compile(r"[^\W\d]\w{0,31}")
+_STATA_YEARS = (1680, 2250)
+"""pandas writes a date by its nanoseconds from 1960, which reach no further."""
+
+_LARGEST_LONG = 2_147_483_620
+_OR_ELSE = "or export as .csv or .parquet"
+
+
+def _delimited(ending: str, frame: pd.DataFrame, types: Types) -> bytes:
+    return frame_file(_with_integers(frame, types), ending)
+
+
+def _with_integers(frame: pd.DataFrame, types: Types) -> pd.DataFrame:
+    return frame.astype({x: "Int64" for x, own in types.items() if own.kind == "whole numbers"})
+
+
+def _parquet(frame: pd.DataFrame, types: Types) -> bytes:
+    if (alike := frame.columns.str.lower().duplicated(keep=False)).any():
+        raise ValueError(
+            f"the names {checks.examples(frame.columns[alike])} differ only in letter case, which "
+            "cannot be written to Parquet; rename one, or export as .csv or .dta"
+        )
+    columns = []
+    for place, name in enumerate(frame.columns, start=1):
+        cast = "::DATE" if name in types and types[name].kind == "dates" else ""
+        quoted = name.replace('"', '""')
+        columns.append(f'#{place}{cast} AS "{quoted}"')
+    with TemporaryDirectory(prefix="linkcorr-") as folder:
+        path = Path(folder, "data.parquet")
+        try:
+            with duckdb.connect(config={"temp_directory": folder}) as database:
+                database.execute("SET enable_progress_bar = false")
+                rows = database.from_df(_with_integers(frame, types))
+                rows.project(", ".join(columns)).write_parquet(str(path))
+        except duckdb.Error as error:
+            raise ValueError(f"cannot write Parquet: {error}") from None
+        return path.read_bytes()
+
+
+def _stata(frame: pd.DataFrame, types: Types) -> bytes:
+    """For Stata 14 and later. Categories are labelled numbers, and truth values are 1 and 0."""
+    if odd := [name for name in frame.columns if not _STATA_NAME.fullmatch(name)]:
+        raise ValueError(
+            f"Stata cannot have a column named {checks.examples(odd)}: a name has up to 32 "
+            f"letters, digits or underscores, and starts with no digit. Rename it, "
+            f"{_OR_ELSE}"
+        )
+    frame, labels, dates = frame.copy(deep=False), {}, {}
+    for name, column in types.items():
+        if column.kind == "categories":
+            codes = _stata_codes(column)
+            frame[name] = frame[name].cat.rename_categories(codes).astype("Int32")
+            labels[name] = {code: label for label, code in codes.items()}
+        elif column.kind == "codes":
+            frame[name] = frame[name].astype(object).where(frame[name].notna(), "")
+        elif column.kind in ("dates", "dates with times"):
+            frame[name] = _stata_dates(name, frame[name])
+            dates[name] = "td" if column.kind == "dates" else "tc"
+        elif column.kind == "whole numbers" and frame[name].abs().max() <= _LARGEST_LONG:
+            frame[name] = frame[name].astype("Int32")
+    try:
+        with warnings.catch_warnings(action="error", category=InvalidColumnName):
+            frame.to_stata(
+                content := BytesIO(),
+                version=118,
+                write_index=False,
+                convert_dates=dates,
+                value_labels=labels,
+            )
+    except InvalidColumnName as renamed:
+        names = re.findall(r"(\S+) +->", str(renamed))
+        raise ValueError(
+            f"Stata does not allow the name {checks.examples(names)}; rename it, {_OR_ELSE}"
+        ) from None
+    except ValueError as error:
+        raise ValueError(f"Stata cannot hold the data: {error} Change that, {_OR_ELSE}") from None
+    return content.getvalue()
+
+
+def _stata_codes(column: Typed) -> dict[str, int]:
+    """A category keeps the code that its file gave it. The others are numbered on from there."""
+    labels, codes = column.values.categories, {}
+    for label in labels:
+        unlabelled = float(label) if re.fullmatch(r"-?[0-9]+", label) else None
+        code = column.codes.get(label, unlabelled)
+        if code is not None and code % 1 == 0 and abs(code) < _LARGEST_LONG - len(labels):
+            codes[label] = int(code)
+    if len(set(codes.values())) < len(codes):
+        codes = {}
+    others = [label for label in labels if label not in codes]
+    first = max(codes.values(), default=0) + 1
+    return codes | {label: code for code, label in enumerate(others, start=first)}
+
+
+def _stata_dates(name: str, dates: pd.Series) -> pd.Series:
+    known = dates.dropna()
+    if len(odd := known[~known.dt.year.between(*_STATA_YEARS) | (known.dt.microsecond % 1000 > 0)]):
+        raise ValueError(
+            f"column {name!r} has {odd.iloc[0]}, but dates for Stata must be from "
+            f"{_STATA_YEARS[0]} to {_STATA_YEARS[1]}, and no finer than milliseconds. Name it with "
+            f"--na if it stands for no date, {_OR_ELSE}"
+        )
+    return dates.dt.as_unit("ns")
+
+
+WRITERS: dict[str, Callable[[pd.DataFrame, Types], bytes]] = {
+    ".csv": partial(_delimited, ".csv"),
+    ".tsv": partial(_delimited, ".tsv"),
+    ".parquet": _parquet,
+    ".dta": _stata,
+}
+"""By the ending of the file."""

@@ -1,0 +1,54 @@
+"""Saved matches with their two files, and the columns by which those files are known again."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from linkcorr.common import checks
+from linkcorr.files.linked_file import LinkedFile
+from linkcorr.intake.identity import ROW, Identity, name_digest
+from linkcorr.linkage.loading import Restored, restored
+from linkcorr.linkage.saved import Saved
+
+_COLUMNS_TO_COMPARE = 6
+"""Of each file. More would cost much memory for a wide register, and tell little more."""
+
+
+def ask_for_identity(file: LinkedFile, known: Identity | None = None) -> None:
+    """Mark a file's first columns as wanted, of those that are ``known`` if it was saved before."""
+    names = [x for x in file.records.named if known is None or name_digest(x) in known.digests]
+    file.texts += names[:_COLUMNS_TO_COMPARE]
+
+
+def read_saved(path: Path, saved: Saved, a: LinkedFile, b: LinkedFile) -> Restored:
+    """The matches, with the columns that are wanted of the two files."""
+    frames = []
+    for file, known in ((a, saved.files["a"]), (b, saved.files["b"])):
+        if len(known.names) > 1:
+            raise ValueError(
+                f"the ids in {path} have several parts, {checks.examples(known.names)}, and the "
+                "command line reads ids of one column; use linkcorr.load in Python"
+            )
+        for either in saved.files.values():  # the other's show if the two were swapped
+            ask_for_identity(file, either)
+        frames.append(file.frame(_ids(file, known)))
+        file.records.unload()
+    return restored(saved, *frames)
+
+
+def _ids(file: LinkedFile, known: Identity) -> pd.Index:
+    """Load a file. Rows that were only numbered are numbered so again, unless a column does it."""
+    [name] = known.names
+    if file.id_column or not (name in (None, ROW) and known.counts_rows):
+        file.load(name or "", row_numbers=False)
+        whole = file.whole_ids()
+        return file.text_ids() if whole is None else whole
+
+    first = int(known.ids[0])
+    for column in (name or "index", "Unnamed: 0"):  # as pandas writes its index
+        if column in file.records.sample.columns:
+            file.load_with_ids(column, row_numbers=False)
+            if (ids := file.whole_ids()) is not None and ids.min() == first:
+                return ids.rename(name)
+    file.load_with_ids(None, row_numbers=True)
+    return pd.RangeIndex(first, first + len(file.records), name=name)

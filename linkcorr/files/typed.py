@@ -1,0 +1,189 @@
+"""From the text in a column to numbers, dates, truth values or categories.
+
+A column is of the kind that all its values have. One that is nearly of a kind is refused.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.analysis.basis import FEW_VALUES
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.files.labels import MAY_BE_MISSING, Treatment
+from linkcorr.files.numbers import FRACTION_OR_THOUSANDS, looks_like_number
+from linkcorr.files.records import Records
+from linkcorr.files.sheet import ValueLabels, tidy
+
+Kind = Literal[
+    "whole numbers", "numbers", "dates", "dates with times", "true or false", "categories", "codes"
+]
+"""Codes are categories that look like numbers, but are text, as 007 is."""
+
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_CODE = re.compile(r"0\d+|\d{16,}")
+"""As a number it would lose its first zeros, or its last digits."""
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
+_LIKE_A_DATE = re.compile(
+    r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?\W?[a-z]{3,9}\W?(\d\d){1,2}|[a-z]{3,9}\.? \d\d?,? \d{4})"
+    r"([ T]\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
+_TRUTH = {"True": True, "TRUE": True, "true": True, "False": False, "FALSE": False, "false": False}
+_AROUND_A_NUMBER = "$€£¥()<> \N{NO-BREAK SPACE}"
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    """A column's ``values``, their ``kind``, and ``remarks`` on how they were read.
+
+    ``codes`` are the numbers that its file has for the labels of categories, if any.
+    """
+
+    values: Any
+    kind: Kind
+    remarks: list[str] = field(default_factory=list)
+    codes: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def description(self) -> str:
+        """Such as "numbers, with 3 missing"."""
+        remarks = list(self.remarks)
+        if self.kind in ("categories", "codes"):
+            labels = self.values.categories
+            remarks.insert(0, f"{len(labels):,} values: {checks.examples(labels, FEW_VALUES)}")
+        if missing := np.count_nonzero(pd.isna(self.values)):
+            remarks.append(f"{missing:,} missing")
+        kind = "codes, kept as text" if self.kind == "codes" else self.kind
+        return "; ".join([kind, *remarks])
+
+
+def read_typed(records: Records, name: str, *, as_categories: bool = False) -> Typed:
+    """A loaded column."""
+    return _Column(records, name).typed(as_categories=as_categories)
+
+
+class _Column:
+    """Each record's ``place`` among the distinct ``texts``. Those ``present`` are not missing."""
+
+    def __init__(self, records: Records, name: str) -> None:
+        self.records, self.name, self.reading = records, name, records.workspace.reading
+        self.title = f"column {name!r} of {records.sheet.name}"
+        self.labels = records.sheet.value_labels.get(records.place(name), ValueLabels())
+        self.place, distinct = pd.factorize(records.text(name))
+        self.texts = [tidy(text) for text in distinct]
+        self.blanks = {"NA", *self.labels.missing}.intersection(self.texts)
+        absent = {"", *self.blanks, *self.reading.missing_labels}
+        self.present = [text for text in self.texts if text not in absent]
+
+    def typed(self, *, as_categories: bool) -> Typed:
+        present = self.present
+        if not present:
+            raise ValueError(f"{self.title} has no values; leave it out")
+        if as_categories or set(present) <= set(self.labels.order):
+            return self._categories()
+        if all(text in _TRUTH for text in present):
+            truth = self._each({text: _TRUTH[text] for text in present}, None, object)
+            return Typed(pd.array(truth, "boolean"), "true or false", self._missing_remarks())
+
+        all_numbers = all(map(_NUMBER.fullmatch, present))
+        if self.reading.date_format or not all_numbers:
+            dates = {x: date for x in present if (date := self._date(x)) is not None}
+            if len(dates) == len(present):
+                return self._dates(dates)
+            if not all_numbers:
+                self._refuse_unread_dates(dates)
+        stored_as_text = self.records.place(self.name) in self.records.sheet.text_columns
+        if stored_as_text or any(map(_CODE.fullmatch, present)):
+            return self._categories()
+        if all_numbers:
+            return self._numbers()
+        self._refuse_unread_numbers()
+        return self._categories()
+
+    def _categories(self) -> Typed:
+        self.records.check_variables([self.name], len(self.place))
+        values = self.records.labels(self.name, Treatment()).array
+        is_code = not self.labels.order and any(map(_NUMBER.fullmatch, values.categories))
+        return Typed(values, "codes" if is_code else "categories", codes=self.labels.codes)
+
+    def _numbers(self) -> Typed:
+        commas, points = ([x for x in self.present if mark in x] for mark in ",.")
+        if commas and points:
+            raise ValueError(
+                f"{self.title} has both {commas[0]!r} and {points[0]!r}; write its numbers with "
+                "one decimal mark and no thousands separator"
+            )
+        # A semicolon between the cells suggests a decimal comma, and so a point for thousands.
+        unclear = points if self.records.sheet.separator == ";" else commas
+        if unclear and all(re.fullmatch(f"-?{FRACTION_OR_THOUSANDS}", x) for x in unclear):
+            raise ValueError(
+                f"{self.title} has {unclear[0]!r}, which could be a fraction or thousands; write "
+                "its numbers with no thousands separator, or save the file as Parquet or xlsx"
+            )
+        plain = str.maketrans(",\N{MINUS SIGN}", ".-")
+        values = self._each({x: float(x.translate(plain)) for x in self.present}, np.nan, float)
+        remarks = (["with decimal commas"] if commas else []) + self._missing_remarks()
+        known = values[~np.isnan(values)]
+        whole = (known == np.floor(known)).all() and np.abs(known).max() < 2**53
+        return Typed(values, "whole numbers" if whole else "numbers", remarks)
+
+    def _date(self, text: str) -> datetime | None:
+        stated = self.reading.date_format
+        try:
+            if _ISO_DATE.fullmatch(text):
+                return datetime.fromisoformat(text)
+            return datetime.strptime(text, stated) if stated else None
+        except (ValueError, re.error):
+            return None
+
+    def _dates(self, dates: dict[str, datetime]) -> Typed:
+        date = next(iter(dates.values()))
+        remarks = [] if all(map(_ISO_DATE.fullmatch, dates)) else [f"as {self.reading.date_format}"]
+        if remarks and "%y" in str(self.reading.date_format):
+            raise ValueError(f"the years in {self.title} have no century; write them in full")
+        if any((other.tzinfo is None) != (date.tzinfo is None) for other in dates.values()):
+            raise ValueError(f"only some times in {self.title} have a time zone; give all or none")
+        if date.tzinfo is not None:
+            dates = {x: own.astimezone(UTC).replace(tzinfo=None) for x, own in dates.items()}
+            remarks.append("in UTC")
+        whole_days = all(own.time() == datetime.min.time() for own in dates.values())
+        kind: Kind = "dates" if whole_days else "dates with times"
+        return Typed(
+            self._each(dates, None, "datetime64[us]"), kind, remarks + self._missing_remarks()
+        )
+
+    def _refuse_unread_dates(self, dates: Collection[str]) -> None:
+        unread = [text for text in self.present if text not in dates]
+        like_dates = list(filter(_LIKE_A_DATE.fullmatch, unread))
+        if 2 * (len(dates) + len(like_dates)) > len(self.present):
+            raise ValueError(
+                f"{self.title} seems to hold dates, but {checks.examples(unread)} cannot be read "
+                "as such. Give their form with --date-format, such as %d/%m/%Y; or name with --na "
+                "what is missing; or keep the column as text with --categories"
+            )
+
+    def _refuse_unread_numbers(self) -> None:
+        """A few numbers among other labels, as in 0, 1, 2, 3+, are categories."""
+        unread = [text for text in self.present if not _NUMBER.fullmatch(text)]
+        like_numbers = sum(looks_like_number(x.strip(_AROUND_A_NUMBER)) for x in self.present)
+        mostly = like_numbers > max(FEW_VALUES, len(self.present) / 2)
+        if mostly or (like_numbers and set(unread) <= set(MAY_BE_MISSING)):
+            raise ValueError(
+                f"{self.title} seems to hold numbers, but also has {checks.examples(unread)}. "
+                "Write them plainly, with no unit or thousands separator; or name with --na what "
+                "is missing; or keep the column as text with --categories"
+            )
+
+    def _each(self, by_text: Mapping[str, object], missing: object, dtype: Any) -> Array:
+        """Each record's value, from that of each text."""
+        return np.array([by_text.get(text, missing) for text in self.texts], dtype)[self.place]
+
+    def _missing_remarks(self) -> list[str]:
+        return [f"{checks.examples(sorted(self.blanks), 9)} read as missing"] if self.blanks else []
