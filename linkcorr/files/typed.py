@@ -36,7 +36,7 @@ _LIKE_A_DATE = re.compile(
     re.IGNORECASE,
 )
 _TRUTH = {"True": True, "TRUE": True, "true": True, "False": False, "FALSE": False, "false": False}
-_AROUND_A_NUMBER = "$€£¥()<> \N{NO-BREAK SPACE}"
+_AROUND_A_NUMBER = "$€£¥()<>- \N{NO-BREAK SPACE}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,6 +70,7 @@ def test_what_is_clear_is_read(read, cells, options, kind, values):
         ([*MANY, "unknown"], {}, "also has 'unknown'"),
         ([f"${x}" for x in MANY], {}, "no unit"),
         (["1", "2", "."], {}, "--na"),
+        ([*MANY[:15], *(f"{x}-" for x in MANY)], {}, "also has .0-"),
         (["", "NA"], {}, "no values"),
     ],
 )
