@@ -42,7 +42,8 @@ class Basis:
     @classmethod
     def of_number(cls, values: pd.Series) -> Self:
         """A broken line in the normal scores, and an indicator of being missing."""
-        scores = ndtri((values.rank().to_numpy(float, na_value=np.nan) - 0.5) / values.count())
+        known, scores = values.notna().to_numpy(), np.full(len(values), np.nan)
+        scores[known] = ndtri((values[known].rank().to_numpy(float) - 0.5) / known.sum())
         nearest = np.searchsorted((_SCORES[1:] + _SCORES[:-1]) / 2, scores)
         hats = np.transpose([np.interp(_SCORES, _KNOTS, x) for x in np.eye(len(_KNOTS))])
         functions = sparse.block_diag([sparse.csr_array(hats), [[1]]], format="csr")

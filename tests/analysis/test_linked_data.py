@@ -75,6 +75,15 @@ def test_missing_values_stay_missing_and_keep_their_rows(linkage):
     np.testing.assert_allclose(shares, [0.2, 0.25], atol=0.01)
 
 
+def test_a_nullable_column_gives_what_its_floats_do(linkage):
+    years = linkage.a.age.round().where(linkage.a.index % 5 > 0)
+    matches = lc.Pairs(
+        linkage.ids, linkage.a.assign(x=years, y=years.astype("Int64")), linkage.b
+    ).calibrate()
+    one, other = (np.sort(matches.link(name, "cost").to_frame().weight) for name in "xy")
+    np.testing.assert_array_equal(one, other)
+
+
 def test_an_interaction_is_refused_with_remedies_that_learn_it(linkage):
     linked = linkage.matches.link(["smoker", "sex"], ["either"])
     with pytest.raises(ValueError, match=r"not seen the combinations .*\[\['smoker', 'sex'\], "):

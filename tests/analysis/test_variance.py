@@ -25,7 +25,7 @@ def given(w, a, b, **changes):
     calibrator = pairs._calibrator(None)
     classes = {"a": Classes.single(len(a)), "b": Classes.single(len(b))}
     calibration = Calibration(calibrator.graph, classes, logit(w), w, (), "a test", scored=False)
-    return lc.Matches(pairs, calibrator, replace(calibration, **changes))
+    return lc.Matches(pairs, replace(calibration, **changes), places, "every pair")
 
 
 def even_files(records):
