@@ -79,12 +79,12 @@ def scores(linkage: Labelled, reviews: int = REVIEWS) -> pd.DataFrame:
             )
     audit = lc.Audit(linkage.is_match(links.audit_sample(REVIEW_SIZE)).sum(), REVIEW_SIZE)
     for rows, cols in linkage.tables:
-        own_odds = linkage.candidates.match_probability.to_numpy()
         tables = {
             AUDITED: links.correct(rows, cols, q=audit).table.to_numpy(),
-            LINKER: linkage.table(linkage.candidates, rows, cols, own_odds),
             ORACLE: linkage.table(linkage.found_matches, rows, cols),
         }
+        if (own_odds := linkage.candidates.get("match_probability")) is not None:
+            tables[LINKER] = linkage.table(linkage.candidates, rows, cols, own_odds.to_numpy())
         records += [{"route": x} | errors(linkage, rows, cols, tables[x]) for x in tables]
     return pd.DataFrame(records)
 

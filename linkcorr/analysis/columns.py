@@ -26,6 +26,9 @@ RESERVED = ("weight", "matched", "stratum", "cluster")
 """The columns that a linked data set may add to the user's."""
 
 
+_MOST_CODES, _MOST_FRACTIONS = 1000, 100
+
+
 class Outcome(Enum):
     """What can stand in place of a column's name."""
 
@@ -69,9 +72,7 @@ class Columns:
                 for name in group:
                     if name not in bases:
                         column = values[side][name] = _column(file, name, side)
-                        bases[name] = (
-                            [Basis.of_category(column)] if categories else bases_of(column)
-                        )
+                        bases[name] = [_of_a_table(column)] if categories else bases_of(column)
                 if len(group) > 1:
                     terms[side].append(reduce(mul, [bases[name][-1] for name in group]))
             terms[side][:0] = chain(*bases.values())
@@ -98,13 +99,19 @@ class Columns:
             wanted[side] = [own] if own else []
         return cls.of(files, wanted, categories=True)
 
-    def find(self, name: Hashable, side: Side) -> Column:
-        """A column by its name here, or by its name in its file. File ``side`` is tried first."""
-        found = [
-            column
-            for column in self.by_name.values()
-            if name in (column.values.name, f"{column.source}_{column.values.name}")
+    def named(self, name: Hashable) -> list[Column]:
+        """The columns that a name could mean."""
+        return [
+            x
+            for x in self.by_name.values()
+            if name in (x.values.name, f"{x.source}_{x.values.name}")
         ]
+
+    def find(self, name: Hashable, side: Side | None = None) -> Column:
+        """A column by its name here, or by its name in its file. Where both have it, that of ``side``."""
+        found = self.named(name)
+        if side is None and name not in self.by_name and len(found) > 1:
+            raise ValueError(f"both files have {name!r}; write 'a_{name}' or 'b_{name}'")
         if found:
             return min(found, key=lambda x: (x.values.name != name, x.source != side))
         raise ValueError(
@@ -118,7 +125,12 @@ class Columns:
         return constant or any(term.holds(basis) for term in self.terms[source])
 
     def derived(
-        self, name: str, function: Callable[[pd.DataFrame], Any], pairs: Ends, keep: Side | None
+        self,
+        name: str,
+        function: Callable[[pd.DataFrame], Any],
+        pairs: Ends,
+        keep: Side | None,
+        frame_of: Callable[[Any], pd.DataFrame] | None = None,
     ) -> Column:
         """A function of the columns, for the pairs and then for a kept file's records as unmatched.
 
@@ -134,7 +146,7 @@ class Columns:
         for side, end in pairs.ends.items():
             unmatched = kept if side == keep else np.full(len(kept), -1)
             records[side] = np.concatenate([end.record, unmatched, every % end.size])
-        frame = self.frame(records)
+        frame = (frame_of or self.frame)(records)
         try:
             values = frame.assign(**{name: function})[name]
         except (AttributeError, KeyError) as error:
@@ -153,10 +165,21 @@ class Columns:
 
         If there is nothing to learn, the ``terms`` are the same object as before.
         """
-        bases, terms = bases_of(column.values.iloc[:records]), self.terms
-        if unseen := [basis for basis in bases if not self.sees(column.source, basis)]:
-            terms = terms | {column.source: [*terms[column.source], *unseen]}
-        return type(self)(self.by_name | {name: column}, terms)
+        learnt = self.learning(column.source, bases_of(column.values.iloc[:records]))
+        return type(self)(self.by_name | {name: column}, learnt.terms)
+
+    def learning(self, source: Source, bases: list[Basis]) -> Self:
+        """With those of some terms that the weights have not seen."""
+        columns = self
+        for basis in bases:
+            if not columns.sees(source, basis):
+                terms = columns.terms | {source: [*columns.terms[source], basis]}
+                columns = type(self)(self.by_name, terms)
+        return columns
+
+    def has(self, values: pd.Series) -> bool:
+        """Whether these are the very values of one of the columns."""
+        return any(values is column.values for column in self.by_name.values())
 
     def frame(self, records: Mapping[Source, Array]) -> pd.DataFrame:
         """A row for each of some records of every source. The record -1 has missing values."""
@@ -181,6 +204,20 @@ def file_with(files: Files, columns: Names) -> Side:
     names = listed(columns, files["a"], "the files")
     in_a, in_b = (set(names) <= set(files[side].columns) for side in ("a", "b"))
     return "b" if in_b and not in_a else "a"
+
+
+def _of_a_table(values: pd.Series) -> Basis:
+    """A column of numbers may hold codes, but thousands of values or many fractions are amounts."""
+    if values.dtype.kind in "iuf":
+        distinct = values.dropna().unique()
+        if len(distinct) > (_MOST_FRACTIONS if (distinct % 1).any() else _MOST_CODES):
+            raise ValueError(
+                f"{values.name!r} is a number with {len(distinct):,} values, too many for a table. For "
+                f"its average by group, use matches.link(...).mean({values.name!r}, by=...). To "
+                "tabulate it, make classes with pd.cut; or if the values are codes, make them "
+                "text or pandas categories"
+            )
+    return Basis.of_category(values)
 
 
 def _column(file: pd.DataFrame, name: Hashable, side: Side) -> pd.Series:

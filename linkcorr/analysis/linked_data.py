@@ -1,22 +1,27 @@
 """`LinkedData`: some columns of two linked files, as one weighted data set."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
+from linkcorr.analysis import means
 from linkcorr.analysis.columns import RESERVED
 from linkcorr.analysis.draws import drawn_matches
 from linkcorr.analysis.rows import Rows, random_weights
+from linkcorr.analysis.survival import survival
 from linkcorr.analysis.table import Tabulation
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
 from linkcorr.common.loops import steps_of
 from linkcorr.common.text import printable
+from linkcorr.results.coefficients import Coefficients
 from linkcorr.results.correction import Correction
+from linkcorr.results.curves import Curves
 from linkcorr.results.display import Displayed, Summary
+from linkcorr.results.figures import Figures
 from linkcorr.tables.crosstab import Missing, Names
 
 
@@ -109,6 +114,139 @@ class LinkedData(Displayed):
             If the table has several columns of one file that were not crossed in `Matches.link`.
         """
         return Tabulation.of(self._rows, rows, cols, blocks, missing, ordered).correction()
+
+    def mean(self, column: Hashable, *, by: Names | None = None) -> Figures:
+        """The mean of a number, or the share of True, in the population.
+
+        Parameters
+        ----------
+        column
+            Rows in which it is missing are left out, and counted.
+        by
+            A column or a list of columns that make groups. Missing values are a group.
+
+        Returns
+        -------
+        Figures
+            ``to_frame()`` has a row for each group, with the uncorrected mean beside its own.
+
+        Examples
+        --------
+        >>> import linkcorr as lc
+        >>> a, b = lc.example_files()
+        >>> ids = a.reset_index().merge(b.reset_index(), on="birth_date")[["id_a", "id_b"]]
+        >>> linked = lc.Pairs(ids, a, b).calibrate().link(["education"], ["income"])
+        >>> rich = linked.assign(rich=lambda d: d.income == "high").mean("rich", by="education")
+        >>> rich.table.round(2).to_dict()
+        {'low': 0.01, 'middle': 0.19, 'high': 0.7}
+        """
+        return means.by_group(self._rows, column, by, mean=True)
+
+    def total(self, column: Hashable, *, by: Names | None = None) -> Figures:
+        """The total of a number, with the survey's weights if there are any. See `mean`."""
+        return means.by_group(self._rows, column, by, mean=False)
+
+    def regress(
+        self,
+        formula: str,
+        *,
+        family: Literal["gaussian", "binomial", "poisson"] = "gaussian",
+        exposure: Hashable | None = None,
+    ) -> Coefficients:
+        """A linear, logistic or Poisson regression, as perfect linkage would give it.
+
+        Parameters
+        ----------
+        formula
+            Such as ``"cost ~ smoker * sex + log(age)"``, as formulaic reads it. The columns can be
+            of either file. Rows with a missing value are left out, and counted.
+        family
+            "gaussian", "binomial" or "poisson".
+        exposure
+            For "poisson": a column such as person-years, per unit of which the rates are.
+
+        Returns
+        -------
+        Coefficients
+            With ``params``, ``bse``, ``cov_params()``, ``to_frame()`` and ``plot()``. The standard
+            errors are robust, and cover sampling and linkage.
+
+        Raises
+        ------
+        ValueError
+            If terms are collinear, or separate the outcomes so that no finite estimate exists.
+
+        Examples
+        --------
+        >>> import linkcorr as lc
+        >>> a, b = lc.example_files()
+        >>> ids = a.reset_index().merge(b.reset_index(), on="birth_date")[["id_a", "id_b"]]
+        >>> linked = lc.Pairs(ids, a, b).calibrate().link(["education"], ["income"])
+        >>> linked.regress("I(income == 'high') ~ education").params.round(2).to_dict()
+        {'Intercept': 0.01, 'education[T.middle]': 0.18, 'education[T.high]': 0.69}
+        """
+        from linkcorr.analysis.glm import regress
+
+        return regress(self._rows, formula, family, exposure)
+
+    def cox(
+        self,
+        formula: str,
+        *,
+        time: Hashable,
+        event: Hashable,
+        entry: Hashable | None = None,
+        strata: Names | None = None,
+    ) -> Coefficients:
+        """Cox's proportional hazards regression, with Efron's rule for ties.
+
+        Parameters
+        ----------
+        formula
+            The terms alone, such as ``"smoker + age"``.
+        time, event
+            The columns with the end of each row's follow-up, and whether it ends in the event. For
+            deaths that are known only through the linkage, keep the cohort and name "matched".
+        entry
+            A column with the time at which each row comes to be at risk, on the scale of ``time``.
+        strata
+            Columns within whose values the baseline hazard is the same.
+
+        Returns
+        -------
+        Coefficients
+            As from `regress`. Its summary shows the hazard ratios.
+        """
+        from linkcorr.analysis.cox import cox
+
+        return cox(self._rows, formula, time, event, entry, strata)
+
+    def survival(
+        self,
+        *,
+        time: Hashable,
+        event: Hashable,
+        entry: Hashable | None = None,
+        by: Names | None = None,
+        times: Sequence[float] | None = None,
+    ) -> Curves:
+        """Kaplan and Meier's curve for each group, with its band.
+
+        Parameters
+        ----------
+        time, event, entry
+            As in `cox`.
+        by
+            A column or a list of columns that make groups.
+        times
+            Where to give the curves. By default at each group's events, up to 1,000 in all.
+
+        Returns
+        -------
+        Curves
+            ``to_frame()`` has a row for each group and time, and ``plot()`` draws them.
+        """
+        return survival(self._rows, time, event, entry, by, times)
 
     def to_frame(self) -> pd.DataFrame:
         """The rows with their ``weight``, for point estimates by any tool that takes weights.

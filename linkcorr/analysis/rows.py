@@ -19,8 +19,9 @@ from linkcorr.analysis.prior import Calibrated, Prior
 from linkcorr.analysis.scope import Expansion, Sample, Scope, raked
 from linkcorr.analysis.weights import Error, Fit, Model, towards_a_total
 from linkcorr.common.checks import Array
-from linkcorr.common.ends import End, Ends
-from linkcorr.results.covariance import Covariance, Matrix, adder, scale_rows, shortened
+from linkcorr.common.ends import End, Ends, Side
+from linkcorr.results.covariance import Covariance, Matrix, adder, independent, scale_rows
+from linkcorr.results.survey import sampling_covariance
 
 _REPLICATES = 100
 """Of the marks' errors. They give that part of a standard error to about 7%."""
@@ -46,17 +47,20 @@ class Choice:
         record = np.where(at_other, own.size + other.record, own.record)
         return cls(End(record, own.size + other.size), w)
 
-    def covariance(self, values: sparse.csr_array) -> Covariance:
+    def covariance(self, values: Matrix) -> Covariance:
         """U' V U: of the true matches' totals of the columns of U [pair, value]."""
         variances, means = self._factors
-        return independent(values, variances) - Covariance.of(shortened(means @ values))
+        return independent(values, variances) - independent(means @ values)
 
     def times(self, values: Matrix) -> Matrix:
-        """V U, for a sparse U or a vector."""
+        """V U, for a matrix or a vector."""
         variances, means = self._factors
-        return sparse.diags_array(variances, format="csr") @ values - means.T.tocsr() @ (
-            means @ values
-        )
+        return scale_rows(values, variances) - means.T.tocsr() @ (means @ values)
+
+    def between(self, first: sparse.csr_array, second: Matrix) -> Matrix:
+        """A' V B, without V A or V B, in which a pair has an entry for each of its rivals."""
+        variances, means = self._factors
+        return first.T @ scale_rows(second, variances) - (means @ first).T @ (means @ second)
 
     @cached_property
     def _factors(self) -> tuple[Array, sparse.csr_array]:
@@ -66,11 +70,6 @@ class Choice:
         several = End(self.end.record[pairs], self.end.size).compact()
         means = sparse.csr_array((w[pairs], (several.record, pairs)), (several.size, len(w)))
         return np.where(alone, w * np.maximum(1 - w, 0), w), means
-
-
-def independent(values: sparse.csr_array, variances: Array) -> Covariance:
-    """Of the sums of values [pair, value], if the pairs vary independently."""
-    return Covariance.of(shortened(scale_rows(values, np.sqrt(variances))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,15 +84,15 @@ class MarkErrors:
     model: Model
     fit: Fit
 
-    def moves(self, values: sparse.csr_array) -> Array:
+    def moves(self, values: Matrix) -> Array:
         """Independent sources of error [source, value] in the totals of values [pair, value]."""
         own, other, one_over = self._choices
-        of_patterns = sparse.csr_array(other.times(adder(self.model.pattern, self.model.size)).T)
-        by_pattern = of_patterns @ scale_rows(own.times(values), one_over)
+        patterns = adder(self.model.pattern, self.model.size)
+        by_pattern = other.between(patterns, scale_rows(own.times(values), one_over))
         moves, rng = np.zeros((_REPLICATES, values.shape[1])), np.random.default_rng(0)
         for error in self._errors:
-            gradient = error.term.functions[error.term.codes].T.tocsr() @ by_pattern
-            moves += _drawn(error, _REPLICATES, rng) @ gradient
+            by_level = adder(error.term.codes, error.term.levels).T @ by_pattern
+            moves += _drawn(error, _REPLICATES, rng) @ (error.term.functions.T @ by_level)
         return np.asarray(moves / np.sqrt(_REPLICATES))
 
     def random_move(self, rng: np.random.Generator) -> Array:
@@ -279,10 +278,45 @@ class Rows:
         factors = raked(self.model.with_a_total(self.scope.keep), d * unmatched, d * left)
         return np.concatenate([of_pairs, unmatched * factors])
 
-    def linkage_covariance(self, values: sparse.csr_array, lines: Array) -> Covariance:
+    def precision(self, links: Array) -> float:
+        """The share of some of the links that is correct."""
+        return round(1 - float(self.prior.wrong[links].mean()), 12) if links.any() else 1.0
+
+    @property
+    def sampling_sentence(self) -> str:
+        """How `sampling_covariance` is worked out."""
+        if self.sample is not None:
+            return (
+                f"The sampling error follows the survey design: {self.sample.design.description}."
+            )
+        sentence = f"The records of file {self._sampled} are taken as a simple random sample"
+        if self.pairs.ends[self._sampled].single:
+            return f"{sentence}, with no survey weights."
+        return f"{sentence}, each with all its matches, and with no survey weights."
+
+    def sampling_covariance(self, values: Matrix, shares: Array | None = None) -> Covariance:
         """Of the weighted totals of some ``values`` [row, value].
 
-        If a whole file's totals are fixed, ``lines`` has each row's category in that file.
+        With ``shares``, the rows of a record count so much each, and together once.
+        """
+        end = self.pairs.ends[self._sampled]
+        rows = End(self.records[self._sampled], end.size, end.single or shares is not None)
+        counts = self.counts if shares is None else self.counts * shares
+        return sampling_covariance(self.sample and self.sample.design, values, rows, counts)
+
+    @property
+    def _sampled(self) -> Side:
+        """The file whose records are the units. With no design, a person's episodes go together."""
+        several = [side for side, end in self.pairs.ends.items() if not end.single]
+        return (
+            self.sample.file if self.sample else self.scope.keep or [*several, self.pairs.side][0]
+        )
+
+    def linkage_covariance(self, values: Matrix, lines: Array | None = None) -> Covariance:
+        """Of the weighted totals of some ``values`` [row, value].
+
+        If a whole file's totals are fixed, ``lines`` has each row's category in that file. By
+        default only the total of all is taken as fixed, which errs on the safe side.
         """
         values, pairs = scale_rows(values, self.survey_weights), len(self.pairs)
         w, (factor, times, _) = self.fit.w, self.expansion
@@ -299,6 +333,7 @@ class Rows:
         marks = MarkErrors(self.model, self.fit)
         of_marks = marks.moves(u)
         if self.scope.whole is not None:
+            lines = np.zeros(pairs, dtype=np.intp) if lines is None else lines
             t = adder(lines, times=self.survey_weights * factor * times)
             shares = scale_rows(adder(lines).T @ scale_rows(u, w), 1 / np.maximum(w @ t, 1e-300))
             with_lines = sparse.csr_array((choice.times(t) + scale_rows(t, missed)).T)

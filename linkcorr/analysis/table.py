@@ -19,7 +19,6 @@ from linkcorr.common.ends import Side
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance, adder
-from linkcorr.results.survey import sampling_covariance
 from linkcorr.tables.crosstab import Missing, Names, Variable, left_out_note, listed
 
 METHOD = "match probabilities"
@@ -131,7 +130,7 @@ class Tabulation:
             weights=None if sample is None else sample.design.description,
             bounds=self._bounds(table),
             n=int(links.sum()),
-            q=round(1 - float(data.prior.wrong[links].mean()), 12) if links.any() else 1.0,
+            q=data.precision(links),
             method=METHOD,
             describes=f"the table of {data.scope.describes}",
             remarks=[*data.notes, *data.scope.remarks(data.prior), *left_out_note(left_out)],
@@ -173,14 +172,8 @@ class Tabulation:
         return np.zeros(table.shape), np.broadcast_to(line, table.shape)
 
     def _sampling(self, cell: Array, cells: int) -> Covariance:
-        data = self.data
-        assert data.sample is not None
-        file, design = data.sample
-        counts = data.counts * self._shares(data.fit.w)
-        one_match = self.once or data.pairs.ends[file].single
-        return sampling_covariance(
-            design, cell, data.records[file], counts, cells, one_match=one_match
-        )
+        shares = self._shares(self.data.fit.w) if self.once else None
+        return self.data.sampling_covariance(adder(cell, cells), shares)
 
 
 def _parts(
@@ -222,8 +215,9 @@ def _refuse_the_unseen(data: Rows, parts: list[Part]) -> None:
         if not data.columns.sees(source, Basis.of_codes(codes)):
             raise ValueError(
                 f"{name!r} has over {FEW_VALUES} values, so the weights have seen only its trend. "
-                "To tabulate it, make classes of it with assign and pd.cut; or if its values are "
-                f"codes, use assign({name}=lambda d: d[{name!r}].astype('category'))"
+                "For its average, use mean. To tabulate it, make classes of it with assign and "
+                f"pd.cut; or if its values are codes, "
+                f"use assign({name}=lambda d: d[{name!r}].astype('category'))"
             )
         if codes.min() < codes.max():
             varying.setdefault(source, {})[name] = codes

@@ -103,6 +103,15 @@ def link_probability(q: Any, n: float = math.inf, name: str = "q") -> float:
     return q
 
 
+def error_rate(value: Any) -> float:
+    """A share of wrong links."""
+    if not 0 <= number("the error rate", value) < 1:
+        raise ValueError(
+            f"an error rate must be at least 0 and under 1, such as 0.05, not {value:g}"
+        )
+    return float(value)
+
+
 def confidence(level: Any) -> float:
     """A confidence level."""
     if not (is_number(level) and 0 < level < 1):

@@ -39,6 +39,12 @@ REPETITIONS = 100_000
 DRAWS = 100_000_000
 """Random numbers in one call, and swaps in one permutation."""
 
+TERMS = 500
+"""Coefficients of a model, and categories of a column that makes groups."""
+
+POINTS = 1_000
+"""Times of all the survival curves of a result together."""
+
 FILES_DRAWN = 1_000
 """Linked files that are drawn in one call."""
 

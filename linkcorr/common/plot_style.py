@@ -59,6 +59,13 @@ def panels(
     yield figure, ax
 
 
+def one(ax: object) -> Axes | None:
+    """The user's axes, where a figure has one panel."""
+    if ax is not None and not isinstance(ax, Axes):
+        raise ValueError(f"ax must be one matplotlib Axes, not {ax!r}")
+    return ax
+
+
 def _show_once(figure: Figure) -> None:
     """Jupyter draws a cell's value, and then every open figure. So close one that it has drawn."""
     vars(figure)["_repr_mimebundle_"] = partial(_close_if_inline, figure)

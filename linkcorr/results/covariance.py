@@ -9,7 +9,7 @@ too large writes a `Term` of its own. Cells are numbered row by row, as `numpy.r
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, Self, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -87,8 +87,10 @@ def adder(places: Array, size: int | None = None, times: Array | None = None) ->
     return sparse.csr_array((entries, places[kept], np.append(0, np.cumsum(kept))), shape=shape)
 
 
-def scale_rows(matrix: Matrix, factors: Array) -> sparse.csr_array:
-    """Each row times its factor."""
+def scale_rows(matrix: Any, factors: Array) -> Any:
+    """Each row of a dense or a sparse matrix, or each entry of a vector, times its factor."""
+    if isinstance(matrix, np.ndarray):
+        return (matrix.T * factors).T
     rows = sparse.csr_array(matrix)
     entries = rows.data * np.repeat(factors, np.diff(rows.indptr))
     return sparse.csr_array((entries, rows.indices.copy(), rows.indptr.copy()), shape=rows.shape)
@@ -254,6 +256,18 @@ class Covariance:
 
     def _add_up(self, of_term: Callable[[Term], Array]) -> Array:
         return np.asarray(sum(sign * of_term(term) for sign, term in self._terms()))
+
+
+def independent(values: Matrix, variances: Array | None = None) -> Covariance:
+    """That of the totals of values [row, value], if the rows vary independently, by default by 1."""
+    factor = values if variances is None else scale_rows(values, np.sqrt(variances))
+    if not isinstance(factor, np.ndarray):
+        return Covariance.of(shortened(factor))
+    # A square factor with the same L'L, found on a scale at which every variance is 1.
+    gram = factor.T @ factor
+    size = np.sqrt(gram.diagonal()) + 1e-100
+    squares, directions = np.linalg.eigh(gram / np.outer(size, size))
+    return Covariance.of((directions * np.sqrt(np.maximum(squares, 0))).T * size)
 
 
 @dataclass(frozen=True, eq=False)

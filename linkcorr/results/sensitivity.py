@@ -101,16 +101,13 @@ class Sensitivity(Displayed):
 
     def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         """Draw the estimate and its interval against the error rate, and return the figure."""
-        from matplotlib.axes import Axes
         from matplotlib.ticker import PercentFormatter
 
         from linkcorr.common import plot_style as style
 
-        if ax is not None and not isinstance(ax, Axes):
-            raise ValueError(f"ax must be one matplotlib Axes, not {ax!r}")
         frame = self.to_frame().replace(np.inf, np.nan)
         rate = frame["error_rate"]
-        with style.panels(ax, 6, 3.8) as (figure, axes):
+        with style.panels(style.one(ax), 6, 3.8) as (figure, axes):
             interval = f"{100 * self.level:g}% interval"
             axes.fill_between(
                 rate, frame["low"], frame["high"], color=style.BLUE, alpha=0.2, lw=0, label=interval

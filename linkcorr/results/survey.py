@@ -13,8 +13,16 @@ from scipy import sparse
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.common.ends import End
 from linkcorr.common.text import printable
-from linkcorr.results.covariance import Covariance, adder, scale_rows, shortened
+from linkcorr.results.covariance import (
+    Covariance,
+    Matrix,
+    adder,
+    independent,
+    scale_rows,
+    shortened,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,51 +114,47 @@ class Design:
 
 
 def sampling_covariance(
-    design: Design,
-    cell: Array,
-    record: Array,
+    design: Design | None,
+    values: Matrix,
+    rows: End,
     probability: Array,
-    cells: int,
-    *,
-    one_match: bool = True,
 ) -> Covariance:
-    """The design-based covariance of the true weighted table, averaged over which pairs match.
+    """The covariance of the true weighted totals of some values, averaged over which pairs match.
 
-    It is the covariance of the expected table, plus each record's own variance over its cells.
-    With probabilities of 0 and 1 the second part is 0. A record with no pair adds zeros, as
+    It is the covariance of the expected totals, plus each record's own variance over its rows.
+    With probabilities of 0 and 1 the second part is 0. A record with no row adds zeros, as
     records outside a domain do.
 
     Parameters
     ----------
     design
-        The design of the sampled file.
-    cell, record, probability
-        For each pair: its place in the flattened table, or -1 if it is left out; the position of
-        its record in the sampled file; and its probability of being a match.
-    cells
-        The number of cells of the table.
-    one_match
-        Whether a sampled record has at most one match. If not, its pairs are independent.
+        That of the sampled file. None is a simple random sample.
+    values
+        [row, value].
+    rows
+        The record of each row. Unless a record has a single match, its rows are independent.
+    probability
+        That each row is a match.
 
     Examples
     --------
     >>> design = Design.of(pd.Series([10.0, 20.0, 30.0], name="w"))
-    >>> cell, record = np.array([0, 1]), np.array([0, 1])
-    >>> sampling_covariance(design, cell, record, np.ones(2), cells=2).variances().round()
+    >>> rows = End(np.array([0, 1]), size=3)
+    >>> sampling_covariance(design, np.eye(2), rows, np.ones(2)).variances().round()
     array([100., 400.])
     """
-    kept = (cell >= 0) & (probability > 0)
-    cell, record, probability = cell[kept], record[kept], probability[kept]
-    weight = design.weights[record]
-    shape = len(design.weights), cells
-    expected = sparse.csr_array((weight * probability, (record, cell)), shape=shape)
-    if one_match:
-        squares = np.bincount(cell, weight**2 * probability, cells)
-        doubt = Covariance.diagonal(squares) - Covariance.of(expected)
+    if design is not None:
+        values = scale_rows(values, design.weights[rows.record])
+    expected = adder(rows.record, rows.size, probability).T.tocsr() @ values
+    if design is None:
+        totals = np.asarray(expected.sum(axis=0)) / np.sqrt(rows.size)
+        of_the_expected = independent(expected) - Covariance.of(totals)
     else:
-        variances = weight**2 * probability * (1 - probability)
-        doubt = Covariance.diagonal(np.bincount(cell, variances, cells))
-    return design.covariance(expected) + doubt
+        of_the_expected = design.covariance(sparse.csr_array(expected))
+    doubt = independent(values, probability)
+    if rows.single:
+        return of_the_expected + doubt - independent(expected)
+    return of_the_expected + doubt - independent(values, probability**2)
 
 
 def _name(column: pd.Series) -> str:

@@ -131,11 +131,7 @@ class CorrectedTable(Estimate):
         """The same correction had the evidence pointed to that share of wrong links."""
         if self.at_error_rate is None:
             raise ValueError("this result cannot be worked out again at another error rate")
-        if not 0 <= checks.number("the error rate", error_rate) < 1:
-            raise ValueError(
-                f"an error rate must be at least 0 and under 1, such as 0.05, not {error_rate:g}"
-            )
-        other = self.at_error_rate(float(error_rate))
+        other = self.at_error_rate(checks.error_rate(error_rate))
         blocks = replace(other.blocks, labels=self.blocks.labels)
         return replace(other, blocks=blocks, left_out=self.left_out)
 

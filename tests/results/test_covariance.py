@@ -6,7 +6,8 @@ import pytest
 from scipy import sparse
 
 import linkcorr as lc
-from linkcorr.results.covariance import Covariance, Grouping
+from linkcorr.common.ends import End
+from linkcorr.results.covariance import Covariance, Grouping, adder
 from linkcorr.results.survey import Design, sampling_covariance
 from linkcorr.tables.fixed_margins import FixedMargins
 from linkcorr.tables.model import attenuation, margins, swap_rate, variance
@@ -131,14 +132,18 @@ def test_the_sampling_covariance_is_the_mean_over_all_the_ways_that_pairs_can_ma
             chance *= found.max() <= 1
         contributions = sparse.csr_array((design.weights[record] * matched, (record, cell)), (6, 3))
         mean += chance * matrix(design.covariance(contributions), 3)
-    stated = sampling_covariance(design, cell, record, probability, 3, one_match=one_match)
+    stated = sampling_covariance(
+        design, adder(cell, 3), End(record, len(design.weights), one_match), probability
+    )
     np.testing.assert_allclose(matrix(stated, 3), mean, atol=1e-12)
 
 
 def test_a_table_of_counts_is_a_sample_with_equal_weights():
     counts = np.array([3, 0, 5, 2])
     cell, ones = np.repeat(np.arange(4), counts), np.ones(10)
-    by_record = sampling_covariance(Design.of(pd.Series(ones)), cell, np.arange(10), ones, 4)
+    by_record = sampling_covariance(
+        Design.of(pd.Series(ones)), adder(cell, 4), End(np.arange(10), 10), ones
+    )
     multinomial = matrix(Covariance.multinomial(counts), 4)
     np.testing.assert_allclose(multinomial * 10 / 9, matrix(by_record, 4), atol=1e-12)
 

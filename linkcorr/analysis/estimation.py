@@ -1,0 +1,106 @@
+"""From any analysis of weighted rows to its figures, with their sampling and linkage variances.
+
+An analysis returns its values, and the influence of each row on them: their derivative in that
+row's weight. To first order the values then vary as the weighted totals of the influences do.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.analysis.rows import Rows
+from linkcorr.common.checks import Array
+from linkcorr.results.covariance import Covariance, Matrix, adder
+from linkcorr.results.figures import Figures
+
+Result = TypeVar("Result", bound=Figures)
+
+
+class NoEstimate(ValueError):
+    """These rows cannot give the values."""
+
+
+class Solution(NamedTuple):
+    """The ``values``, the ``influence`` [row, value], and the values under no association.
+
+    Where that matrix would be large, it is ``influence`` times the transpose of a ``jacobian``.
+    """
+
+    values: Array
+    influence: Matrix
+    null: Array | float = 0.0
+    jacobian: Matrix | None = None
+
+
+Analysis = Callable[[Array, Array], Solution]
+"""A function of the number of records that each row stands for, and of their survey weights."""
+
+
+@dataclass(frozen=True, eq=False)
+class Estimation(Generic[Result]):
+    """An ``analysis`` of the rows of ``data`` that are ``used``, and the ``kind`` of its result."""
+
+    data: Rows
+    used: Array
+    analysis: Analysis
+    labels: pd.Index
+    title: str
+    kind: Callable[..., Result]
+    remarks: Sequence[str] = ()
+
+    def result(self) -> Result:
+        """With the same analysis of the usual links beside it."""
+        data, used = self.data, self.used
+        solution = self.analysis(data.counts[used], data.survey_weights[used])
+        naive = np.full(len(self.labels), np.nan)
+        with suppress(NoEstimate):
+            naive = self.analysis(data.observed[used], data.survey_weights[used]).values
+
+        links = np.isin(data.prior.links, used, kind="table")
+        left_out = round(data.observed.sum() - data.observed[used].sum())
+        missing = f"Left out for a missing value: {left_out:,} of the {data.observed.sum():,.0f} rows of the usual analysis."
+        return self.kind(
+            rows=self.labels,
+            values=solution.values,
+            unshrunk=solution.values,
+            naive=naive,
+            null=np.broadcast_to(solution.null, len(self.labels)),
+            linkage=Covariance.on_request(
+                partial(self._covariance, data.linkage_covariance, solution)
+            ),
+            sampling=Covariance.on_request(
+                partial(self._covariance, data.sampling_covariance, solution)
+            ),
+            sampling_df=np.inf if data.sample is None else data.sample.design.degrees_of_freedom,
+            sampling_sentence=data.sampling_sentence,
+            title=self.title,
+            remarks=[
+                *data.notes,
+                *data.scope.remarks(data.prior),
+                *self.remarks,
+                *[missing] * (left_out > 0),
+            ],
+            n=int(links.sum()),
+            q=data.precision(links),
+            left_out=left_out,
+            describes=data.scope.describes,
+            caveat=data.scope.caveat,
+            quality=data.evaluation,
+            at_error_rate=partial(self._assuming, links),
+        )
+
+    def _assuming(self, links: Array, error_rate: float) -> Result:
+        return replace(self, data=self.data.assuming(error_rate, links)).result()
+
+    def _covariance(
+        self, of_totals: Callable[[Matrix], Covariance], solution: Solution
+    ) -> Covariance:
+        covariance = of_totals(
+            adder(self.used, len(self.data.counts)).T.tocsr() @ solution.influence
+        )
+        return covariance if solution.jacobian is None else covariance.through(solution.jacobian)

@@ -1,0 +1,91 @@
+"""`Coefficients`: those of a regression, under the names that statsmodels has for them."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from linkcorr.common.text import for_figure
+from linkcorr.results.figures import Figures
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+INTERCEPT = "Intercept"
+
+_LONGEST_LABEL, _LONGEST_TITLE = 40, 80
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Coefficients(Figures):
+    """The result of `LinkedData.regress` and `LinkedData.cox`.
+
+    ``ratio`` names what the exponential of a coefficient is, unless the model is linear. The
+    summary and the plot show those ratios, and all else is on the scale of the coefficients.
+    """
+
+    ratio: str | None = None
+
+    @property
+    def params(self) -> pd.Series:
+        """The coefficients."""
+        return self.table
+
+    @property
+    def bse(self) -> pd.Series:
+        """Their standard errors, for sampling and linkage together."""
+        return self.se
+
+    @property
+    def pvalues(self) -> pd.Series:
+        """Two-sided, against 0. The degrees of freedom are Satterthwaite's."""
+        df = self.sampling_df / np.maximum(1 - self.linkage_share, 1e-12) ** 2
+        return 2 * stdtr(df, -(self.params / self.bse).abs())
+
+    def cov_params(self) -> pd.DataFrame:
+        """Their covariance matrix."""
+        return self.covariance()
+
+    def plot(self, level: float = 0.95, *, ax: "Axes | None" = None) -> "Figure":
+        """Draw each term with its interval, beside its uncorrected value. The figure is returned."""
+        from matplotlib.ticker import LogFormatter
+
+        from linkcorr.common import plot_style as style
+
+        frame = self._shown(level)
+        if len(frame) > 1:
+            frame = frame[frame["term"] != INTERCEPT]
+        place = np.arange(len(frame))
+        with style.panels(style.one(ax), 6, 1.6 + 0.3 * len(frame)) as (figure, axes):
+            axes.axvline(0 if self.ratio is None else 1, color=style.GREY, linewidth=0.8)
+            axes.hlines(place, frame["low"], frame["high"], color=style.BLUE)
+            label = f"corrected, with {100 * level:g}% interval"
+            axes.plot(frame["estimate"], place, "o", color=style.BLUE, label=label)
+            axes.plot(frame["observed"], place + 0.2, "x", color=style.RED, label="the usual links")
+            axes.set_yticks(place, [for_figure(term, _LONGEST_LABEL) for term in frame["term"]])
+            axes.set(xlabel=self.ratio or "coefficient", ylim=(len(frame) - 0.5, -0.5))
+            if self.ratio is not None:
+                axes.set_xscale("log")
+                axes.xaxis.set_major_formatter("{x:g}")
+                axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 1)))
+            axes.set_title(for_figure(self.title, _LONGEST_TITLE))
+            axes.legend()
+        return figure
+
+    def _shown(self, level: float) -> pd.DataFrame:
+        frame = self.to_frame(level)
+        if self.ratio is None:
+            return frame
+        with np.errstate(over="ignore"):
+            return frame[["term"]].join(np.exp(frame[["observed", "estimate", "low", "high"]]))
+
+    def _preamble(self) -> list[str]:
+        if self.ratio is None:
+            return self.remarks
+        return [
+            *self.remarks,
+            f"Each figure is {'an' if self.ratio[0] == 'o' else 'a'} {self.ratio}, the exponential of a coefficient.",
+        ]

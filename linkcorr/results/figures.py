@@ -1,0 +1,106 @@
+"""`Figures`: a list of estimates for a population, such as means or a model's coefficients."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.results.covariance import Covariance
+from linkcorr.results.display import Table
+from linkcorr.results.estimate import Estimate, label_columns
+
+_FIGURES = ("observed", "estimate", "se", "low", "high")
+_SHOWN = 60
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Figures(Estimate):
+    """Estimates from linked data, whose uncertainty is that of sampling and linkage together.
+
+    Parameters
+    ----------
+    n, q
+        The number of usual links that the uncorrected figures rest on, and the share that is correct.
+    left_out
+        The number of rows of the usual analysis that lack a value.
+    null
+        The values if there were no association.
+    sampling_sentence
+        How the sampling error is worked out.
+    describes, caveat, quality
+        As for `CorrectedTable`.
+    at_error_rate
+        The same figures had the evidence pointed to a given error rate.
+    """
+
+    sampling: Covariance = field()
+    n: int
+    q: float
+    left_out: int
+    null: Array
+    sampling_sentence: str
+    describes: str
+    caveat: str
+    quality: list[str]
+    at_error_rate: Callable[[float], Self]
+
+    @property
+    def error_rate(self) -> float:
+        """The share of wrong links for which the figures were corrected."""
+        return 1 - self.q
+
+    def assuming(self, error_rate: float) -> Self:
+        """The same figures had the evidence pointed to that share of wrong links."""
+        return self.at_error_rate(checks.error_rate(error_rate))
+
+    def to_frame(self, level: float = 0.95) -> pd.DataFrame:
+        """One row for each value: its labels, and observed, estimate, se, low, high."""
+        low, high = self._limits(checks.confidence(level))
+        figures = self.naive, self.values, self._standard_errors(), low, high
+        labels = label_columns("group", self.rows, taken=list(_FIGURES))
+        if self.rows.nlevels == 1 and self.rows.name not in (None, *_FIGURES):
+            labels = {self.rows.name: labels["group"]}
+        return pd.DataFrame(labels | dict(zip(_FIGURES, figures, strict=True)))
+
+    def _limits(self, level: float) -> tuple[Array, Array]:
+        reach = self._wald_reach(level)
+        return self.values - reach, self.values + reach
+
+    def _standard_errors(self) -> Array:
+        return np.where(np.isnan(self.values), np.nan, super()._standard_errors())
+
+    def _under_independence(self) -> Array:
+        return self.null
+
+    def _subject(self) -> str:
+        return self.title
+
+    def _heading(self) -> str:
+        return f"{self.title}, corrected for linkage error"
+
+    def _listing(self, level: float) -> list[str | Table]:
+        frame = self._shown(level)
+        first = [f"The first {_SHOWN} of {len(frame):,} values:"] if len(frame) > _SHOWN else []
+        return [*first, Table(frame.head(_SHOWN), self._number_format(), index=False)]
+
+    def _shown(self, level: float) -> pd.DataFrame:
+        """What the summary lists."""
+        return self.to_frame(level)
+
+    def _number_format(self) -> str:
+        return "{:,.0f}" if np.nanmin(np.abs(self.values), initial=np.inf) >= 1000 else "{:.4g}"
+
+    def _meaning(self, level: float) -> list[str]:
+        return [
+            f"observed is the figure from the {self.n:,} usual links, and estimate that of "
+            f"{self.describes}.",
+            f"low and high are {100 * level:g}% limits for the population: sampling and linkage "
+            "error together.",
+            self.sampling_sentence,
+            self._linkage_sentence(),
+            self.caveat,
+        ]
