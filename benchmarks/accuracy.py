@@ -1,7 +1,7 @@
 """Measure accuracy and coverage, and write the tables of docs/accuracy.md.
 
 A part is a module of this folder whose function ``measure`` takes the page and writes its
-tables there. The part "linkages" also takes the folder of labelled linkages, or None.
+tables there. The parts "linkages" and "models" also take the folder of labelled linkages.
 """
 
 import argparse
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.pages import DOCS
 
-PARTS = ("linkages", "overlaps", "designs", "publication", "bare_tables", "error_rates")
+PARTS = ("linkages", "models", "overlaps", "designs", "publication", "bare_tables", "error_rates")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     for name in options.only:
         part = import_module(f"benchmarks.{name}")
-        if name == "linkages":
+        if name in ("linkages", "models"):
             part.measure(options.page, options.folder)
         else:
             part.measure(options.page)

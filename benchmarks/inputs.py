@@ -12,6 +12,7 @@ import pandas as pd
 
 from linkcorr.common.checks import Array
 
+COVARIATES = [f"x{k}" for k in range(10)]
 STATES = np.array(["nsw", "vic", "qld", "wa", "sa", "tas", "act", "nt"], dtype=object)
 
 
@@ -87,6 +88,20 @@ def exact_linkage(records: int) -> Linkage:
     return Linkage(keys_a.merge(keys_b, on="key")[["a", "b"]], *_files(records, rng))
 
 
+def with_covariates(linkage: Linkage) -> Linkage:
+    """File a gains the numbers x0 to x4 and the indicators x5 to x9, on which b's outcomes depend."""
+    pairs, a, b = linkage
+    rng = np.random.default_rng(len(a))
+    x = np.hstack([rng.normal(size=(len(a), 5)), rng.random((len(a), 5)) < 0.3])
+    risk = (x @ np.linspace(0.5, -0.5, 10))[b.index]
+    death, end = rng.exponential(np.exp(-risk)), rng.random(len(b))
+    a = a.join(pd.DataFrame(x, columns=COVARIATES))
+    b = b.assign(
+        ill=rng.logistic(size=len(b)) < risk, time=np.minimum(death, end), event=death < end
+    )
+    return Linkage(pairs, a, b)
+
+
 def dense_block(pairs: int) -> Linkage:
     """Every record against every other, all ranking their candidates alike."""
     records = round(pairs**0.5)
@@ -126,10 +141,17 @@ def _save_pairs(records: int) -> None:
     b.to_csv("b.csv")
 
 
+def _save_covariates(records: int) -> None:
+    pairs, a, b = with_covariates(scored_linkage(2 * records))
+    for name, frame in (("pairs", pairs.set_index("a")), ("a", a), ("b", b)):
+        frame.round(4).to_csv(f"{name}.csv")
+
+
 SAVE: dict[str, Callable[[int], None]] = {
     "table": _save_table,
     "links": _save_links,
     "pairs": _save_pairs,
+    "covariates": _save_covariates,
 }
 
 if __name__ == "__main__":

@@ -21,7 +21,8 @@ class Labelled:
 
     Records are a true match if they have the same ``entity``, which linkcorr is never given.
     ``tables`` lists the variables to score, one of each file. ``many`` names a file whose records
-    may have several matches.
+    may have several matches. ``tied`` is a table whose variables are tied to the keys, and
+    ``regressions`` are formulas of real variables.
     """
 
     candidates: pd.DataFrame
@@ -29,14 +30,18 @@ class Labelled:
     b: pd.DataFrame
     tables: tuple[tuple[Names, Names], ...]
     many: Side | None = None
+    tied: tuple[Names, ...] = ()
+    regressions: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        """From a.parquet, b.parquet, pairs.parquet, and the ``tables`` of about.json."""
+        """From a.parquet, b.parquet, pairs.parquet, and about.json."""
         a, b = (pd.read_parquet(folder / f"{name}.parquet").set_index("id") for name in "ab")
         about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
         tables = tuple((rows, cols) for rows, cols, *_ in about["tables"])
-        return cls(pd.read_parquet(folder / "pairs.parquet"), a, b, tables)
+        tied = next((tuple(x[:2]) for x in about["tables"] if x[2:] == ["tied"]), tables[0])
+        pairs, regressions = pd.read_parquet(folder / "pairs.parquet"), about.get("regressions", ())
+        return cls(pairs, a, b, tables, tied=tied, regressions=tuple(regressions))
 
     def within(self, in_a: Array, in_b: Array) -> Self:
         """The linkage of some records of each file."""
@@ -85,6 +90,16 @@ class Labelled:
         table = np.zeros((len(y.labels), len(z.labels)))
         np.add.at(table, (y.codes, z.codes), 1 if weights is None else weights)
         return table
+
+
+def folders_in(folder: Path | None) -> list[Path]:
+    """Those of the labelled linkages in a folder. With no folder there are none."""
+    if folder is None:
+        print("No folder of labelled linkages was given: make accuracy LINKAGES=folder\n")
+        return []
+    if not (found := sorted(about.parent for about in folder.glob("*/about.json"))):
+        raise SystemExit(f"{folder} has no subfolder with an about.json")
+    return found
 
 
 def misallocated(table: Array, truth: Array) -> float:

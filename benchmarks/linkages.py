@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import linkcorr as lc
-from benchmarks.labelled import Labelled, misallocated
+from benchmarks.labelled import Labelled, folders_in, misallocated
 from benchmarks.pages import write_table
 from linkcorr.common.checks import Array
 from linkcorr.tables.crosstab import Names
@@ -116,16 +116,9 @@ def by_route(each: Mapping[Any, pd.DataFrame]) -> pd.DataFrame:
 
 def measure(page: Path, folder: Path | None) -> None:
     """Write the tables ``linkers`` and ``each_linker``. Without a folder they stay as they are."""
-    if folder is None:
-        print("No folder of labelled linkages was given: make accuracy LINKAGES=folder\n")
+    each = {own.name: scores(Labelled.read(own)) for own in folders_in(folder)}
+    if not each:
         return
-    names = sorted(about.parent.name for about in folder.glob("*/about.json"))
-    if not names:
-        raise SystemExit(f"{folder} has no subfolder with an about.json")
-    each = {}
-    for name in names:
-        print(name, flush=True)
-        each[name] = scores(Labelled.read(folder / name))
     write_table(page, "linkers", by_route(each), "{:.3f}")
 
     by_linkage = {}

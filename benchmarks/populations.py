@@ -13,6 +13,8 @@ from linkcorr.linkage.simulated import RISK_RATIO as RISK_RATIO
 from linkcorr.linkage.simulated import cohort_files, key_as_written, survey_files, uneven
 from linkcorr.linkage.simulated import population as population
 
+HAZARD_RATIO, YEARS_FOLLOWED = 2.0, 10
+
 
 def survey_and_register(people: pd.DataFrame, size: int, rng: np.random.Generator) -> Labelled:
     """The two files of `survey_files`, joined on the exact key."""
@@ -25,6 +27,27 @@ def cohort_and_deaths(size: int, rng: np.random.Generator, **design: Any) -> Lab
     """The two files of `cohort_files`, which takes ``design``, joined on the exact key."""
     cohort, deaths = cohort_files(size, rng, **design)
     return joined(cohort, deaths, (), rng)
+
+
+def followed_cohort(size: int, rng: np.random.Generator) -> Labelled:
+    """A cohort, and the times of death among it and as many others, joined on a name and a decade.
+
+    The old smoke more and die sooner, so the hazard ratio must be adjusted for age.
+    """
+    age = rng.uniform(40, 85, 2 * size)
+    smoker = rng.random(2 * size) < expit((age - 75) / 20)
+    death = rng.exponential(1 / (0.01 * np.exp(0.06 * (age - 60)) * HAZARD_RATIO**smoker))
+    key = 10 * uneven(2 * size, 2 * size, 0.6, rng) + age // 10
+    columns = {
+        "entity": np.arange(2 * size),
+        "key": key,
+        "age": age,
+        "smoker": smoker,
+        "death": death,
+    }
+    people = pd.DataFrame(columns)
+    deaths = people.loc[death < YEARS_FOLLOWED, ["entity", "key", "death"]]
+    return joined(people[:size].drop(columns="death"), deaths, (), rng)
 
 
 def households(size: int, rng: np.random.Generator, overlap: float = 0.8) -> Labelled:

@@ -36,6 +36,31 @@ def exact_pairs(records: int) -> Job:
     return lambda: lc.Pairs(*linkage).calibrate().correct("y", "z").to_frame()
 
 
+def logistic_model(pairs: int) -> Job:
+    linkage, terms = inputs.with_covariates(inputs.scored_linkage(pairs)), inputs.COVARIATES
+
+    def calibrate_and_fit() -> object:
+        linked = lc.Pairs(*linkage, score="score").calibrate().link(terms, ["ill"])
+        return linked.regress(f"ill ~ {' + '.join(terms)}", family="binomial").to_frame()
+
+    return calibrate_and_fit
+
+
+def cox_model(pairs: int) -> Job:
+    linkage, terms = inputs.with_covariates(inputs.scored_linkage(pairs)), inputs.COVARIATES
+
+    def calibrate_and_fit() -> object:
+        linked = lc.Pairs(*linkage, score="score").calibrate().link(terms, ["time", "event"])
+        return linked.cox(" + ".join(terms), time="time", event="event").to_frame()
+
+    return calibrate_and_fit
+
+
+def draws(pairs: int) -> Job:
+    linked = lc.Pairs(*inputs.scored_linkage(pairs), score="score").calibrate().link("y", "z")
+    return lambda: linked.draws(5)
+
+
 def dense_block(pairs: int) -> Job:
     candidates = lc.Pairs(*inputs.dense_block(pairs), score="score")
     return lambda: candidates.select("one_to_one")

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
@@ -20,6 +20,8 @@ from linkcorr.tables.crosstab import Variable
 
 FEW_VALUES = 20
 """A column of numbers with no more values than this has their indicators too."""
+
+_MOST_PATTERNS = 2**32
 
 _KNOTS = np.linspace(-2, 2, 5)
 _SCORES = np.linspace(-2, 2, 33)
@@ -42,12 +44,16 @@ class Basis:
     @classmethod
     def of_number(cls, values: pd.Series) -> Self:
         """A broken line in the normal scores, and an indicator of being missing."""
-        known, scores = values.notna().to_numpy(), np.full(len(values), np.nan)
-        scores[known] = ndtri((values[known].rank().to_numpy(float) - 0.5) / known.sum())
-        nearest = np.searchsorted((_SCORES[1:] + _SCORES[:-1]) / 2, scores)
+        known = values.notna().to_numpy()
+        _, rank, ties = np.unique(
+            np.asarray(values[known]), return_inverse=True, return_counts=True
+        )
+        scores = ndtri((np.cumsum(ties) - ties / 2) / known.sum())
+        codes = np.full(len(values), len(_SCORES))
+        codes[known] = np.searchsorted((_SCORES[1:] + _SCORES[:-1]) / 2, scores)[rank]
         hats = np.transpose([np.interp(_SCORES, _KNOTS, x) for x in np.eye(len(_KNOTS))])
         functions = sparse.block_diag([sparse.csr_array(hats), [[1]]], format="csr")
-        return cls(np.where(np.isnan(scores), len(_SCORES), nearest), functions)
+        return cls(codes, functions)
 
     @classmethod
     def of_category(cls, values: pd.Series) -> Self:
@@ -124,7 +130,10 @@ def patterns(codes: Sequence[Array], records: int) -> tuple[Array, Array]:
     """
     pattern = np.zeros(records, dtype=np.intp)
     for own in codes:
-        pattern = pd.factorize(pattern * (own.max() + 1) + own)[0]
+        if pattern.max() > _MOST_PATTERNS:  # or the next product could overflow
+            pattern = pd.factorize(pattern)[0]
+        pattern = pattern * (own.max() + 1) + own
+    pattern = pd.factorize(pattern)[0]
     example = np.zeros(pattern.max() + 1, dtype=np.intp)
     example[pattern] = np.arange(records)
     return pattern, example
@@ -138,8 +147,8 @@ def predictor(terms: Sequence[Basis], coefficients: Sequence[Array]) -> Array:
 class Regression:
     """A regression on some ``terms``, by proportional fitting: a step for each term in turn.
 
-    The ``predictor`` of each record is on the log scale. Each step goes on from the last, so the
-    counts may change between steps, as they do in EM.
+    The ``factor`` of each record is the exponential of its linear predictor. Each step goes on from
+    the last, so the counts may change between steps, as they do in EM.
 
     A term's coefficients have a normal prior around 0. Its standard deviation is estimated from
     them (MacKay 1992), between that term's ``narrowest`` and `WIDEST_PRIOR`. With no ``narrowest``
@@ -150,7 +159,7 @@ class Regression:
         self, terms: Sequence[Basis], records: int, narrowest: Sequence[float] = ()
     ) -> None:
         self.terms, self.narrowest = terms, narrowest
-        self.predictor = np.zeros(records)
+        self.factor = np.ones(records)
         self.coefficients = [np.zeros(len(term)) for term in terms]
         self._information = [np.zeros(len(term)) for term in terms]
         self._precision = [WIDEST_PRIOR**-2 if narrowest else 1e-20] * len(terms)
@@ -161,36 +170,34 @@ class Regression:
         return [1 / (information + WIDEST_PRIOR**-2) for information in self._information]
 
     def poisson(self, counts: Array, expected: Array) -> Array:
-        """Step towards the log of the counts over those expected, and return the predictor."""
+        """Step towards the counts over those expected, and return the factors."""
+        return self._step(counts, expected, lambda mean: (mean, mean))
 
-        def moments(predictor: Array) -> tuple[Array, Array]:
-            mean = expected * np.exp(predictor)
-            return mean, mean
-
-        return self._step(counts, moments)
-
-    def logistic(self, yes: Array, no: Array, offset: Array | float) -> Array:
-        """Step towards the log of yes over no, less an offset, and return the predictor."""
+    def logistic(self, yes: Array, no: Array, odds: Array | float) -> Array:
+        """Step towards yes over no, relative to some odds, and return the factors."""
         trials = yes + no
 
-        def moments(predictor: Array) -> tuple[Array, Array]:
-            p = expit(offset + predictor)
-            return trials * p, trials * p * (1 - p)
+        def moments(odds: Array) -> tuple[Array, Array]:
+            against = 1 / (1 + odds)
+            mean = trials * odds * against
+            return mean, mean * against
 
-        return self._step(yes, moments)
+        return self._step(yes, odds, moments)
 
-    def _step(self, counts: Array, moments: Callable[[Array], tuple[Array, Array]]) -> Array:
+    def _step(
+        self, counts: Array, base: Array | float, moments: Callable[[Array], tuple[Array, Array]]
+    ) -> Array:
         for k, term in enumerate(self.terms):
-            beta = self.coefficients[k]
-            mean, variance = moments(self.predictor)
-            information, precision = term.totals(variance), self._precision[k]
+            beta, precision = self.coefficients[k], self._precision[k]
+            mean, variance = moments(base * self.factor)
+            information = term.totals(variance)
             newton = (term.totals(counts - mean) - precision * beta) / (information + precision)
             change = np.clip(newton, -1, 1)  # a longer step can overshoot
-            self.coefficients[k] = beta = beta + change
-            self.predictor = self.predictor + term.values(change)
+            beta += change
+            self.factor = self.factor * np.exp(term.functions @ change)[term.codes]
             self._information[k] = information
             if self.narrowest:
                 determined = np.sum(information / (information + precision))
-                sd = np.sqrt(beta @ beta / (determined + 1e-12))
-                self._precision[k] = min(max(float(sd), self.narrowest[k]), WIDEST_PRIOR) ** -2
-        return self.predictor
+                sd = float(np.sqrt(beta @ beta / (determined + 1e-12)))
+                self._precision[k] = min(max(sd, self.narrowest[k]), WIDEST_PRIOR) ** -2
+        return self.factor

@@ -75,15 +75,15 @@ class Margin:
         """
         expected = self.expected_false
         if self.single:
-            fitted = expected * np.exp(self.false.predictor) + 1e-300
-            rates = np.exp([self.true.predictor, self.unmatched.predictor])
+            fitted = expected * self.false.factor + 1e-300
+            rates = np.array([self.true.factor, self.unmatched.factor])
             rates /= np.average(rates, axis=1, weights=fitted, keepdims=True)
             expected = expected * ([self.taken, 1 - self.taken] @ rates)
         _fit_rate(self.false, false, expected)
 
     def mark(self) -> Array:
         """Of each pattern. Where the model's errors could mimic it, it fades out."""
-        mark = self.true.predictor - self.false.predictor - self.unmatched.predictor
+        mark = np.log(self.true.factor / self.false.factor / self.unmatched.factor)
         mark -= np.average(mark, weights=self.variance)
         size = np.average(mark**2, weights=self.variance)
         return np.asarray(mark * size**2 / (size**2 + self.mimicked**4 + 1e-300))

@@ -193,7 +193,7 @@ class Whole(Scope):
         raking, limited = Regression(self._terms(model), end.size), np.ones(len(w))
         factor = limited
         for _ in range(_MOST_SWEEPS):
-            raked = np.exp(raking.poisson(size, size * end.totals(w * limited)))[end.record]
+            raked = raking.poisson(size, size * end.totals(w * limited))[end.record]
             if self.bounded:
                 counted = limited * raked * self.times[end.record]
                 limited = limited * _within_the_records(model, other, w, counted)
@@ -329,7 +329,7 @@ def raked(terms: list[Basis], values: Array, wanted: Array) -> Array:
     """Factors by which the records' values add up to those wanted, in every term."""
     raking, factor = Regression(terms, len(values)), np.ones(len(values))
     for _ in range(_MOST_SWEEPS):
-        before, factor = factor, np.exp(raking.poisson(wanted, values))
+        before, factor = factor, raking.poisson(wanted, values)
         if values @ np.abs(factor - before) <= _TOLERANCE * values.sum():
             break
     return factor

@@ -36,7 +36,8 @@ _STILL = 0.003
 """EM ends when a step moves the weights by this share of their summed variance."""
 
 _MOST_STEPS = 50
-_POWER_STEPS = 10
+_STEPS_FOR_INDICES = 3
+_POWER_STEPS = 3
 _BACK_AND_FORTH: list[tuple[Side, Side]] = [("a", "b"), ("b", "a")]
 
 _FREEDOM = 90
@@ -210,39 +211,54 @@ class Model:
                     errors.append(self._error(term, known, variance))
         return errors
 
-    def _em(self, start: Fit, probability: Array, *, false_rates: bool) -> Fit:
+    def _em(
+        self, start: Fit, probability: Array, *, false_rates: bool, steps: int = _MOST_STEPS
+    ) -> Fit:
         """Until the weights are still. The number of matches stays that of the probabilities."""
-        pairs, w0 = self.prior.plausible, probability[: len(self.pattern)]
-        as_true, matches = self._as_true[: len(w0)], float(self._as_true @ probability)
-        w, margins, association, shift = deepcopy(start)
-        for _ in range(_MOST_STEPS):
-            true = self._totals(as_true * w)
-            false = self._surely_false + self._totals(self._as_false * (1 - w))
-            overall = np.log((true.sum() + 0.5) / (false.sum() + 0.5))
-            mark, apart = np.full(self.size, shift), np.full(self.size, overall)
-            for side, margin in margins.items():
-                at = self._in_margin[side]
-                matched = true if side in self.survey or not self.survey else self._totals(w)
-                own_true, own_false, matched = (
-                    np.bincount(at, x, len(margin.records)) for x in (true, false, matched)
-                )
-                margin.fit_matches(own_true, matched)
-                if false_rates:
-                    margin.fit_false_pairs(own_false)
-                mark += margin.mark()[at]
-                apart += margin.true_over_false.logistic(own_true, own_false, overall)[at]
-            mark += association.logistic(true, false, apart)
-
-            before, tilted = w, _tilted(pairs, w0, np.exp(mark)[self.pattern])
-            w, change = towards_a_total(pairs, tilted, as_true, matches)
-            shift += change
-            if np.abs(w - before).sum() <= _STILL * (w0 @ (1 - w0)):
+        fit, w0 = deepcopy(start), probability[: len(self.pattern)]
+        fit = self._expect(fit, probability)
+        for _ in range(steps):
+            before = fit.w
+            self._maximise(fit, false_rates=false_rates)
+            fit = self._expect(fit, probability)
+            if np.abs(fit.w - before).sum() <= _STILL * (w0 @ (1 - w0)):
                 break
-        return Fit(w, margins, association, shift)
+        return fit
+
+    def _expect(self, fit: Fit, probability: Array) -> Fit:
+        """The weights, given the marks."""
+        pairs, rows = self.prior.plausible, len(self.pattern)
+        mark = fit.shift + sum(x.mark()[self._in_margin[side]] for side, x in fit.margins.items())
+        factor = np.exp(mark) * fit.association.factor
+        w = _tilted(pairs, probability[:rows], factor[self.pattern])
+        w, change = towards_a_total(
+            pairs, w, self._as_true[:rows], float(self._as_true @ probability)
+        )
+        return fit._replace(w=w, shift=fit.shift + change)
+
+    def _maximise(self, fit: Fit, *, false_rates: bool) -> None:
+        """A step for each regression of the fit, given its weights."""
+        true = self._totals(self._as_true[: len(fit.w)] * fit.w)
+        false = self._surely_false + self._totals(self._as_false * (1 - fit.w))
+        overall = (true.sum() + 0.5) / (false.sum() + 0.5)
+        apart = np.full(self.size, overall)
+        for side, margin in fit.margins.items():
+            at = self._in_margin[side]
+            matched = true if side in self.survey or not self.survey else self._totals(fit.w)
+            own_true, own_false, matched = (
+                np.bincount(at, x, len(margin.records)) for x in (true, false, matched)
+            )
+            margin.fit_matches(own_true, matched)
+            if false_rates:
+                margin.fit_false_pairs(own_false)
+            apart *= margin.true_over_false.logistic(own_true, own_false, overall)[at]
+        fit.association.logistic(true, false, apart)
 
     def _with_indices(self) -> dict[Source, list[Basis]]:
         """The terms, with the scores u(x) and v(y) whose product best follows the association."""
-        w, _, association, _ = self.fit
+        w, _, association, _ = self._em(
+            self._start, self.prior.probability, false_rates=True, steps=_STEPS_FOR_INDICES
+        )
         true = self._totals(self._as_true[: len(w)] * w)
         tables = {}
         for (x, y), beta in zip(self._factors, association.coefficients, strict=True):
