@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from benchmarks.inputs import COVARIATES
 from benchmarks.stopwatch import Call, Command
 
 
@@ -53,6 +54,15 @@ def _pairs() -> Part:
         (5000, 10**5, 10**6),
         Call("floors.crosstab_of_exact"),
     )
+    logistic = Feature(
+        "logistic model of ten terms, by pairs",
+        Call("workloads.logistic_model"),
+        (10**4, 10**5, 10**6),
+    )
+    cox = Feature(
+        "Cox model of ten terms, by pairs", Call("workloads.cox_model"), (10**4, 10**5, 10**6)
+    )
+    draws = Feature("five draws, by pairs", Call("workloads.draws"), (10**4, 10**5, 10**6))
     block = Feature("one_to_one, dense block, by pairs", Call("workloads.dense_block"), sizes, sort)
     chain = Feature("one_to_one, long chain, by pairs", Call("workloads.long_chain"), sizes, sort)
     errors = Feature("estimate_errors, by records", Call("workloads.error_rates"), sizes)
@@ -60,9 +70,10 @@ def _pairs() -> Part:
     n_log_n = 10 * 7 / 6  # from n = 10^6 to 10^7
     targets = []
     for feature in (scored, reviewed):
-        targets += [Target(feature, 10**6, seconds=5), Target(feature, 10**7, 60, memory=3000)]
+        targets += [Target(feature, 10**6, seconds=3), Target(feature, 10**7, 60, memory=3000)]
     targets += [Target(feature, 10**7, growth=n_log_n) for feature in (block, chain)]
-    return Part([scored, reviewed, exact, block, chain, errors], targets)
+    targets += [Target(logistic, 10**6, seconds=8), Target(cox, 10**6, seconds=12)]
+    return Part([scored, reviewed, exact, logistic, cox, draws, block, chain, errors], targets)
 
 
 def _tables() -> Part:
@@ -121,6 +132,28 @@ def _commands() -> Part:
             Command(f"review {pairs} --out sheet.xlsx", "pairs"),
             records,
             crosstab,
+        ),
+        Feature(
+            "calibrate, by records",
+            Command(f"calibrate {pairs} --out saved.linkcorr", "pairs"),
+            records,
+            crosstab,
+        ),
+        Feature(
+            "export five draws, by records",
+            Command(
+                f"export {pairs} --a-columns y --b-columns z --draws 5 --out x.parquet", "pairs"
+            ),
+            records,
+            crosstab,
+        ),
+        Feature(
+            "regress, logistic of ten terms, by records",
+            Command(
+                f"regress {pairs} --family binomial --formula ill~{'+'.join(COVARIATES)}",
+                "covariates",
+            ),
+            records,
         ),
         Feature(
             "correct links, by links",

@@ -89,7 +89,7 @@ def exact_linkage(records: int) -> Linkage:
 
 
 def with_covariates(linkage: Linkage) -> Linkage:
-    """File a gains the numbers x0 to x4 and the indicators x5 to x9, on which b's outcomes depend."""
+    """File a gains five numbers and five indicators, on which the outcomes of b depend."""
     pairs, a, b = linkage
     rng = np.random.default_rng(len(a))
     x = np.hstack([rng.normal(size=(len(a), 5)), rng.random((len(a), 5)) < 0.3])

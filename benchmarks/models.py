@@ -1,4 +1,4 @@
-"""Accuracy of models on labelled linkages, beside the naive links and two uses of the probabilities.
+"""Accuracy of models on labelled linkages, beside the naive links and two other methods.
 
 Every fit but linkcorr's own is by statsmodels.
 """
@@ -26,7 +26,7 @@ BY_W, LAHIRI_LARSEN = "weighted by the probabilities", "Lahiri and Larsen"
 
 
 class Model(NamedTuple):
-    """An outcome of file b on some columns of file a. For Cox's model the outcome has two columns."""
+    """An outcome of file b on some columns of file a. Cox's outcome has two columns."""
 
     kind: str
     outcome: list[str]

@@ -1,4 +1,4 @@
-"""Simulated outcomes for a labelled linkage, so that models can be scored on real linkage errors."""
+"""Simulated outcomes for a labelled linkage, to score models on real linkage errors."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ SLOPES = {"linear": [1.0, 0.8, 1.0], "logistic": [0.8, 0.7, 0.7], "Cox": [0.6, 0
 
 
 def with_outcomes(linkage: Labelled, seed: int) -> Labelled:
-    """File a gains x1, x2 and x3, of which x3 is tied to the keys; b gains y, ill, time and event."""
+    """File a gains x1, x2 and x3, which is tied to the keys. b gains y, ill, time and event."""
     rng, a, b = np.random.default_rng(seed), linkage.a, linkage.b
     row, col = linkage.tied
     codes, labels = pd.factorize(a[row], use_na_sentinel=False)

@@ -55,7 +55,7 @@ class Choice:
     def times(self, values: Matrix) -> Matrix:
         """V U, for a matrix or a vector."""
         variances, means = self._factors
-        return scale_rows(values, variances) - means.T.tocsr() @ (means @ values)
+        return scale_rows(values, variances) - means.T @ (means @ values)
 
     def between(self, first: sparse.csr_array, second: Matrix) -> Matrix:
         """A' V B, without V A or V B, in which a pair has an entry for each of its rivals."""
@@ -76,9 +76,8 @@ class Choice:
 class MarkErrors:
     """How the errors e of the marks move the weights.
 
-    They reach a pair's rivals at one end and then theirs at the other, as the marks do. With V and
-    W the covariances of the choices at the two ends, the move is V W e / (w (1 - w)), in that
-    order from the right.
+    They reach a pair's rivals at one end and then theirs at the other, as the marks do. With W and
+    V the covariances of the choices at those ends, the move is V diag(w (1 - w))^-1 W e.
     """
 
     model: Model
@@ -89,10 +88,10 @@ class MarkErrors:
         own, other, one_over = self._choices
         patterns = adder(self.model.pattern, self.model.size)
         by_pattern = other.between(patterns, scale_rows(own.times(values), one_over))
-        moves, rng = np.zeros((_REPLICATES, values.shape[1])), np.random.default_rng(0)
-        for error in self._errors:
+        moves = np.zeros((_REPLICATES, values.shape[1]))
+        for error, replicates in zip(self._errors, self._replicates, strict=True):
             by_level = adder(error.term.codes, error.term.levels).T @ by_pattern
-            moves += _drawn(error, _REPLICATES, rng) @ (error.term.functions.T @ by_level)
+            moves += ((error.term.functions.T @ by_level).T @ replicates).T
         return np.asarray(moves / np.sqrt(_REPLICATES))
 
     def random_move(self, rng: np.random.Generator) -> Array:
@@ -102,6 +101,12 @@ class MarkErrors:
         for error in self._errors:
             e += error.term.values(_drawn(error, 1, rng)[0])
         return np.asarray(own.times(one_over * other.times(e[self.model.pattern])))
+
+    @cached_property
+    def _replicates(self) -> list[Array]:
+        """Of each term's errors, [coefficient, replicate]."""
+        rng = np.random.default_rng(0)
+        return [np.ascontiguousarray(_drawn(x, _REPLICATES, rng).T) for x in self._errors]
 
     @cached_property
     def _errors(self) -> list[Error]:
@@ -330,20 +335,23 @@ class Rows:
         missed = w * np.maximum(1 - 1 / factor, 0)
         u = scale_rows(of_pairs, factor * times)
         covariance = choice.covariance(u) + independent(u, missed)
-        marks = MarkErrors(self.model, self.fit)
-        of_marks = marks.moves(u)
+        of_marks = self._marks.moves(u)
         if self.scope.whole is not None:
             lines = np.zeros(pairs, dtype=np.intp) if lines is None else lines
             t = adder(lines, times=self.survey_weights * factor * times)
             shares = scale_rows(adder(lines).T @ scale_rows(u, w), 1 / np.maximum(w @ t, 1e-300))
             with_lines = sparse.csr_array((choice.times(t) + scale_rows(t, missed)).T)
             covariance += at_fixed_totals(with_lines @ t, with_lines @ u, shares)
-            of_marks -= marks.moves(t) @ shares
+            of_marks -= self._marks.moves(t) @ shares
         of_the_calibration = np.reshape(
             [move @ values for move in self._moves], (-1, values.shape[1])
         )
         covariance += Covariance.of(self.scope.moves(self.model, w) @ values[:pairs])
         return covariance + Covariance.of(np.vstack([of_marks, of_the_calibration]))
+
+    @cached_property
+    def _marks(self) -> MarkErrors:
+        return MarkErrors(self.model, self.fit)
 
     @cached_property
     def _moves(self) -> list[Array]:

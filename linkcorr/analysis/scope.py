@@ -25,7 +25,7 @@ MOST_WRONG = 0.99
 """The greatest error rate that is fitted, since 1 would need odds of 0."""
 
 _MOST_SWEEPS = 200
-_TOLERANCE = 1e-10
+_TOLERANCE = 1e-8
 
 
 class Sample(NamedTuple):
