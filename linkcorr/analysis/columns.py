@@ -20,6 +20,9 @@ from linkcorr.tables.crosstab import Names, listed
 Source: TypeAlias = Side | Literal["pair"]
 """Where a column has its values: in the records of a file, or in the pairs."""
 
+Records: TypeAlias = Mapping[Source, Array]
+"""For some rows, the record of each in every source, or -1 where it has none."""
+
 Files: TypeAlias = Mapping[Side, pd.DataFrame]
 
 RESERVED = ("weight", "matched", "stratum", "cluster")
@@ -27,6 +30,7 @@ RESERVED = ("weight", "matched", "stratum", "cluster")
 
 
 _MOST_CODES, _MOST_FRACTIONS = 1000, 100
+"""Values of a number in a table: if all are whole, and if not."""
 
 
 class Outcome(Enum):
@@ -48,6 +52,29 @@ class Column(NamedTuple):
 
     source: Source
     values: pd.Series
+
+    @classmethod
+    def of(cls, function: Callable[[Records], pd.Series], pairs: Ends, keep: Side | None) -> Self:
+        """A function's values for the pairs, and then for a kept file's records as unmatched.
+
+        It is also tried on every record of each file, with some partner. That shows whether it is
+        a column of one file, and gives its values there.
+        """
+        kept = np.arange(0 if keep is None else pairs.ends[keep].size)
+        every = np.arange(max(pairs.a.size, pairs.b.size))
+        rows = len(pairs) + len(kept)
+        records: dict[Source, Array] = {
+            "pair": np.concatenate([np.arange(rows), every % len(pairs)])
+        }
+        for side, end in pairs.ends.items():
+            unmatched = kept if side == keep else np.full(len(kept), -1)
+            records[side] = np.concatenate([end.record, unmatched, every % end.size])
+        values = function(records)
+        for side, end in pairs.ends.items():
+            own = values.iloc[rows : rows + end.size].reset_index(drop=True)
+            if pd.Series(own.array.take(records[side], allow_fill=True)).equals(values):
+                return cls(side, own)
+        return cls("pair", values.iloc[:rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +135,7 @@ class Columns:
         ]
 
     def find(self, name: Hashable, side: Side | None = None) -> Column:
-        """A column by its name here, or by its name in its file. Where both have it, that of ``side``."""
+        """By its name here, or in its file. Where both files have it, that of ``side``."""
         found = self.named(name)
         if side is None and name not in self.by_name and len(found) > 1:
             raise ValueError(f"both files have {name!r}; write 'a_{name}' or 'b_{name}'")
@@ -125,40 +152,20 @@ class Columns:
         return constant or any(term.holds(basis) for term in self.terms[source])
 
     def derived(
-        self,
-        name: str,
-        function: Callable[[pd.DataFrame], Any],
-        pairs: Ends,
-        keep: Side | None,
-        frame_of: Callable[[Any], pd.DataFrame] | None = None,
+        self, name: str, function: Callable[[pd.DataFrame], Any], pairs: Ends, keep: Side | None
     ) -> Column:
-        """A function of the columns, for the pairs and then for a kept file's records as unmatched.
+        """A function of a frame of the columns."""
 
-        It is also tried on every record of each file, with some partner. That shows whether it is
-        a column of one file, and gives its values there.
-        """
-        kept = np.arange(0 if keep is None else pairs.ends[keep].size)
-        every = np.arange(max(pairs.a.size, pairs.b.size))
-        rows = len(pairs) + len(kept)
-        records: dict[Source, Array] = {
-            "pair": np.concatenate([np.arange(rows), every % len(pairs)])
-        }
-        for side, end in pairs.ends.items():
-            unmatched = kept if side == keep else np.full(len(kept), -1)
-            records[side] = np.concatenate([end.record, unmatched, every % end.size])
-        frame = (frame_of or self.frame)(records)
-        try:
-            values = frame.assign(**{name: function})[name]
-        except (AttributeError, KeyError) as error:
-            raise ValueError(
-                f"{name} cannot be derived: {error}. The columns are "
-                f"{checks.examples(frame.columns, 40)}"
-            ) from error
-        for side, end in pairs.ends.items():
-            own = values.iloc[rows : rows + end.size].reset_index(drop=True)
-            if pd.Series(own.array.take(records[side], allow_fill=True)).equals(values):
-                return Column(side, own)
-        return Column("pair", values.iloc[:rows])
+        def of_records(records: Records) -> pd.Series:
+            try:
+                return self.frame(records).assign(**{name: function})[name]
+            except (AttributeError, KeyError) as error:
+                raise ValueError(
+                    f"{name} cannot be derived: {error}. The columns are "
+                    f"{checks.examples(self.by_name, 40)}"
+                ) from error
+
+        return Column.of(of_records, pairs, keep)
 
     def adding(self, name: Hashable, column: Column, records: int) -> Self:
         """With one more column, which is learnt from its first ``records`` unless it is seen.
@@ -181,7 +188,7 @@ class Columns:
         """Whether these are the very values of one of the columns."""
         return any(values is column.values for column in self.by_name.values())
 
-    def frame(self, records: Mapping[Source, Array]) -> pd.DataFrame:
+    def frame(self, records: Records) -> pd.DataFrame:
         """A row for each of some records of every source. The record -1 has missing values."""
         columns = {
             name: values.array.take(records[source], allow_fill=True)
@@ -212,9 +219,9 @@ def _of_a_table(values: pd.Series) -> Basis:
         distinct = values.dropna().unique()
         if len(distinct) > (_MOST_FRACTIONS if (distinct % 1).any() else _MOST_CODES):
             raise ValueError(
-                f"{values.name!r} is a number with {len(distinct):,} values, too many for a table. For "
-                f"its average by group, use matches.link(...).mean({values.name!r}, by=...). To "
-                "tabulate it, make classes with pd.cut; or if the values are codes, make them "
+                f"{values.name!r} is a number with {len(distinct):,} values, too many for a table. "
+                f"For its average by group, use matches.link(...).mean({values.name!r}, by=...). "
+                "To tabulate it, make classes with pd.cut; or if the values are codes, make them "
                 "text or pandas categories"
             )
     return Basis.of_category(values)

@@ -13,7 +13,7 @@ from linkcorr.results.covariance import adder
 
 
 class FollowUp(NamedTuple):
-    """Each row is at risk after its ``entry`` and up to its ``time``, when it has the ``event`` or not."""
+    """A row is at risk after its ``entry`` and up to its ``time``, which may end in the event."""
 
     entry: Array
     time: Array
@@ -30,21 +30,22 @@ class FollowUp(NamedTuple):
         if (early := (end < 0) | (end < start)).any():
             kind = "negative" if (end < 0).any() else f"before the entry {entry!r}"
             raise ValueError(
-                f"the time {time!r} is {kind} in {early.sum():,} rows, such as {end[early][0]:g}. If "
-                "those pairs cannot be matches, as with a death before entry, remove them from the "
-                "candidates before you calibrate"
+                f"the time {time!r} is {kind} in {early.sum():,} rows, such as {end[early][0]:g}. "
+                "If those pairs cannot be matches, as with a death before entry, remove them from "
+                "the candidates before you calibrate"
             )
         if len(other := happened[~np.isin(happened, (0, 1)) & ~np.isnan(happened)]):
             raise ValueError(
                 f"the event {event!r} must be 0 or 1, or True or False, but has {other[0]:g}"
             )
-        # A row that leaves as it enters is never at risk, and counts as lacking its time.
-        return cls(start, np.where(end == start, np.nan, end), happened)
+        return cls(start, end, happened)
+
+    def known(self) -> Array:
+        """Whether each row has its values. One that leaves as it enters has no follow-up."""
+        return np.asarray((self.time > self.entry) & ~np.isnan(self.event))
 
     def take(self, rows: Array) -> Self:
-        """Of some rows, among which there must be an event."""
-        if not self.event[rows].any():
-            raise ValueError("there are no events in the rows that are used")
+        """Of some rows."""
         return type(self)(*(x[rows] for x in self))
 
 
@@ -61,20 +62,19 @@ class RiskSets:
 
     def __init__(self, follow_up: FollowUp, stratum: Array) -> None:
         entry, time, event = follow_up
-        times, self.events = np.unique(time[event == 1]), np.flatnonzero(event)
+        self.event, times = event, np.unique(time[event == 1])
 
         def key(x: Array) -> Array:
+            """It sorts by stratum, and then by the number of times that have come."""
             return np.asarray(stratum * (len(times) + 1) + np.searchsorted(times, x, "right"))
 
         left = key(time)
-        keys = np.unique(left[self.events])
-        self.stratum, place = np.divmod(keys, len(times) + 1)
-        self.time = times[place - 1]
+        keys = np.unique(left[event == 1])
+        self.time = times[keys % (len(times) + 1) - 1]
         self.first, self.after = (np.searchsorted(keys, x, "right") for x in (key(entry), left))
-        self._changes = (
-            adder(self.after, len(keys) + 1) - adder(self.first, len(keys) + 1)
-        ).T.tocsr()
-        self._of_events = adder(np.where(event == 1, self.after - 1, -1), len(keys)).T.tocsr()
+        leaves, enters = (adder(x, len(keys) + 1) for x in (self.after, self.first))
+        self._changes = (leaves - enters).T
+        self._of_events = adder(np.where(event == 1, self.after, -1), len(keys) + 1)[:, 1:].T
 
     def at_risk(self, values: Array) -> Array:
         """For each time, the total of the values of the rows at risk."""

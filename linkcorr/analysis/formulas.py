@@ -1,13 +1,16 @@
 """A model's formula, as formulaic reads it: its matrix, and the columns of each of its terms.
 
-Only the text of the formula is evaluated. A column's name and a category's label are looked up.
+formulaic runs the terms as Python. So whatever the formula quotes, a name between backticks or a
+label between quotation marks, is first replaced by an alias, and reaches formulaic only as data.
 """
 
+import ast
+import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from math import prod
 from typing import Any, Self
 
@@ -16,148 +19,180 @@ import pandas as pd
 from formulaic import Formula, SimpleFormula
 from formulaic.errors import FormulaicError
 from formulaic.parser.types import Factor, Term
+from formulaic.transforms import TRANSFORMS
 
 from linkcorr.analysis import variables
-from linkcorr.analysis.columns import Column
+from linkcorr.analysis.columns import Column, Records
 from linkcorr.analysis.rows import Rows
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
 from linkcorr.tables.crosstab import Variable
 
-_WORD = re.compile(r"""`([^`]*)`|'[^']*'|"[^"]*"|(?<![\w.])(\w+)\b(?!\s*(?:\(|=[^=]))""")
-"""A name between backticks, or a word that is no text, attribute, function or keyword."""
+_QUOTED = re.compile(r"""`[^`]*`|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
+_ALIAS = re.compile(r"_quoted_\d+_")
+
+
+@dataclass(frozen=True)
+class _Text:
+    """A formula as it was ``written``, and as ``code`` with aliases for ``names`` and ``labels``."""
+
+    written: str
+    code: str
+    names: dict[str, str]
+    labels: dict[str, str]
+
+    @classmethod
+    def of(cls, written: str) -> Self:
+        aliases = {x: f"_quoted_{k}_" for k, x in enumerate(_QUOTED.findall(written))}
+        names = {alias: x[1:-1] for x, alias in aliases.items() if x[0] == "`"}
+        labels = {alias: ast.literal_eval(x) for x, alias in aliases.items() if x[0] != "`"}
+        return cls(written, _QUOTED.sub(lambda x: aliases[x[0]], written), names, labels)
+
+    def restored(self, code: str) -> str:
+        """Without the aliases."""
+        quoted = self.names | {alias: repr(label) for alias, label in self.labels.items()}
+        return _ALIAS.sub(lambda x: quoted.get(x[0], x[0]), code)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """formulaic's errors become linkcorr's."""
+        try:
+            yield
+        except (FormulaicError, SyntaxError, TypeError, ValueError) as error:
+            reason = self.restored(str(error).partition("\n")[0])
+            raise ValueError(f"the formula {self.written!r} cannot be read: {reason}") from None
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """One side of a formula, with the ``terms``: for each, a column for each of its factors."""
+class Side:
+    """One side of a formula, for the rows of some linked ``data``."""
 
     formula: SimpleFormula
-    terms: list[list[Column]]
-    frame: pd.DataFrame
+    text: _Text
+    data: Rows
 
-    @classmethod
-    def of(cls, formula: SimpleFormula, data: Rows) -> Self:
-        """For the rows of some linked data."""
-        factors = {
-            x: _column(x, data)
-            for term in formula
-            for x in term.factors
-            if x.eval_method is not Factor.EvalMethod.LITERAL
-        }
-        terms = [[factors[x] for x in term.factors if x in factors] for term in formula]
+    @cached_property
+    def terms(self) -> list[list[Column]]:
+        """For each term, a column for each of its factors."""
+        columns = {factor: self._column(factor) for factor in self._inputs}
+        terms = [[columns[x] for x in term.factors if x in columns] for term in self.formula]
         width = sum(prod(_width(values) for _, values in term) for term in terms)
         if width > limits.TERMS:
             raise ValueError(
                 f"the formula has about {width:,} coefficients, past the limit of "
                 f"{limits.TERMS:,}; merge some categories, or leave out an interaction"
             )
-        return cls(
-            formula,
-            terms,
-            _frame(data, {name for x in factors for name in _names(x, data)}, data.records),
-        )
+        return terms
 
-    def missing(self) -> Array:
-        """NaN for each row that lacks a value, and otherwise 0."""
-        return np.where(self.frame.isna().any(axis=1), np.nan, 0)
+    def known(self) -> Array:
+        """Whether each row has all the values that this side reads."""
+        return _known(self._all_inputs, self.data.records)
 
     def matrix(self, used: Array) -> tuple[Array, pd.Index]:
         """X [row, coefficient] for some rows, and the names of the coefficients."""
-        matrix = _evaluated(self.formula, self.frame.iloc[used], output="numpy")
-        x, names = (
-            np.asarray(matrix, dtype=float),
-            pd.Index(matrix.model_spec.column_names, name="term"),
-        )
+        frame = _frame(self._all_inputs, self.data.records, used)
+        matrix = self._evaluated(self.formula, frame, "numpy")
+        x = np.asfortranarray(matrix, dtype=float)
+        names = pd.Index(map(self.text.restored, matrix.model_spec.column_names), name="term")
+        if names.empty:
+            raise ValueError(f"the formula {self.text.written!r} has no terms")
         if len(bad := names[~np.isfinite(x).all(axis=0)]):
             raise ValueError(
-                f"{checks.examples(bad)} is not a finite number in every row, as with the logarithm "
-                "of 0. Derive it with assign, and make it missing there"
+                f"{checks.examples(bad)} is not a finite number in every row, as with the "
+                "logarithm of 0. Derive it with assign, and make it missing there"
             )
         return x, names
 
+    @cached_property
+    def _inputs(self) -> dict[Factor, dict[str, Column]]:
+        """The columns that each factor reads, under the words that stand for them."""
+        find, names = self.data.columns.find, self.text.names
+        return {
+            factor: {word: find(names.get(word, word)) for word in self._words(factor)}
+            for term in self.formula
+            for factor in term.factors
+            if factor.eval_method is not Factor.EvalMethod.LITERAL
+        }
 
-def parsed(text: str) -> tuple[SimpleFormula | None, SimpleFormula]:
+    @property
+    def _all_inputs(self) -> dict[str, Column]:
+        return {word: x for own in self._inputs.values() for word, x in own.items()}
+
+    def _words(self, factor: Factor) -> list[str]:
+        """Those that stand for columns. formulaic's own list lacks those inside a spline."""
+        if factor.eval_method is Factor.EvalMethod.LOOKUP:
+            return [factor.expr]
+        nodes = list(ast.walk(ast.parse(factor.expr.strip())))
+        called = [x.func for x in nodes if isinstance(x, ast.Call)]
+        words = [x.id for x in nodes if isinstance(x, ast.Name) and x not in called]
+        others = {*TRANSFORMS, *vars(builtins), *self.text.labels}
+        return [x for x in words if self.data.columns.named(x) or x not in others]
+
+    def _column(self, factor: Factor) -> Column:
+        """The factor's values for every record of its source, as the weights would learn them."""
+        if factor.eval_method is Factor.EvalMethod.LOOKUP:
+            column = self._inputs[factor][factor.expr]
+            if column.values.dtype.kind in "mM":
+                variables.numbers(column.values, "the variable")
+        else:
+            of_records = partial(self._summary, factor)
+            column = Column.of(of_records, self.data.prior.pairs, self.data.scope.keep)
+        return variables.as_category(column) if variables.is_category(column.values) else column
+
+    def _summary(self, factor: Factor, records: Records) -> pd.Series:
+        """One value for each row: a number, a category, or a sum of a spline's columns."""
+        known = _known(self._inputs[factor], records)
+        frame = _frame(self._inputs[factor], records, variables.places(known))
+        matrix = self._evaluated(SimpleFormula([Term([factor])]), frame, "sparse")
+        values = pd.Series(np.nan, range(len(known)), name=self.text.restored(factor.expr))
+        values[known] = matrix @ np.arange(1.0, matrix.shape[1] + 1)
+        kind, _ = matrix.model_spec.encoder_state.get(factor.expr, (None, None))
+        return values.astype("category") if kind is Factor.Kind.CATEGORICAL else values
+
+    def _evaluated(self, formula: SimpleFormula, frame: pd.DataFrame, output: str) -> Any:
+        with self.text.explaining(), np.errstate(all="ignore"):
+            return formula.get_model_matrix(
+                frame, context=self.text.labels, output=output, na_action="ignore"
+            )
+
+
+def sides(written: str, data: Rows) -> tuple[Side | None, Side]:
     """What stands to the left of the ~, if there is one, and what stands to the right."""
-    if not isinstance(text, str):
-        raise ValueError(f"the formula must be text, such as 'cost ~ smoker + age', not {text!r}")
-    with _explained(text):
-        formula = Formula(text)
+    if not isinstance(written, str):
+        raise ValueError(f"the formula must be text, such as 'cost ~ age', not {written!r}")
+    text = _Text.of(written)
+    if re.search(r"(?<![\w)\]])\.(?!\w)", text.code):
+        raise ValueError(f"the formula {written!r} must name its terms, in place of the dot")
+    with text.explaining():
+        formula = Formula(text.code)
     left, right = getattr(formula, "lhs", None), getattr(formula, "rhs", formula)
     if not isinstance(right, SimpleFormula) or not isinstance(left, SimpleFormula | None):
-        raise ValueError(f"the formula {text!r} must have one part on each side, without |")
-    return left, right
+        raise ValueError(f"the formula {written!r} must have one part on each side, without |")
+    return None if left is None else Side(left, text, data), Side(right, text, data)
 
 
-def _names(factor: Factor, data: Rows) -> set[str]:
-    """Of the columns that it reads. formulaic's own list lacks those inside a spline."""
-    if factor.eval_method is Factor.EvalMethod.LOOKUP:
-        return {factor.expr}
-    words = {quoted or plain for quoted, plain in _WORD.findall(factor.expr)}
-    return {word for word in words if data.columns.named(word)}
+def _known(inputs: Mapping[str, Column], records: Records) -> Array:
+    known = np.ones(len(records["pair"]), dtype=bool)
+    for source, values in inputs.values():
+        known &= np.append(values.notna(), False)[records[source]]
+    return known
 
 
-def _column(factor: Factor, data: Rows) -> Column:
-    """The factor's values for every record of its source, as the weights would learn them."""
-    if factor.eval_method is Factor.EvalMethod.LOOKUP:
-        column = data.columns.find(factor.expr)
-        if column.values.dtype.kind in "mM":
-            variables.numbers(column.values, "the variable")
-    else:
-        frame_of = partial(_frame, data, _names(factor, data))
-        column = data.columns.derived(
-            factor.expr, partial(_summary, factor), data.prior.pairs, data.scope.keep, frame_of
-        )
-    return variables.as_category(column) if _is_category(column.values) else column
+def _frame(inputs: Mapping[str, Column], records: Records, rows: Array) -> pd.DataFrame:
+    """For some rows that have all the values."""
+    columns = {word: _plain(x.values, records[x.source][rows]) for word, x in inputs.items()}
+    return pd.DataFrame(columns, pd.RangeIndex(len(rows)))
 
 
-def _summary(factor: Factor, frame: pd.DataFrame) -> pd.Series:
-    """One value for each row: a number, a category, or the sum of a spline's columns by rank."""
-    known = frame.dropna()
-    matrix = _evaluated(SimpleFormula([Term([factor])]), known, output="sparse")
-    values = pd.Series(matrix @ np.arange(1.0, matrix.shape[1] + 1), known.index).reindex(
-        frame.index
-    )
-    kind, _ = matrix.model_spec.encoder_state.get(factor.expr, (None, None))
-    return values.astype("category") if kind is Factor.Kind.CATEGORICAL else values
-
-
-def _frame(data: Rows, names: set[str], records: Any) -> pd.DataFrame:
-    """Some columns for some records of each source, under the names that the formula has."""
-    columns = {}
-    for name in names:
-        source, values = data.columns.find(name)
-        columns[name] = values.array.take(records[source], allow_fill=True)
-    return pd.DataFrame(columns, pd.RangeIndex(len(records["a"])))
-
-
-def _evaluated(formula: SimpleFormula, frame: pd.DataFrame, output: str) -> Any:
-    """Text has the categories that occur, in the order that tables have."""
-    frame = frame.infer_objects()
-    for name, values in frame.items():
-        if _is_category(values):
-            variable = Variable.of(values).in_use()
-            frame[name] = pd.Categorical.from_codes(variable.codes, list(variable.labels))
-        elif isinstance(
-            values.array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray
-        ):
-            frame[name] = values.to_numpy()
-    with _explained(str(formula)), np.errstate(all="ignore"):
-        return formula.get_model_matrix(frame, context={}, output=output, na_action="ignore")
-
-
-def _is_category(values: pd.Series) -> bool:
-    return values.dtype.kind == "O" and values.dropna().head(100).infer_objects().dtype.kind == "O"
+def _plain(values: pd.Series, records: Array) -> Any:
+    """The categories that occur, in the order of tables; or numbers wide enough to multiply."""
+    if variables.is_category(values):
+        variable = Variable.of(values).take(records).in_use()
+        ordered = isinstance(variable.labels, pd.CategoricalIndex)
+        return pd.Categorical.from_codes(variable.codes, list(variable.labels), ordered)
+    taken = values.iloc[records].infer_objects()
+    return taken.to_numpy({"i": np.int64, "u": np.int64, "f": float}.get(taken.dtype.kind))
 
 
 def _width(values: pd.Series) -> int:
-    return max(values.nunique() - 1, 1) if _is_category(values) else 1
-
-
-@contextmanager
-def _explained(text: str) -> Iterator[None]:
-    try:
-        yield
-    except (FormulaicError, SyntaxError) as error:
-        reason = str(error).partition("\n")[0]
-        raise ValueError(f"the formula cannot be read at {text!r}: {reason}") from None
+    return max(values.nunique() - 1, 1) if variables.is_category(values) else 1

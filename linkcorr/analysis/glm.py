@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from linkcorr.analysis import newton, variables
-from linkcorr.analysis.estimation import Estimation, NoEstimate, Solution
-from linkcorr.analysis.formulas import Part, parsed
+from linkcorr.analysis import formulas, newton, variables
+from linkcorr.analysis.estimation import NoEstimate, Solution
+from linkcorr.analysis.newton import Likelihood, Terms
 from linkcorr.analysis.rows import Rows
+from linkcorr.analysis.variables import Selection
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
@@ -30,72 +31,89 @@ _NAMES = {
 def regress(data: Rows, formula: str, family: str, exposure: Hashable | None) -> Coefficients:
     """See `LinkedData.regress`."""
     name, ratio = _NAMES[checks.choice("family", family, _NAMES)]
-    left, right = parsed(formula)
-    if left is None or len(left) != 1 or len(left[0].factors) != 1:
+    left, right = formulas.sides(formula, data)
+    if left is None or [len(term) for term in left.terms] != [1]:
         raise ValueError(
             f"the formula needs one outcome, as in 'cost ~ smoker + age', unlike {formula!r}"
         )
-    outcome, terms = Part.of(left, data), Part.of(right, data)
-    [[(_, values)]] = outcome.terms
-    variables.numbers(values, "the outcome")
+    [[outcome]] = left.terms
+    variables.numbers(outcome.values, "the outcome")
+    offset = _offset(data, family, exposure)
 
-    offset = np.zeros(len(data.counts))
-    if exposure is not None:
-        if family != "poisson":
-            raise ValueError('exposure= is for rates, and needs family="poisson"')
-        offset = _log_exposure(data, exposure)
-    used = variables.complete(outcome.missing(), terms.missing(), offset)
-    y, (x, names) = outcome.matrix(used)[0][:, 0], terms.matrix(used)
-    if family == "binomial" and not np.isin(y, (0, 1)).all():
-        raise ValueError(
-            f"the outcome of a logistic regression must be 0 or 1, but {values.name!r} has {y[~np.isin(y, (0, 1))][0]:g}"
-        )
-    if family == "poisson" and y.min() < 0:
-        raise ValueError(
-            f"the outcome of a Poisson regression cannot be negative, but {values.name!r} has {y.min():g}"
-        )
+    known = left.known() & right.known() & ~np.isnan(offset)
+    selection = Selection.of(data, known, right.terms, [outcome])
+    used = selection.used
+    y, (x, names) = left.matrix(used)[0][:, 0], right.matrix(used)
+    _check_outcome(family, y, outcome.values.name)
 
-    seen = variables.having_seen(data, terms.terms, outcome.terms[0])
-    title = f"{name} regression of {printable(values.name)}"
+    title = f"{name} regression of {printable(outcome.values.name)}"
     if exposure is not None:
         title += f" per unit of {printable(exposure)}"
     analysis = partial(_fit, family, x, y, offset[used], names)
-    kind = partial(Coefficients, ratio=ratio)
-    return Estimation(
-        seen, used, analysis, names, title, kind, variables.remarks_on(seen, data)
-    ).result()
+    return selection.result(analysis, names, title, partial(Coefficients, ratio=ratio))
 
 
 def _fit(
     family: str, x: Array, y: Array, offset: Array, names: pd.Index, counts: Array, d: Array
 ) -> Solution:
     w = counts * d
-    if family != "gaussian" and (not w @ y or (family == "binomial" and not w @ (1 - y))):
-        raise NoEstimate("there are no events: the outcome is the same in every row that is used")
-    gram = (x.T * w) @ x
-    newton.refuse_collinear(gram, names)
-    inverse = newton.inverse(gram)
+    terms = Terms.of(x, w, names)
+    z, back = terms.z, terms.back
     if family == "gaussian":
-        beta = inverse @ ((w * y) @ x)
-        return Solution(beta, (x @ inverse) * (y - x @ beta)[:, None])
-    mean_of = expit if family == "binomial" else np.exp
+        beta = (w * y) @ z
+        return Solution(back @ beta, (z @ back.T) * (y - z @ beta)[:, None])
 
-    def derivatives(beta: Array) -> tuple[Array, Array]:
-        mean = mean_of(x @ beta + offset)
-        variance = mean * (1 - mean) if family == "binomial" else mean
-        return (w * (y - mean)) @ x, (x.T * (w * variance)) @ x
+    events, at_risk = w @ y, w @ (1 - y if family == "binomial" else np.exp(offset))
+    if not events or not at_risk:
+        raise NoEstimate("there are no events, or nothing else: the outcome is the same throughout")
+    moments = _logistic if family == "binomial" else _poisson
 
-    # The steps start where every row has the overall rate, so far as the terms allow.
-    rate = np.log(w @ y / (w @ (1 - y if family == "binomial" else np.exp(offset))))
-    beta, inverse = newton.solved(derivatives, x, names, start=rate * inverse @ (w @ x))
-    return Solution(beta, (x @ inverse) * (y - mean_of(x @ beta + offset))[:, None])
+    def likelihood(beta: Array) -> Likelihood:
+        eta = z @ beta + offset
+        cumulant, mean, variance = moments(eta)
+        information = (z.T * (w * variance)) @ z
+        return Likelihood(w @ (y * eta - cumulant), (w * (y - mean)) @ z, information)
+
+    # The steps start where every row has the overall odds or rate, so far as the terms allow.
+    beta, inverse = newton.maximum(likelihood, terms, start=np.log(events / at_risk) * (w @ z))
+    _, mean, _ = moments(z @ beta + offset)
+    return Solution(back @ beta, (z @ (inverse @ back.T)) * (y - mean)[:, None])
 
 
-def _log_exposure(data: Rows, name: Hashable) -> Array:
+def _logistic(eta: Array) -> tuple[Array, Array, Array]:
+    """The cumulant log(1 + exp eta), and its derivatives: the mean and the variance."""
+    mean = expit(eta)
+    return np.maximum(eta, 0) + np.log1p(np.exp(-np.abs(eta))), mean, mean * (1 - mean)
+
+
+def _poisson(eta: Array) -> tuple[Array, Array, Array]:
+    """The cumulant, the mean and the variance are the same."""
+    mean = np.exp(eta)
+    return mean, mean, mean
+
+
+def _check_outcome(family: str, y: Array, name: Hashable) -> None:
+    if family == "binomial" and len(other := y[(y != 0) & (y != 1)]):
+        raise ValueError(
+            f"the outcome of a logistic regression must be 0 or 1, but {name!r} has {other[0]:g}"
+        )
+    if family == "poisson" and y.min() < 0:
+        raise ValueError(
+            f"the outcome of a Poisson regression cannot be negative, but {name!r} has {y.min():g}"
+        )
+
+
+def _offset(data: Rows, family: str, name: Hashable | None) -> Array:
+    """For each row, the logarithm of its exposure."""
+    if name is None:
+        return np.zeros(len(data.records["pair"]))
+    if family != "poisson":
+        raise ValueError('exposure= is for rates, and needs family="poisson"')
     exposure = variables.number_of_rows(data, name, "the exposure")
     if (exposure <= 0).any():
         raise ValueError(
             f"the exposure {name!r} must be above 0, but is {np.nanmin(exposure):g} in some rows. "
-            "If those pairs cannot be matches, remove them from the candidates; or else make it missing there"
+            "If those pairs cannot be matches, remove them from the candidates; or else make it "
+            "missing there"
         )
     return np.asarray(np.log(exposure))

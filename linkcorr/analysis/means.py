@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from linkcorr.analysis import variables
-from linkcorr.analysis.estimation import Estimation, Solution
+from linkcorr.analysis.estimation import Solution
 from linkcorr.analysis.rows import Rows
+from linkcorr.analysis.variables import Selection
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
 from linkcorr.results.covariance import adder
@@ -18,18 +19,13 @@ from linkcorr.tables.crosstab import Names
 
 def by_group(data: Rows, column: Hashable, by: Names | None, *, mean: bool) -> Figures:
     """See `LinkedData.mean`."""
-    y, grouping = (
-        variables.number_of_rows(data, column, "the column"),
-        variables.categories(data, by),
-    )
-    used = variables.complete(y)
-    groups = variables.groups_of(data, grouping, used)
-    seen = variables.having_seen(data, [grouping], [data.columns.find(column)])
-    analysis = partial(_means if mean else _totals, y[used], groups.codes)
+    y = variables.number_of_rows(data, column, "the column")
+    grouping, outcome = variables.categories(data, by), data.columns.find(column)
+    selection = Selection.of(data, ~np.isnan(y), [grouping], [outcome], every_category=not mean)
+    groups = variables.groups_of(data, grouping, selection.used)
+    analysis = partial(_means if mean else _totals, y[selection.used], groups.codes)
     title = f"{'Mean' if mean else 'Total'} of {printable(column)}"
-    return Estimation(
-        seen, used, analysis, groups.labels, title, Figures, variables.remarks_on(seen, data)
-    ).result()
+    return selection.result(analysis, groups.labels, title, Figures)
 
 
 def _totals(y: Array, group: Array, counts: Array, d: Array) -> Solution:

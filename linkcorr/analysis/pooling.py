@@ -61,16 +61,16 @@ class Pooled(Displayed):
         return Limits(self.params - reach, self.params + reach)
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
-        """A row for each term: estimate, se, low, high, df, linkage_share."""
+        """A row for each term: term, estimate, se, low, high, df, linkage_share."""
         columns = {"estimate": self.params, "se": self.bse, **self.conf_int(level)._asdict()}
         columns |= {"df": self.df, "linkage_share": self.linkage_share}
-        return pd.DataFrame(columns).rename_axis("term")
+        return pd.DataFrame(columns).rename_axis("term").reset_index()
 
     def summary(self, level: float = 0.95) -> Summary:
         """The estimates with their intervals."""
         return Summary.of(
             f"Estimates pooled over {self.draws:,} draws, by Rubin's rules",
-            Table(self.to_frame(level)),
+            Table(self.to_frame(level), index=False),
             f"low and high are {100 * level:g}% limits, for the analysis's own error and the "
             "linkage's together.",
         )
@@ -98,9 +98,8 @@ def pool(results: Iterable[Any]) -> Pooled:
     Examples
     --------
     >>> pool([(1.0, 0.04), (1.2, 0.04), (1.1, 0.04)]).to_frame().round(2)
-          estimate    se   low  high    df  linkage_share
-    term
-    0          1.1  0.23  0.63  1.57  32.0           0.25
+       term  estimate    se   low  high    df  linkage_share
+    0     0       1.1  0.23  0.63  1.57  32.0           0.25
     """
     analyses = [_analysis(result) for result in results]
     if len(analyses) < 2:

@@ -16,6 +16,8 @@ AGES = np.array(["40-54", "55-69", "70-84"])
 KEY_ERRORS = 0.08
 RISK_RATIO = 2.5
 """Of death, for the exposed against the unexposed of the same age, in `cohort_files`."""
+HAZARD_RATIO = 2.0
+"""The same in `follow_up_files`."""
 
 _JOB_BY_EDUCATION = np.array(
     [[2.0, 1.2, 0, -1.5, 1.0], [1.0, 1.0, 1.2, 0, 0], [-1.0, 0, 1.2, 2.2, -0.5]]
@@ -86,6 +88,27 @@ def cohort_files(
     people = pd.DataFrame(columns).rename_axis("entity").reset_index()
     deaths = people.loc[rng.random(everyone) < risk, ["entity", "key"]]
     return people[:size], deaths
+
+
+def follow_up_files(size: int, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A cohort with a year of ``entry``, and the ``death`` of its members and of as many others.
+
+    People enter from 2000 to 2005, and the register ends in 2020. The hazard is constant in time,
+    and rises by 7% for each year of age at entry. The old are more often exposed.
+    """
+    everyone = 2 * size
+    age, entry = rng.uniform(40, 80, everyone).round(1), rng.uniform(2000, 2005, everyone).round(2)
+    exposed = rng.random(everyone) < age / 200
+    hazard = 0.008 * 1.07 ** (age - 60) * np.where(exposed, HAZARD_RATIO, 1)
+    columns = {
+        "age": age,
+        "exposure": np.where(exposed, "yes", "no"),
+        "entry": entry,
+        "key": uneven(everyone, 4 * everyone, 0.6, rng),
+    }
+    people = pd.DataFrame(columns).rename_axis("entity").reset_index()
+    deaths = people[["entity", "key"]].assign(death=entry + rng.exponential(1 / hazard))
+    return people[:size], deaths[deaths.death < 2020]
 
 
 def key_as_written(people: pd.DataFrame, rng: np.random.Generator) -> Array:

@@ -50,8 +50,8 @@ class Coefficients(Figures):
         return self.covariance()
 
     def plot(self, level: float = 0.95, *, ax: "Axes | None" = None) -> "Figure":
-        """Draw each term with its interval, beside its uncorrected value. The figure is returned."""
-        from matplotlib.ticker import LogFormatter
+        """Draw each term with its interval, beside its uncorrected value. Returns the figure."""
+        from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
         from linkcorr.common import plot_style as style
 
@@ -69,8 +69,12 @@ class Coefficients(Figures):
             axes.set(xlabel=self.ratio or "coefficient", ylim=(len(frame) - 0.5, -0.5))
             if self.ratio is not None:
                 axes.set_xscale("log")
+                low, high = axes.get_xlim()
+                if high < 100 * low:  # the powers of ten would be too few
+                    wide = LogLocator(subs=(1, 2, 5))
+                    axes.xaxis.set_major_locator(wide if high > 8 * low else MaxNLocator(6))
+                axes.xaxis.set_minor_locator(NullLocator())
                 axes.xaxis.set_major_formatter("{x:g}")
-                axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 1)))
             axes.set_title(for_figure(self.title, _LONGEST_TITLE))
             axes.legend()
         return figure
@@ -87,5 +91,5 @@ class Coefficients(Figures):
             return self.remarks
         return [
             *self.remarks,
-            f"Each figure is {'an' if self.ratio[0] == 'o' else 'a'} {self.ratio}, the exponential of a coefficient.",
-        ]
+            f"The figures are {self.ratio}s, the exponentials of the coefficients.",
+        ] + ["That of the intercept is the baseline, and no ratio."] * (INTERCEPT in self.rows)

@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 import linkcorr as lc
+from linkcorr.matching.calibration import Calibration, Classes
 
 
 def people(size, seed=0, keys=3, overlap=1.0):
@@ -56,3 +58,18 @@ def linkage():
 def partial():
     """Six records of file a in ten have a match."""
     return Linkage(6000, keys=3, overlap=0.6)
+
+
+@pytest.fixture(scope="session")
+def certain():
+    """Record i of a and record i of b are a match, for sure or with the probability w[i]."""
+
+    def matches(a, b, w=1 - 1e-14):
+        places, w = np.arange(len(b)), np.broadcast_to(w, len(b))
+        pairs = lc.Pairs(pd.MultiIndex.from_arrays([places, places]), a, b)
+        classes = {"a": Classes.single(len(a)), "b": Classes.single(len(b))}
+        graph = pairs._calibrator(None).graph
+        calibration = Calibration(graph, classes, logit(w), w, (), "a test", scored=False)
+        return lc.Matches(pairs, calibration, places[w > 0.5], "the likely pairs")
+
+    return matches

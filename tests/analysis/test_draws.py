@@ -88,6 +88,24 @@ def test_pooled_draws_give_the_table_s_own_shares_and_intervals(linkage, options
     assert (np.abs(pooled.bse.to_numpy() / se - 1) < 4 * share / np.sqrt(2 * draws)).all()
 
 
+@pytest.mark.parametrize(
+    ("family", "model", "formula"),
+    [("gaussian", smf.ols, "cost ~ smoker + age"), ("binomial", smf.logit, "old ~ smoker + age")],
+)
+def test_pooled_draws_give_a_model_s_own_estimates_and_intervals(linkage, family, model, formula):
+    linked = linkage.matches.link(["smoker", "age"], ["cost", "retired"])
+    linked, draws = linked.assign(old=lambda d: 1 * d.retired), 20
+    own = linked.regress(formula, family=family)
+    pooled = lc.pool(model(formula, d).fit(cov_type="HC0", disp=0) for d in linked.draws(draws))
+    share = own.linkage_share
+    assert share.min() > 0.05
+    assert pooled.to_frame().term.equals(own.to_frame().term)
+    # Four Monte Carlo errors, as above.
+    assert ((pooled.params - own.params).abs() < 4 * own.bse * np.sqrt(share / draws)).all()
+    width, own_width = (x.conf_int().high - x.conf_int().low for x in (pooled, own))
+    assert ((width / own_width - 1).abs() < 4 * share / np.sqrt(2 * draws)).all()
+
+
 def test_rubin_s_rules_are_those_of_their_formulas():
     rng = np.random.default_rng(0)
     frames = [pd.DataFrame(rng.normal(size=(30, 2)), columns=["x", "y"]) for _ in range(5)]
@@ -96,7 +114,7 @@ def test_rubin_s_rules_are_those_of_their_formulas():
     between = 1.2 * np.var(slopes, ddof=1)
     total = np.mean([fit.bse.x**2 for fit in fits]) + between
     old, observed = 4 / (between / total) ** 2, 29 / 31 * 28 * (1 - between / total)
-    row = pooled.to_frame().loc["x"]
+    row = pooled.to_frame().set_index("term").loc["x"]
     assert (row.estimate, row.se**2) == pytest.approx((np.mean(slopes), total))
     assert row.df == pytest.approx(old * observed / (old + observed))
     as_tuples = lc.pool((fit.params, fit.bse**2) for fit in fits)
