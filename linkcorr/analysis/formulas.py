@@ -7,7 +7,7 @@ label between quotation marks, is first replaced by an alias, and reaches formul
 import ast
 import builtins
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -34,7 +34,7 @@ _ALIAS = re.compile(r"_quoted_\d+_")
 
 @dataclass(frozen=True)
 class _Text:
-    """A formula as it was ``written``, and as ``code`` with aliases for ``names`` and ``labels``."""
+    """A formula as ``written``, and as ``code`` with aliases for ``names`` and ``labels``."""
 
     written: str
     code: str
@@ -52,15 +52,6 @@ class _Text:
         """Without the aliases."""
         quoted = self.names | {alias: repr(label) for alias, label in self.labels.items()}
         return _ALIAS.sub(lambda x: quoted.get(x[0], x[0]), code)
-
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
-        """formulaic's errors become linkcorr's."""
-        try:
-            yield
-        except (FormulaicError, SyntaxError, TypeError, ValueError) as error:
-            reason = self.restored(str(error).partition("\n")[0])
-            raise ValueError(f"the formula {self.written!r} cannot be read: {reason}") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +141,7 @@ class Side:
         return values.astype("category") if kind is Factor.Kind.CATEGORICAL else values
 
     def _evaluated(self, formula: SimpleFormula, frame: pd.DataFrame, output: str) -> Any:
-        with self.text.explaining(), np.errstate(all="ignore"):
+        with _explained(self.text.written, self.text.restored), np.errstate(all="ignore"):
             return formula.get_model_matrix(
                 frame, context=self.text.labels, output=output, na_action="ignore"
             )
@@ -160,15 +151,25 @@ def sides(written: str, data: Rows) -> tuple[Side | None, Side]:
     """What stands to the left of the ~, if there is one, and what stands to the right."""
     if not isinstance(written, str):
         raise ValueError(f"the formula must be text, such as 'cost ~ age', not {written!r}")
-    text = _Text.of(written)
+    with _explained(written, str):
+        text = _Text.of(written)
     if re.search(r"(?<![\w)\]])\.(?!\w)", text.code):
         raise ValueError(f"the formula {written!r} must name its terms, in place of the dot")
-    with text.explaining():
+    with _explained(written, text.restored):
         formula = Formula(text.code)
     left, right = getattr(formula, "lhs", None), getattr(formula, "rhs", formula)
     if not isinstance(right, SimpleFormula) or not isinstance(left, SimpleFormula | None):
         raise ValueError(f"the formula {written!r} must have one part on each side, without |")
     return None if left is None else Side(left, text, data), Side(right, text, data)
+
+
+@contextmanager
+def _explained(written: str, restored: Callable[[str], str]) -> Iterator[None]:
+    try:
+        yield
+    except (FormulaicError, SyntaxError, TypeError, ValueError) as error:
+        reason = restored(str(error).partition("\n")[0])
+        raise ValueError(f"the formula {written!r} cannot be read: {reason}") from None
 
 
 def _known(inputs: Mapping[str, Column], records: Records) -> Array:

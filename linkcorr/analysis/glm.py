@@ -32,10 +32,9 @@ def regress(data: Rows, formula: str, family: str, exposure: Hashable | None) ->
     """See `LinkedData.regress`."""
     name, ratio = _NAMES[checks.choice("family", family, _NAMES)]
     left, right = formulas.sides(formula, data)
+    one_outcome = f"the formula needs one outcome, as in 'cost ~ smoker + age', unlike {formula!r}"
     if left is None or [len(term) for term in left.terms] != [1]:
-        raise ValueError(
-            f"the formula needs one outcome, as in 'cost ~ smoker + age', unlike {formula!r}"
-        )
+        raise ValueError(one_outcome)
     [[outcome]] = left.terms
     variables.numbers(outcome.values, "the outcome")
     offset = _offset(data, family, exposure)
@@ -43,7 +42,9 @@ def regress(data: Rows, formula: str, family: str, exposure: Hashable | None) ->
     known = left.known() & right.known() & ~np.isnan(offset)
     selection = Selection.of(data, known, right.terms, [outcome])
     used = selection.used
-    y, (x, names) = left.matrix(used)[0][:, 0], right.matrix(used)
+    (y, *others), (x, names) = left.matrix(used)[0].T, right.matrix(used)
+    if others:
+        raise ValueError(one_outcome)
     _check_outcome(family, y, outcome.values.name)
 
     title = f"{name} regression of {printable(outcome.values.name)}"

@@ -69,7 +69,8 @@ def survival(
         levels = map(of_groups.get_level_values, range(of_groups.nlevels))
         labels = pd.MultiIndex.from_arrays([*levels, labels])
     title = f"Kaplan-Meier survival to {printable(event)}"
-    return selection.result(partial(_curves, follow_up, groups), labels, title, Curves, remarks)
+    kind = partial(Curves, time=str(time))
+    return selection.result(partial(_curves, follow_up, groups), labels, title, kind, remarks)
 
 
 def _checked(times: Sequence[float], most: int) -> Array:

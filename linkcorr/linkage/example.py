@@ -53,7 +53,13 @@ def example_files(name: Example = "simple") -> Files:
     >>> list(cohort.columns), list(deaths.columns)
     (['age', 'exposure', 'key'], ['key'])
     """
-    examples = {"simple": _simple, "survey": _survey, "cohort": _cohort, "follow-up": _follow_up, "febrl": _febrl}
+    examples = {
+        "simple": _simple,
+        "survey": _survey,
+        "cohort": _cohort,
+        "follow-up": _follow_up,
+        "febrl": _febrl,
+    }
     return examples[checks.choice("name", name, examples)]()
 
 

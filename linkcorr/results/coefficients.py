@@ -75,8 +75,8 @@ class Coefficients(Figures):
                     axes.xaxis.set_major_locator(wide if high > 8 * low else MaxNLocator(6))
                 axes.xaxis.set_minor_locator(NullLocator())
                 axes.xaxis.set_major_formatter("{x:g}")
-            axes.set_title(for_figure(self.title, _LONGEST_TITLE))
-            axes.legend()
+            axes.set_title(for_figure(self.title, _LONGEST_TITLE), pad=20)
+            axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
         return figure
 
     def _shown(self, level: float) -> pd.DataFrame:
@@ -89,7 +89,5 @@ class Coefficients(Figures):
     def _preamble(self) -> list[str]:
         if self.ratio is None:
             return self.remarks
-        return [
-            *self.remarks,
-            f"The figures are {self.ratio}s, the exponentials of the coefficients.",
-        ] + ["That of the intercept is the baseline, and no ratio."] * (INTERCEPT in self.rows)
+        scale = f"The figures are the exponentials of the coefficients: {self.ratio}s"
+        return [*self.remarks, f"{scale}, except for any that is a baseline."]

@@ -24,8 +24,11 @@ _TIMES_SHOWN = 6
 class Curves(Figures):
     """The result of `LinkedData.survival`. The last level of its labels is the time.
 
-    The limits are symmetric on the log scale, as those of R's ``survfit`` are.
+    The limits are symmetric on the log scale, as those of R's ``survfit`` are. ``time`` names
+    the column of the times.
     """
+
+    time: str
 
     def plot(self, level: float = 0.95, *, ax: "Axes | None" = None) -> "Figure":
         """Draw each curve with its band, and dotted that of the usual links. Returns the figure."""
@@ -49,8 +52,9 @@ class Curves(Figures):
             lines += axes.plot([], [], ":", color=style.GREY)
             names = [for_figure(label_text(label)) for label in labels]
             title = for_figure(", ".join(map(str, self.rows.names[:-1])))
-            axes.legend(lines, [*names, "the usual links"], title=title)
-            axes.set(xlabel="time", ylabel="share without the event")
+            axes.legend(lines, [*names, "the usual links"], title=title, loc="lower left")
+            axes.set(xlabel=for_figure(self.time), ylabel="share without the event")
+            axes.margins(x=0.01)
             axes.set_title(f"Survival, with {100 * level:g}% bands")
         return figure
 
