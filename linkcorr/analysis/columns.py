@@ -141,6 +141,11 @@ class Columns:
             raise ValueError(f"both files have {name!r}; write 'a_{name}' or 'b_{name}'")
         if found:
             return min(found, key=lambda x: (x.values.name != name, x.source != side))
+        if name is MATCHED or name == "matched":
+            raise ValueError(
+                'to analyse having a match, give keep="a" or keep="b" to matches.link, and name '
+                'the column "matched"'
+            )
         raise ValueError(
             f"the linked data have no column {name!r}, so their weights have not seen it. They "
             f"have {checks.examples(self.by_name, 40)}; name it in matches.link as well"

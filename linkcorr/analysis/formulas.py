@@ -167,7 +167,7 @@ def sides(written: str, data: Rows) -> tuple[Side | None, Side]:
 def _explained(written: str, restored: Callable[[str], str]) -> Iterator[None]:
     try:
         yield
-    except (FormulaicError, SyntaxError, TypeError, ValueError) as error:
+    except (FormulaicError, AttributeError, SyntaxError, TypeError, ValueError) as error:
         reason = restored(str(error).partition("\n")[0])
         raise ValueError(f"the formula {written!r} cannot be read: {reason}") from None
 

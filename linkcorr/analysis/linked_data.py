@@ -159,7 +159,8 @@ class LinkedData(Displayed):
         ----------
         formula
             Such as ``"cost ~ smoker * sex + log(age)"``, as formulaic reads it. The columns can be
-            of either file. Rows with a missing value are left out, and counted.
+            of either file. Rows with a missing value are left out, and counted. Its terms are run
+            as Python, but for names between backticks and labels in quotation marks.
         family
             "gaussian", "binomial" or "poisson".
         exposure
@@ -216,6 +217,17 @@ class LinkedData(Displayed):
         -------
         Coefficients
             As from `regress`. Its summary shows the hazard ratios.
+
+        Examples
+        --------
+        >>> import linkcorr as lc
+        >>> a, b = lc.example_files("follow-up")
+        >>> pairs = a.reset_index().merge(b.reset_index(), on="key").query("death > entry")
+        >>> matches = lc.Pairs(pairs, a, b).calibrate()
+        >>> cohort = matches.link(["age", "exposure", "entry"], ["death"], keep="a")
+        >>> cohort = cohort.assign(years=lambda d: d.death.fillna(2020) - d.entry)
+        >>> cohort.cox("exposure + age", time="years", event="matched").params.round(1).to_dict()
+        {'exposure[T.yes]': 0.7, 'age': 0.1}
         """
         from linkcorr.analysis.cox import cox
 

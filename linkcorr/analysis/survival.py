@@ -52,6 +52,12 @@ def survival(
     if not follow_up.event.any():
         raise ValueError("there are no events in the rows that are used")
 
+    if len(group.labels) > limits.TERMS:
+        raise ValueError(
+            f"by= makes {len(group.labels):,} curves, past the limit of {limits.TERMS:,}; merge "
+            "some categories"
+        )
+
     groups, counts = [], selection.data.counts[used]
     most, remarks = limits.POINTS // len(group.labels), []
     for place in range(len(group.labels)):
@@ -108,7 +114,8 @@ class _LifeTable(NamedTuple):
         anyone = sets.at_risk(counts) >= variables.ANYONE
         at_risk, events = anyone * sets.at_risk(counts * d), sets.with_the_event(counts * d)
         hazard = np.nan_to_num(quotient(events, at_risk)).round(12)  # so that all of them is 1
-        return cls(sets, hazard, np.nan_to_num(quotient(1, at_risk * (1 - hazard))))
+        survivors = at_risk * (1 - hazard)
+        return cls(sets, hazard, 1 / np.where(survivors > 0, survivors, np.inf))
 
     def passed(self, times: Array) -> Array:
         """How many times of an event have come by each of some times."""

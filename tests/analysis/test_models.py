@@ -53,6 +53,7 @@ def faulty(link):
         {
             "twice": 2 * A.x + 1,
             "never": False,
+            "site": A.index % 400,
             "well": np.where(~B.ill & (A.x > 0), "a", "b"),
             "sick": np.where(B.ill & (A.x > 1), "b", "a"),
             "tell": B.ill + rng.random(SIZE),
@@ -98,6 +99,10 @@ def faulty(link):
         (lambda d: d.regress("cost ~ nothing"), "every row has a missing value"),
         (lambda d: d.regress("cost ~ log(x)"), "not a finite number"),
         (lambda d: d.regress("cost ~ log(age)"), "no column 'age'"),
+        (lambda d: d.regress("matched ~ x"), 'give keep="a"'),
+        (lambda d: d.cox("x", time="time", event=lc.MATCHED), 'the column "matched"'),
+        (lambda d: d.survival(**TIMES, by=["site", "group"]), "curves, past the limit"),
+        (lambda d: d.regress("cost ~ 0 + I(1)"), "cannot be read"),
         (lambda d: d.regress("cost ~ ."), "must name its terms"),
         (lambda d: d.regress("cost ~ 0"), "no terms"),
         (lambda d: d.regress("cost ~ (x"), "cannot be read"),

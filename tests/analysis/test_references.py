@@ -13,7 +13,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-import linkcorr as lc
 from linkcorr.analysis.estimation import Estimation
 
 DATA = Path(__file__).with_name("data")
