@@ -50,8 +50,8 @@ class Coefficients(Figures):
         return self.covariance()
 
     def plot(self, level: float = 0.95, *, ax: "Axes | None" = None) -> "Figure":
-        """Draw each term with its interval, beside its uncorrected value. The figure is returned."""
-        from matplotlib.ticker import LogFormatter
+        """Draw each term with its interval, beside its uncorrected value. Returns the figure."""
+        from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
         from linkcorr.common import plot_style as style
 
@@ -69,10 +69,14 @@ class Coefficients(Figures):
             axes.set(xlabel=self.ratio or "coefficient", ylim=(len(frame) - 0.5, -0.5))
             if self.ratio is not None:
                 axes.set_xscale("log")
+                low, high = axes.get_xlim()
+                if high < 100 * low:  # the powers of ten would be too few
+                    wide = LogLocator(subs=(1, 2, 5))
+                    axes.xaxis.set_major_locator(wide if high > 8 * low else MaxNLocator(6))
+                axes.xaxis.set_minor_locator(NullLocator())
                 axes.xaxis.set_major_formatter("{x:g}")
-                axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 1)))
-            axes.set_title(for_figure(self.title, _LONGEST_TITLE))
-            axes.legend()
+            axes.set_title(for_figure(self.title, _LONGEST_TITLE), pad=20)
+            axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
         return figure
 
     def _shown(self, level: float) -> pd.DataFrame:
@@ -85,7 +89,5 @@ class Coefficients(Figures):
     def _preamble(self) -> list[str]:
         if self.ratio is None:
             return self.remarks
-        return [
-            *self.remarks,
-            f"Each figure is {'an' if self.ratio[0] == 'o' else 'a'} {self.ratio}, the exponential of a coefficient.",
-        ]
+        scale = f"The figures are the exponentials of the coefficients: {self.ratio}s"
+        return [*self.remarks, f"{scale}, except for any that is a baseline."]
