@@ -13,6 +13,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
+from linkcorr.analysis.account import account_of
 from linkcorr.analysis.rows import Rows
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance, Matrix, adder
@@ -63,7 +64,10 @@ class Estimation(Generic[Result]):
 
         links = np.isin(data.prior.links, used, kind="table")
         left_out = round(data.observed.sum() - data.observed[used].sum())
-        missing = f"Left out for a missing value: {left_out:,} of the {data.observed.sum():,.0f} rows of the usual analysis."
+        missing = (
+            f"Left out for a missing value: {left_out:,} of the {data.observed.sum():,.0f} rows of "
+            "the usual analysis."
+        )
         return self.kind(
             rows=self.labels,
             values=solution.values,
@@ -90,7 +94,7 @@ class Estimation(Generic[Result]):
             left_out=left_out,
             describes=data.scope.describes,
             caveat=data.scope.caveat,
-            quality=data.evaluation,
+            account=partial(account_of, data, used),
             at_error_rate=partial(self._assuming, links),
         )
 

@@ -5,10 +5,10 @@ does: call that covariance V. The marks have errors, which move the weights. And
 calibration has its doubts, under each of which the weights are fitted again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -150,12 +150,19 @@ def _drawn(error: Error, draws: int, rng: np.random.Generator) -> Array:
     return np.asarray(e.reshape(draws, -1))
 
 
+class Evaluation(NamedTuple):
+    """The ``sentences`` of a statement on the pairs and the links, and the links' ``precision``."""
+
+    sentences: list[str]
+    precision: float
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """The plausible pairs; and then, if a file is kept, each of its records as unmatched.
 
     ``prior`` is the model's own, unless another error rate is assumed. ``notes`` say what was
-    read, and ``evaluation`` how the links were judged.
+    read, and ``evaluation`` how the links were judged, at some level of confidence.
     """
 
     model: Model
@@ -164,7 +171,7 @@ class Rows:
     scope: Scope
     sample: Sample | None
     notes: list[str]
-    evaluation: list[str]
+    evaluation: Callable[[float], Evaluation]
 
     @classmethod
     def of(
@@ -175,7 +182,7 @@ class Rows:
         scope: Scope,
         sample: Sample | None,
         notes: list[str],
-        evaluation: list[str],
+        evaluation: Callable[[float], Evaluation],
     ) -> Self:
         """``links`` are the places of the pairs that results are compared with."""
         prior = scope.prepared(Prior.of(calibration, links), columns.terms)

@@ -9,6 +9,7 @@ from typing import Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from linkcorr.analysis.account import account_of
 from linkcorr.analysis.basis import FEW_VALUES, Basis, patterns
 from linkcorr.analysis.columns import MATCHED, Column, Source, counted_file
 from linkcorr.analysis.diagnostics import TableDiagnostics
@@ -134,7 +135,8 @@ class Tabulation:
             method=METHOD,
             describes=f"the table of {data.scope.describes}",
             remarks=[*data.notes, *data.scope.remarks(data.prior), *left_out_note(left_out)],
-            quality=data.evaluation,
+            account=partial(
+ account_of, data, shown, inside=None if blocks is None else inside, by_file=list(self.by_file.items())),
             caveat=data.scope.caveat,
             files=self.files,
             blocks=Blocks()

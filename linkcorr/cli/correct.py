@@ -125,5 +125,5 @@ def run(args: Namespace) -> None:
     further = figures.work_out(args, result)
     summaries = [result.summary(args.level), *figures.summaries(further, args.level)]
     if args.statement:
-        summaries.append(result.statement())
+        summaries.append(result.statement(args.level))
     writing.deliver(args, result, "\n\n".join(summaries), further)

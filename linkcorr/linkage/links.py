@@ -123,7 +123,8 @@ class Links:
             self.pairs,
             self._calibrator,
             self._places,
-            f'The table describes the links chosen by "{self.how}": {self.description}.',
+            self.how,
+            self.description,
             Layout(rows, cols, blocks, missing, ordered),
             sample_of(self.pairs.files, weights, strata, clusters, sampled),
         )

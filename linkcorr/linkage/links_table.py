@@ -1,30 +1,33 @@
 """`Links.correct`: from what is known of q to a linked data set, or else to a bare table."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from linkcorr.analysis.account import selection
 from linkcorr.analysis.columns import Columns, file_with
 from linkcorr.analysis.diagnostics import Selection, agreement_of_rivals
 from linkcorr.analysis.linked_data import LinkedData
 from linkcorr.analysis.of_links import OfLinks
 from linkcorr.analysis.prior import NEGLIGIBLE
-from linkcorr.analysis.rows import Rows
+from linkcorr.analysis.rows import Evaluation, Rows
 from linkcorr.analysis.scope import Sample
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side
 from linkcorr.intake.candidates import Candidates
 from linkcorr.linkage.crossing import refuse_crossed_blocks
+from linkcorr.linkage.evaluation import estimated, given
 from linkcorr.linkage.quality import quality_of
 from linkcorr.matching.calibration import Calibration
 from linkcorr.matching.calibrator import PRECISION_ERROR, Calibrator, tangled
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.reviewed import Review
 from linkcorr.results.correction import Correction
+from linkcorr.results.statement import Account
 from linkcorr.tables.accuracy import Accuracy, Margin, Q, accuracies_of_blocks
 from linkcorr.tables.crosstab import Missing, Names, Variable
 from linkcorr.tables.fitting import Settings
@@ -60,7 +63,8 @@ class LinksTable:
     pairs: Candidates
     calibrator: Calibrator
     places: Array
-    description: str
+    how: str
+    rule: str
     layout: Layout
     sample: Sample | None
 
@@ -71,26 +75,34 @@ class LinksTable:
         if q is None:
             calibration = self.calibrator.of(review, OR_STATE_Q)
             known = self._estimated(calibration)
+            evaluation = partial(estimated, calibration, self.places, self.rule, with_matches=True)
         else:
             known = self._stated(q)
+            links = np.bincount(self._group(known)[self.places], minlength=len(known))
+            evaluation = partial(given, self.calibrator.graph, known, links, self.rule)
         if not adjust:
-            return self._bare(known, settings, kappa=0)
+            return self._bare(known, evaluation, settings, kappa=0)
         if q is not None:
             if self.calibrator.resolved:
-                return self._bare(known, settings, kappa=0).noting([_NO_RIVALS])
+                return self._bare(known, evaluation, settings, kappa=0).noting([_NO_RIVALS])
             calibration = replace(self.calibrator.best_guess(), alternatives=())
 
-        rows = self._rows(calibration, known, stated=q is not None)
+        rows = self._rows(calibration, known, evaluation, stated=q is not None)
         if tangled(rows.prior.probability):
             kappa = self._agreement(calibration.probability > NEGLIGIBLE)
-            result = self._bare(known, settings, kappa).noting([_TANGLED])
+            result = self._bare(known, evaluation, settings, kappa).noting([_TANGLED])
         else:
             result = LinkedData(rows).correct(**self.layout._asdict())
             if settings.method != "adaptive":
-                result = self._bare(known, settings, result.kappa)
+                result = self._bare(known, evaluation, settings, result.kappa)
         opinion = [] if q is None else self._second_opinion(result.q)
         kept = f"kappa, the share of the association that wrong links keep, is {result.kappa:.2f}."
         return result.noting([*opinion, kept])
+
+    @property
+    def description(self) -> str:
+        """A remark on which links these are."""
+        return f'The table describes the links chosen by "{self.how}": {self.rule}.'
 
     @cached_property
     def _links(self) -> Graph:
@@ -149,10 +161,14 @@ class LinksTable:
             return []
         return [f"The pairs themselves give q = {own:.3g}; leave q out to use that."]
 
-    def _rows(self, calibration: Calibration, known: list[Accuracy], *, stated: bool) -> Rows:
-        group = np.zeros(len(self.pairs), dtype=np.int8)
-        if stated and self._block is not None and len(known) > 1:
-            group = self._block.codes
+    def _group(self, known: list[Accuracy]) -> Array:
+        """For each pair, the place of its accuracy among those known."""
+        if self._block is not None and len(known) > 1:
+            return self._block.codes
+        return np.zeros(len(self.pairs), dtype=np.int8)
+
+    def _rows(self, calibration: Calibration, known: list[Accuracy], evaluation: Callable[[float], Evaluation], *, stated: bool) -> Rows:
+        group = self._group(known if stated else known[:1])
         scope = OfLinks(
             whole=self._kept_file,
             times=self._links.ends[self._kept_file].counts().astype(float),
@@ -164,7 +180,7 @@ class LinksTable:
         columns = Columns.of_table(self.pairs.files, *self.layout[:3])
         notes = [self.description, *self.pairs.notes]
         rows = Rows.of(
-            calibration, self.places, columns, scope, self.sample, notes, [self.description]
+            calibration, self.places, columns, scope, self.sample, notes, evaluation
         )
         if not stated:
             return rows
@@ -184,7 +200,7 @@ class LinksTable:
         )
         return agreement_of_rivals(pairs.take(kept), y[kept], z[kept], block)
 
-    def _bare(self, known: list[Accuracy], settings: Settings, kappa: float) -> Correction:
+    def _bare(self, known: list[Accuracy], evaluation: Callable[[float], Evaluation], settings: Settings, kappa: float) -> Correction:
         """By the exchangeable model, in which a share kappa of the wrong links does no harm."""
         links, block = self._links, None
         if self._block is not None:
@@ -207,8 +223,19 @@ class LinksTable:
             y, z, block, q, settings, design, links.ends[self._kept_file].record
         )
 
-        selection = Selection(
+        diagnostics = Selection(
             links, 1.0 * ((y.codes >= 0) & (z.codes >= 0)), self._variables, kappa
         )
-        result = replace(result, files=("a", "b"), diagnostics=selection)
+        account = partial(_account, result, evaluation, diagnostics)
+        result = replace(result, files=("a", "b"), diagnostics=diagnostics, account=account)
         return result.noting([self.description, *self.pairs.notes])
+
+
+def _account(
+    bare: Correction, evaluation: Callable[[float], Evaluation], links: Selection, level: float
+) -> Account:
+    """That of a bare table, with what the pairs add to it."""
+    every = np.ones(len(links.pairs))
+    sentences, shares = selection(links.pairs, every, links.by_file.items(), of_links=True)
+    linkage = evaluation(level).sentences
+    return bare._account(level)._replace(linkage=linkage, selection=sentences, shares=shares)

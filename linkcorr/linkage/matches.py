@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,7 @@ from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.identity import Identity
 from linkcorr.intake.lookup import ids_of, places_of_ids
 from linkcorr.linkage.archive import as_path
+from linkcorr.linkage.evaluation import estimated
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.quality import Quality, by_threshold, quality_of
 from linkcorr.linkage.saved import Saved
@@ -267,7 +268,7 @@ class Matches(Displayed):
 
     def _link(self, columns: Columns, sample: Sample | None, **beyond: Any) -> LinkedData:
         """``beyond`` are the options of `scope_of`."""
-        calibration, pairs = self._calibration, self._pairs
+        calibration, pairs, links = self._calibration, self._pairs, self._links
         if (reason := tangled(calibration.probability)) is not None:
             raise ValueError(
                 f"the table of the true pairs cannot be told from that of the false: {reason}. "
@@ -275,6 +276,5 @@ class Matches(Displayed):
             )
         scope = scope_of(pairs.files, calibration.graph, sample, **beyond)
         notes = [*pairs.notes, self._source, f"The usual links are {self._usual}."]
-        evaluation = [f"The linker proposed {len(pairs):,} candidate pairs.", self._source]
-        links = self._links
+        evaluation = partial(estimated, calibration, links, self._usual)
         return LinkedData(Rows.of(calibration, links, columns, scope, sample, notes, evaluation))

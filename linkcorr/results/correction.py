@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from linkcorr.common import checks
-from linkcorr.common.output import write_all
 from linkcorr.results.association import cramers_v, independence_test
 from linkcorr.results.proportions import Base, proportions
 from linkcorr.results.ratios import odds_ratio, risk_ratio
@@ -73,16 +71,13 @@ class Correction(CorrectedTable):
         percentages
             As ``by`` in `proportions`.
         also
-            Further results to include: ratios, Cramer's V, the test or a sensitivity analysis.
+            Further results to include: ratios, Cramer's V, the test, a sensitivity analysis, or
+            means, models and curves.
         """
-        from linkcorr.results.workbook import workbook
+        from linkcorr.results.workbook import save, workbook
 
-        file = Path(path).expanduser()
-        if file.suffix.lower() != ".xlsx":
-            raise ValueError(f"the name of a workbook must end in .xlsx, unlike {file}")
         shares = proportions(self, checks.choice("percentages", percentages, get_args(Base)))
-        further = also if isinstance(also, list | tuple) else [also]
-        write_all({file: workbook(self, [shares, *further], level)})
+        save(path, lambda further: workbook(self, [shares, *further], level), also)
 
     def plot(self, level: float = 0.95, *, ax: "Axes | Sequence[Axes] | None" = None) -> "Figure":
         """Show how far each cell moved, and the largest moves against their intervals.

@@ -254,6 +254,11 @@ class Estimate(Displayed):
     def _preamble(self) -> list[str]:
         return self.remarks
 
+    def _for_a_sheet(self, level: float) -> Summary:
+        """Every value, with the notes that go with it in a workbook."""
+        table = Table(self.to_frame(level), index=self.cols is None)
+        return Summary.of(self._heading(), table, *self._preamble(), *self._meaning(level), "")
+
     def _linkage_sentence(self) -> str:
         shares = self.linkage_share.to_numpy().ravel()
         shares = shares[np.isfinite(shares)]

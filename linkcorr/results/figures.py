@@ -1,8 +1,9 @@
 """`Figures`: a list of estimates for a population, such as means or a model's coefficients."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from os import PathLike
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,15 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance
-from linkcorr.results.display import Table
+from linkcorr.results.display import Summary, Table
 from linkcorr.results.estimate import Estimate, label_columns
+from linkcorr.results.statement import Account, statement
+
+if TYPE_CHECKING:
+    from linkcorr.results.workbook import Further
 
 _FIGURES = ("observed", "estimate", "se", "low", "high")
+_RATIOS = {"ratio_observed": "observed", "ratio": "estimate", "ratio_low": "low", "ratio_high": "high"}
 _SHOWN = 60
 
 
@@ -31,10 +37,12 @@ class Figures(Estimate):
         The values if there were no association.
     sampling_sentence
         How the sampling error is worked out.
-    describes, caveat, quality
+    describes, caveat, account
         As for `CorrectedTable`.
     at_error_rate
         The same figures had the evidence pointed to a given error rate.
+    ratio
+        What the exponential of a value is, if it has a name: "odds ratio".
     """
 
     sampling: Covariance = field()
@@ -45,8 +53,11 @@ class Figures(Estimate):
     sampling_sentence: str
     describes: str
     caveat: str
-    quality: list[str]
+    account: Callable[[float], Account]
     at_error_rate: Callable[[float], Self]
+    ratio: str | None = None
+
+    statement = statement
 
     @property
     def error_rate(self) -> float:
@@ -65,6 +76,52 @@ class Figures(Estimate):
         if self.rows.nlevels == 1 and self.rows.name not in (None, *_FIGURES):
             labels = {self.rows.name: labels["group"]}
         return pd.DataFrame(labels | dict(zip(_FIGURES, figures, strict=True)))
+
+    def to_excel(
+        self, path: str | PathLike[str], *, level: float = 0.95, also: "Sequence[Further]" = ()
+    ) -> None:
+        """Write a workbook: the figures with their intervals, any ratios, and the `statement`.
+
+        Parameters
+        ----------
+        path
+            A name that ends in .xlsx. The file is written whole or not at all.
+        level
+            The confidence of the intervals.
+        also
+            Further results to include, such as other models or a sensitivity analysis.
+        """
+        from linkcorr.results.workbook import figures_workbook, save
+
+        save(path, lambda more: figures_workbook(self, self.statement(level), more, level), also)
+
+    def _with_ratios(self, level: float) -> pd.DataFrame:
+        """`to_frame`, and if the values have a ``ratio``, that too with its limits."""
+        frame = self.to_frame(level)
+        if self.ratio is None:
+            return frame
+        with np.errstate(over="ignore"):
+            return frame.assign(**{name: np.exp(frame[of]) for name, of in _RATIOS.items()})
+
+    def _for_a_sheet(self, level: float) -> Summary:
+        frame, notes = self._with_ratios(level), [*self.remarks, *self._meaning(level)]
+        if self.ratio is not None:
+            notes.insert(0, f"ratio is the {self.ratio}, the exponential of the coefficient.")
+        # The labels go in the index, which is stored as text. A curve's times stay numbers.
+        labels = list(frame.columns[: self.rows.nlevels])
+        if labels[-1] == "time" and frame["time"].dtype.kind == "f":
+            labels.pop()
+        table = Table(frame.set_index(labels)) if labels else Table(frame, index=False)
+        return Summary.of(self._heading(), table, *notes, "")
+
+    def _account(self, level: float) -> Account:
+        return self.account(level)
+
+    def _coverage(self) -> list[str]:
+        return [
+            "The confidence intervals cover sampling and linkage error together.",
+            self.sampling_sentence,
+        ]
 
     def _limits(self, level: float) -> tuple[Array, Array]:
         reach = self._wald_reach(level)

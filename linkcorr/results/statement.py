@@ -1,73 +1,101 @@
-"""The statement of linkage quality.
+"""The statement of linkage quality: a paragraph for a paper.
 
-Item 12.3 of the RECORD checklist asks for the methods of a linkage and
-of its evaluation, and item 13.1 for the selection that it caused.
+The RECORD checklist asks for the numbers at each stage of a linkage (item 6.3), for its methods and
+their evaluation (12.3), and for the selection that it caused (13.1). Each word has one meaning. The
+linker proposes *candidate pairs*, the *links* are those that an uncorrected analysis takes, and the
+*true matches* are estimated.
 """
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import pandas as pd
 
 from linkcorr import __version__
+from linkcorr.common import checks
 from linkcorr.results.display import Summary, Table
-from linkcorr.results.levels import label_text
-from linkcorr.results.table import CorrectedTable
+
+CORRECTED = f"The results were corrected for linkage error with linkcorr {__version__}"
 
 _FOR_THE_AUTHORS = (
-    "For the authors to add, since the data do not show it: which databases were linked, whether "
-    "the records are persons or institutions, the linking variables and software, and any "
-    "selection that was made before the linkage."
+    "The paragraph serves RECORD 6.3, RECORD 12.3 and RECORD 13.1. For the authors to add, since "
+    "the data do not show it: which databases were linked, whether the records are persons or "
+    "institutions, the linking variables and software, and any selection that was made before the "
+    "linkage."
 )
 
 
-def statement(result: CorrectedTable) -> Summary:
-    """A statement of linkage quality, for items 12.3 and 13.1 of the RECORD checklist."""
-    return Summary.of(
-        "Statement of linkage quality",
-        "Methods of the linkage and of its evaluation (RECORD 12.3)",
-        *_methods(result),
-        "",
-        "Selection through the linkage (RECORD 13.1)",
-        *_selection(result),
-        "",
-        _FOR_THE_AUTHORS,
-    )
+class Account(NamedTuple):
+    """The sentences of a statement that only the maker of a result can write.
+
+    Parameters
+    ----------
+    linkage
+        The files, the candidate pairs, the links, and how good those are.
+    method
+        What was done about the errors, and what that assumes.
+    stages
+        How many were left out and how many analysed, if the result's own counts do not tell it.
+    selection, shares
+        Which records the linkage reached, if that is known; and the same for each category.
+    """
+
+    linkage: Sequence[str] = ()
+    method: Sequence[str] = (f"{CORRECTED}.",)
+    stages: Sequence[str] = ()
+    selection: Sequence[str] = ()
+    shares: pd.DataFrame | None = None
 
 
-def _methods(result: CorrectedTable) -> list[str]:
-    sentences = [
-        *result.quality,
-        f"The analysis rests on {result.n:,} links, of which {result.error_rate:.1%} are taken to "
-        "be wrong.",
-        f"The table was corrected with linkcorr {__version__} (method {result.method}), and "
-        f"estimates {result.describes}.",
-        result.movement,
-        *result.remarks,
-        result.sampling_sentence,
-        result.caveat,
-    ]
-    return [sentence for sentence in dict.fromkeys(sentences) if sentence]
+class Stated(Protocol):
+    """What a statement needs of a table or of a list of figures."""
+
+    @property
+    def n(self) -> int:
+        """The links that were analysed."""
+
+    @property
+    def left_out(self) -> int:
+        """Those that had a missing value."""
+
+    def _account(self, level: float) -> Account: ...
+
+    def _coverage(self) -> list[str]: ...
 
 
-def _selection(result: CorrectedTable) -> list[str | Table]:
-    left_out = f"Left out for a missing value: {result.left_out:,} of the links."
-    shares = result.linked_share
-    if shares is None:
-        return [
-            "Only the links were given, so the share of each file that was linked, and how the "
-            "unlinked records differ, are not known here. The authors should report them.",
-            left_out,
-        ]
-    by_file = shares.groupby(level=0, sort=False)
-    sentences = [_file_sentence(str(file), own) for file, own in by_file]
-    return [*sentences, left_out, Table(shares.rename(index=label_text), "{:,.3f}")]
+def statement(result: Stated, level: float = 0.95) -> Summary:
+    """A paragraph on the linkage and its quality, for items 6.3, 12.3 and 13.1 of RECORD.
+
+    Below it are the selection by category, and what the authors must add. ``level`` is the
+    confidence of the intervals of precision and recall.
+    """
+    account = result._account(checks.confidence(level))
+    stages = account.stages or [f"Of the links, {analysed(result.left_out, result.n)}."]
+    paragraph = [*account.linkage, *stages, *account.method, *result._coverage()]
+    below: list[str | Table] = [_FOR_THE_AUTHORS]
+    if not account.selection:
+        below.append(
+            "The share of each file's records that has a link, and how the others differ, are not "
+            "known here. The authors should report them too."
+        )
+    if account.shares is not None:
+        below += ["", "The selection by category:", Table(account.shares, "{:,.3f}")]
+    text = " ".join([*paragraph, *account.selection])
+    return Summary.of("Statement of linkage quality", "", text, "", *below)
 
 
-def _file_sentence(file: str, shares: pd.DataFrame) -> str:
-    records, linked = shares["records"].sum(), shares["linked"].sum()
-    sentence = (
-        f"Of the {records:,.0f} records of file {file}, {linked:,.0f} "
-        f"({linked / (records or 1):.1%}) were linked"
-    )
-    known = shares["share"].dropna()
-    if len(known) > 1:
-        sentence += f"; by category, from {known.min():.1%} to {known.max():.1%}"
-    return sentence + "."
+def analysed(left_out: float, used: float) -> str:
+    """The last two stages, as a clause."""
+    return f"{_were(left_out)} left out for a missing value and {_were(used)} analysed"
+
+
+def with_interval(share: float, low: float, high: float, level: float) -> str:
+    """A percentage, and its limits unless it is taken as exact."""
+    if low == high:
+        return f"{share:.1%}"
+    return f"{share:.1%} ({100 * level:g}% confidence interval {low:.1%} to {high:.1%})"
+
+
+def _were(number: float) -> str:
+    whole = round(number)
+    return {0: "none was", 1: "1 was"}.get(whole, f"{whole:,} were")

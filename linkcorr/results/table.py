@@ -15,6 +15,7 @@ from linkcorr.results.covariance import Covariance
 from linkcorr.results.estimate import Estimate
 from linkcorr.results.intervals import CountIntervals, count_limits
 from linkcorr.results.pearson import Pearson
+from linkcorr.results.statement import Account
 
 
 class Diagnostics(Protocol):
@@ -61,9 +62,8 @@ class CorrectedTable(Estimate):
         What is estimated, to follow "limits for": "the true table of the linked records".
     caveat
         The summary's last line, on what the intervals leave out.
-    quality
-        Sentences for the statement of linkage quality: how the records were linked, and how the
-        links were evaluated. The statement adds q, ``linked_share`` and the remarks by itself.
+    account
+        Works out what the statement of linkage quality says, at some level of confidence.
     files
         The names of the files that the row and the column variables come from, where known.
     blocks
@@ -89,7 +89,7 @@ class CorrectedTable(Estimate):
     intervals: CountIntervals | None = None
     describes: str = "the table of the true matches"
     caveat: str = ""
-    quality: list[str] = field(default_factory=list)
+    account: Callable[[float], Account] | None = None
     files: tuple[str | None, str | None] = (None, None)
     blocks: Blocks[Self] = field(default_factory=Blocks)
     at_error_rate: Callable[[float], Self] | None = None
@@ -168,6 +168,18 @@ class CorrectedTable(Estimate):
     def sampling_covariance(self) -> Covariance:
         """``sampling``, or for a table of counts that of a simple random sample."""
         return Covariance.multinomial(self.unshrunk) if self.sampling is None else self.sampling
+
+    def _account(self, level: float) -> Account:
+        return Account() if self.account is None else self.account(level)
+
+    def _coverage(self) -> list[str]:
+        covers = "The confidence intervals cover sampling and linkage error together."
+        if self.sampling is None:
+            covers = (
+                "The confidence intervals of counts cover linkage error alone, and those of "
+                "percentages and ratios cover sampling error too."
+            )
+        return [covers, self.sampling_sentence]
 
     def _under_independence(self) -> Array:
         return Pearson(self.unshrunk).expected

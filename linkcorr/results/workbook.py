@@ -1,8 +1,10 @@
 """A workbook to hand over: tables laid out as tables, their intervals, and the statement."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from io import BytesIO
 from itertools import count
+from os import PathLike
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
@@ -12,6 +14,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 
 from linkcorr.common import checks
+from linkcorr.common.output import write_all
 from linkcorr.common.text import printable
 from linkcorr.results.association import IndependenceTest
 from linkcorr.results.display import Limits, Summary, Table, side_by_side
@@ -31,12 +34,26 @@ _LABEL_WIDTH, _FIGURE_WIDTH, _PROSE_WIDTH = 20, 13, 100
 _PERCENT, _GENERAL = "0.0%", "General"
 
 
+def save(
+    path: str | PathLike[str],
+    contents: Callable[[Sequence[Further]], bytes],
+    also: Sequence[Further] | Further,
+) -> None:
+    """Write the ``contents`` that come of the further results, whole or not at all."""
+    file = Path(path).expanduser()
+    if file.suffix.lower() != ".xlsx":
+        raise ValueError(f"the name of a workbook must end in .xlsx, unlike {file}")
+    further = []
+    for other in also if isinstance(also, list | tuple) else [also]:
+        if not isinstance(other, Further):
+            raise ValueError(f"a workbook takes results such as result.test(), not {other!r}")
+        further.append(other)
+    write_all({file: contents(further)})
+
+
 def workbook(result: CorrectedTable, further: Sequence[Further], level: float) -> bytes:
     """The contents of the file. Without percentages among ``further``, they are by row."""
     level = checks.confidence(level)
-    for other in further:
-        if not isinstance(other, Further):
-            raise ValueError(f"a workbook takes results such as result.test(), not {other!r}")
     rows, cols = result.values.shape
     _check_room(rows, result.rows.nlevels + _FIGURES_OF_A_CELL * cols, (rows, cols))
     shares = [x for x in further if isinstance(x, Proportions)] or [proportions(result, "row")]
@@ -54,12 +71,16 @@ def workbook(result: CorrectedTable, further: Sequence[Further], level: float) -
     _Sheet(book, "Observed", result).titled(
         "The links as they are, with no correction", _with_totals(result.observed), amount
     )
-    if others:
-        sheet = _Sheet(book, "Further results")
-        for other in others:
-            _further(sheet, other, level)
-    _Sheet(book, "Linkage quality", prose=True).summary(statement(result))
-    return book.contents()
+    return _finished(book, others, statement(result, level), level)
+
+
+def figures_workbook(
+    result: Estimate, quality: Summary, further: Sequence[Further], level: float
+) -> bytes:
+    """The same for a list of figures, with their statement of linkage ``quality``."""
+    book = _Book()
+    _Sheet(book, "Estimates").summary(result._for_a_sheet(level))
+    return _finished(book, further, quality, level)
 
 
 def plain_workbook(frame: pd.DataFrame) -> bytes:
@@ -98,14 +119,21 @@ def _intervals(sheet: "_Sheet", result: Estimate, level: float, number: str) -> 
     sheet.titled(title, table, number, result._meaning(level))
 
 
-def _further(sheet: "_Sheet", result: Further, level: float) -> None:
+def _finished(book: "_Book", further: Sequence[Further], quality: Summary, level: float) -> bytes:
+    """The contents, after the sheets that every workbook ends with."""
+    if further:
+        sheet = _Sheet(book, "Further results")
+        for other in further:
+            sheet.summary(_in_full(other, level))
+    _Sheet(book, "Linkage quality", prose=True).summary(quality)
+    return book.contents()
+
+
+def _in_full(result: Further, level: float) -> Summary:
     if isinstance(result, Estimate):
-        notes = [*result._preamble(), *result._meaning(level)]
-        title, frame, index = result._heading(), result.to_frame(level), result.cols is None
-    else:
-        notes, title, frame = result.remarks, result.title, result.to_frame()
-        index = isinstance(result, IndependenceTest)
-    sheet.summary(Summary.of(title, Table(frame, index=index), *notes, ""))
+        return result._for_a_sheet(level)
+    table = Table(result.to_frame(), index=isinstance(result, IndependenceTest))
+    return Summary.of(result.title, table, *result.remarks, "")
 
 
 class _Book:
@@ -142,7 +170,7 @@ class _Sheet:
         self._plain = self._book.add_format(style)
         self._bold = self._book.add_format(style | {"bold": True})
 
-        labels, figures = 1, 8
+        labels, figures = 1, 10
         if table is not None and table.cols is not None:
             labels, figures = table.rows.nlevels, _FIGURES_OF_A_CELL * len(table.cols)
         self._sheet.set_column(0, labels - 1, _PROSE_WIDTH if prose else _LABEL_WIDTH)

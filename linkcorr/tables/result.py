@@ -12,13 +12,9 @@ from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.levels import label_text
+from linkcorr.tables.account import account_of
 from linkcorr.tables.estimators import ROUNDING
 from linkcorr.tables.fitting import BlockFit
-
-_MODEL = (
-    "Wrong links are taken to be exchangeable: within a block, a wrong link is as likely to go to "
-    "one record as to any other, whatever the variables of the table."
-)
 
 
 def correction_of(whole: BlockFit, places: Array | None = None) -> Correction:
@@ -42,7 +38,7 @@ def correction_of(whole: BlockFit, places: Array | None = None) -> Correction:
         describes="the true table of the linked records",
         remarks=_remarks(fit),
         caveat="The limits and se allow for the method's bias. Missed links are not repaired.",
-        quality=[_MODEL],
+        account=partial(account_of, fit),
         blocks=blocks,
         at_error_rate=partial(_at_error_rate, whole, places),
         clipped_cells=np.any(fit.clipped, axis=0),
