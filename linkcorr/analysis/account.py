@@ -16,9 +16,9 @@ from linkcorr.common.text import printable
 from linkcorr.results.levels import label_text
 from linkcorr.results.statement import CORRECTED, Account, analysed
 from linkcorr.tables.account import MISSED_LINKS
-from linkcorr.tables.crosstab import Variable
+from linkcorr.tables.crosstab import MISSING, Variable
 
-_QUARTERS = pd.Index([f"{x} quarter" for x in ("lowest", "second", "third", "highest")])
+_QUARTERS = pd.Index([*(f"{x} quarter" for x in ("lowest", "second", "third", "highest")), MISSING])
 
 _METHOD = (
     f"{CORRECTED}, which weights each candidate pair by its probability of being a true match, "
@@ -139,7 +139,7 @@ def _variables(data: Rows) -> list[tuple[Side, Variable]]:
             variables.append((source, Variable.of(values).in_use()))
         elif values.dtype.kind in "iufmM":
             known = values.notna().to_numpy()
-            codes = np.full(len(values), -1)
+            codes = np.full(len(values), _QUARTERS.get_loc(MISSING))
             codes[known] = np.ceil(4 * values[known].rank(pct=True).to_numpy(float)) - 1
             variables.append((source, Variable(codes, _QUARTERS.rename(values.name)).in_use()))
     return variables

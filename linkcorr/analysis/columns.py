@@ -206,11 +206,15 @@ def file_with(files: Files, columns: Names) -> Side:
     return "b" if in_b and not in_a else "a"
 
 
+def are_amounts(distinct: Array) -> bool:
+    """Numbers may be codes, but thousands of values or many fractions are amounts."""
+    return len(distinct) > (_MOST_FRACTIONS if (distinct % 1).any() else _MOST_CODES)
+
+
 def _of_a_table(values: pd.Series) -> Basis:
-    """A column of numbers may hold codes, but thousands of values or many fractions are amounts."""
     if values.dtype.kind in "iuf":
         distinct = values.dropna().unique()
-        if len(distinct) > (_MOST_FRACTIONS if (distinct % 1).any() else _MOST_CODES):
+        if are_amounts(distinct):
             raise ValueError(
                 f"{values.name!r} is a number with {len(distinct):,} values, too many for a table. For "
                 f"its average by group, use matches.link(...).mean({values.name!r}, by=...). To "

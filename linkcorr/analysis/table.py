@@ -136,7 +136,12 @@ class Tabulation:
             describes=f"the table of {data.scope.describes}",
             remarks=[*data.notes, *data.scope.remarks(data.prior), *left_out_note(left_out)],
             account=partial(
- account_of, data, shown, inside=None if blocks is None else inside, by_file=list(self.by_file.items())),
+                account_of,
+                data,
+                shown,
+                inside=None if blocks is None else inside,
+                by_file=list(self.by_file.items()),
+            ),
             caveat=data.scope.caveat,
             files=self.files,
             blocks=Blocks()

@@ -10,13 +10,14 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from linkcorr.cli import calibrate, correct, errors, export, reproduce, review, validate
+from linkcorr.cli import calibrate, correct, errors, export, regress, reproduce, review, validate
 from linkcorr.cli.messages import with_flags
 from linkcorr.common.output import ENDING_SIGNALS
 from linkcorr.common.text import printable
 
 COMMANDS = {
     "correct": correct,
+    "regress": regress,
     "review": review,
     "calibrate": calibrate,
     "export": export,
@@ -48,7 +49,7 @@ def parser() -> argparse.ArgumentParser:
     """The parser of all the commands."""
     top = argparse.ArgumentParser(
         "linkcorr",
-        description="Correct contingency tables for record-linkage errors.",
+        description="Correct tables and regressions for record-linkage errors.",
         epilog="Each command has its own --help, with examples.",
     )
     parsers = top.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -1,6 +1,7 @@
 """``linkcorr export``."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from linkcorr.cli import options
@@ -43,7 +44,6 @@ def run(args: Namespace) -> None:
     from linkcorr.cli import linking, writing
     from linkcorr.cli.messages import advice_with_flags
     from linkcorr.common.output import write_all
-    from linkcorr.common.text import printable
     from linkcorr.files.analysts_note import analysts_note
     from linkcorr.files.data_sets import WRITERS
 
@@ -53,7 +53,9 @@ def run(args: Namespace) -> None:
     endings = {"--out": list(WRITERS), "the note": [note.suffix]}
     writing.check_files(args, outputs, endings)
 
-    linked, types, notes = linking.linked_data(args)
+    if not (args.a_columns or args.b_columns):
+        raise ValueError("name some columns, with --a-columns, --b-columns or both")
+    linked, types, _, notes = linking.linked_data(args, partial(linking.listed_columns, args))
     if draws is None:
         frame = linked.to_frame()
     elif "draw" in linked.columns:
@@ -71,10 +73,9 @@ def run(args: Namespace) -> None:
     writing.check_files(args, outputs, endings)  # again, since the work may have taken a while
     write_all({args.out: content, note: text.encode()})
 
-    read = [printable(f"Read {name!r} as {column.description}.") for name, column in types.items()]
     what = "weighted rows" if draws is None else f"rows in {draws} draws"
     wrote = f"Wrote {len(frame):,} {what} to {args.out}, and how to use them to {note}."
-    writing.show("\n".join([summary, *notes, *read, wrote]))
+    writing.show("\n".join([summary, *notes, *linking.how_read(types), wrote]))
 
 
 def _number_of_draws(args: Namespace) -> int | None:

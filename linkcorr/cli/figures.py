@@ -1,7 +1,7 @@
 """What ``linkcorr correct`` works out from its table: percentages, ratios, tests, sensitivity."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from linkcorr.cli.options import refuse
@@ -38,6 +38,11 @@ def add_arguments(command: ArgumentParser) -> None:
         help="follow one figure as the share of wrong links changes: the ratio of a category if "
         "ratios are asked for, or else the percentage or the cell with these labels",
     )
+    add_rates_and_statement(add)
+
+
+def add_rates_and_statement(add: Callable[..., object]) -> None:
+    """The options that go with --sensitivity, and --statement."""
     add("--error-rates", nargs="+", type=float, metavar="RATE", help="the shares to try")
     add(
         "--compare-with",
@@ -54,6 +59,11 @@ def check(args: Namespace) -> None:
         refuse(args, ["reference", "event", "adjust"], "needs --risk-ratio or --odds-ratio")
     elif not args.reference or not (args.event or args.matched):
         raise ValueError("a ratio needs --reference, a row's label, and --event, a column's")
+    check_sensitivity(args)
+
+
+def check_sensitivity(args: Namespace) -> None:
+    """Refuse the options of a sensitivity analysis that is not asked for."""
     if args.sensitivity is None:
         refuse(args, ["error_rates", "compare_with"], "needs --sensitivity")
 
@@ -74,7 +84,7 @@ def work_out(args: Namespace, table: "Correction") -> "list[Further]":
     if args.test:
         further.append(table.test())
     if args.sensitivity is not None:
-        further.append(_sensitivity(args, followed))
+        further.append(sensitivity(args, followed, args.sensitivity))
     return further
 
 
@@ -94,9 +104,9 @@ def _categories(typed: list[str], variables: Sequence[Hashable]) -> "Categories"
     return [*typed]
 
 
-def _sensitivity(args: Namespace, followed: "Estimate") -> "Sensitivity":
+def sensitivity(args: Namespace, followed: "Estimate", typed: Sequence[Hashable]) -> "Sensitivity":
     """The labels are typed in one run: one for each variable of the rows, and then the columns."""
-    labels: list[Hashable] = list(args.sensitivity)
+    labels = list(typed)
     if followed.cols is not None:
         rows, cols = followed.rows.nlevels, followed.cols.nlevels
         if len(labels) != rows + cols:

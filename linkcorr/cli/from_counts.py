@@ -38,7 +38,8 @@ def corrected_table(args: Namespace) -> Correction:
     assert q is not None  # since --q-column was refused
     with reading.reader_of(args) as reader:
         table = read_count_table(reader, args.file, totals, missing=args.missing, wide=args.wide)
-    return correct(table, q, **method_of(args)).noting(reader.notes)
+    result = replace(correct(table, q, **method_of(args)), left_out=reader.left_out)
+    return result.noting(reader.notes)
 
 
 def _from_list(args: Namespace, variables: Variables, totals: Totals, q: Q | None) -> Correction:

@@ -1,39 +1,45 @@
 """From a command's options to `Matches` and to `LinkedData`, by way of pairs or a saved file."""
 
 from argparse import Namespace
-from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from linkcorr.analysis.linked_data import LinkedData
 from linkcorr.cli import reading
 from linkcorr.cli.options import named, refuse
 from linkcorr.cli.table_options import design_of
 from linkcorr.common.ends import Side
+from linkcorr.common.text import printable
 from linkcorr.files.labels import Treatment
 from linkcorr.files.linked_file import LinkedFile
 from linkcorr.files.numbers import read_number
 from linkcorr.files.sheet import as_text
 from linkcorr.files.typed import Typed
 
+Terms: TypeAlias = list[list[Any]]
+"""For each file, the columns as `Matches.link` takes them."""
+
 
 class Linked(NamedTuple):
-    """The ``data``, the ``types`` of its columns by their names there, and ``notes`` on reading."""
+    """The ``data``, the ``types`` and ``files`` of its columns, and ``notes`` on reading."""
 
     data: LinkedData
     types: dict[str, Typed]
+    files: dict[str, str]
     notes: list[str]
 
 
-def linked_data(args: Namespace) -> Linked:
-    """For a command with the options of `options.add_columns`, `add_survey` and `add_matches`."""
-    if not (args.a_columns or args.b_columns):
-        raise ValueError("name some columns, with --a-columns, --b-columns or both")
+def linked_data(args: Namespace, choose: Callable[[LinkedFile, LinkedFile], Terms]) -> Linked:
+    """For a command with the options of `options.add_rows_and_types`, the survey and the matches.
+
+    ``choose`` marks the variables that are wanted of the two files.
+    """
     scope = scope_of(args)
     with reading.reader_of(args) as reader:
-        a, b = reading.linked_files(args, reader, args.a_columns or (), args.b_columns or ())
+        headers = (getattr(args, f"{side}_columns", None) or () for side in "ab")
+        a, b = reading.linked_files(args, reader, *headers)
         ask_for_scope(args, a, b, counted=args.keep)
-        _ask_for_variables(args, a, b)
-        terms = _terms(args, a, b)
+        terms = choose(a, b)
         source = reading.source_of(args, reader, a, b)
 
     columns = [*a.typed.values(), *b.typed.values()]
@@ -46,7 +52,14 @@ def linked_data(args: Namespace) -> Linked:
                 scope["recall"] = {values.get(x, x): share for x, share in scope["recall"].items()}
 
     data = source.matches().link(*terms, keep=args.keep, **scope)
-    return Linked(data, dict(zip(map(str, data.columns), columns, strict=False)), reader.notes)
+    types = dict(zip(map(str, data.columns), columns, strict=False))
+    files = dict(zip(types, "a" * len(a.typed) + "b" * len(b.typed), strict=True))
+    return Linked(data, types, files, reader.notes)
+
+
+def how_read(types: Mapping[str, Typed]) -> list[str]:
+    """A sentence for each column."""
+    return [printable(f"Read {name!r} as {column.description}.") for name, column in types.items()]
 
 
 def scope_of(args: Namespace) -> dict[str, Any]:
@@ -76,17 +89,15 @@ def file_with(names: Sequence[str], a: LinkedFile, b: LinkedFile) -> LinkedFile:
     return b if in_b and not in_a else a
 
 
-def _ask_for_variables(args: Namespace, a: LinkedFile, b: LinkedFile) -> None:
+def listed_columns(args: Namespace, a: LinkedFile, b: LinkedFile) -> Terms:
+    """Those of `options.add_columns`: each file's, and then the lists of those that are crossed."""
     a.variables, b.variables = list(args.a_columns or ()), list(args.b_columns or ())
     for name in args.categories or ():
         if not any(name in file.variables for file in (a, b)):
             raise ValueError(f"--categories names {name!r}, unlike --a-columns and --b-columns")
     a.categories = b.categories = args.categories or []
 
-
-def _terms(args: Namespace, a: LinkedFile, b: LinkedFile) -> list[list[Any]]:
-    """Each file's columns, followed by the lists of those that are crossed."""
-    terms: list[list[Any]] = [list(file.variables) for file in (a, b)]
+    terms: Terms = [list(file.variables) for file in (a, b)]
     for group in args.cross or ():
         having = [own for own in terms if all(name in own for name in group)]
         if len(group) < 2 or not having:

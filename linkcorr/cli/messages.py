@@ -20,6 +20,20 @@ _PHRASES = {
     "method must": "--method must",
     "a_name must": "--a-name must",
 }
+_OF_MODELS = {
+    r"""derive it with assign, as in lambda d: d\[(['"])(.*?)\1\] == (.*)""": (
+        r"write I(`\2` == \3) in the formula"
+    ),
+    r"make a number of it with assign.*": "put a number, such as an age, in its file",
+    r"make classes of it with assign and pd\.cut": "put classes of it in its file",
+    r"Derive it with assign, and make it missing there": "Change the term, or name those with --na",
+    r"the linked data have no (column .*), so their weights have .*": r"neither file has a \1",
+    r"; for the curve alone, use survival": "",
+    r"the formula of cox has no outcome": "with --time the formula has no outcome",
+    r"; name time= and event=": "",
+}
+"""Patterns, mostly of advice to derive a column, which the shell cannot do."""
+
 _ADVICE = {
     "see recall=.": "see --recall.",
     "pairs.calibrate().correct recovers them": "without --select or a q they are recovered",
@@ -30,6 +44,8 @@ _QUOTED_OR_ARGUMENT = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|\b([a-z_]+)=(?:T
 
 def with_flags(message: str, known: set[str]) -> str:
     """A message in which, say, ``score=`` is ``--score``. What it quotes stays as it is."""
+    for pattern, command_line in _OF_MODELS.items():
+        message = re.sub(pattern, command_line, message)
     for python, command_line in _PHRASES.items():
         message = re.sub(rf"{re.escape(python)}=?", command_line, message)
 

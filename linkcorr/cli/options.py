@@ -126,6 +126,11 @@ def add_columns(command: ArgumentParser) -> None:
         metavar="COLUMN",
         help="columns of one file whose interaction is to be analysed; repeat it for several",
     )
+    add_rows_and_types(add)
+
+
+def add_rows_and_types(add: Callable[..., object]) -> None:
+    """Which rows a linked data set has, and how its columns are read."""
     add(
         "--keep",
         choices=["a", "b"],

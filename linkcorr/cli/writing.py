@@ -16,6 +16,7 @@ from linkcorr.files.review_sheet import is_review_sheet
 from linkcorr.linkage.matches import Matches
 from linkcorr.linkage.quality import Quality
 from linkcorr.neighbours.error_rates import ErrorRates
+from linkcorr.results.coefficients import Coefficients
 from linkcorr.results.correction import Correction
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def check_files(
 
 def deliver(
     args: Namespace,
-    result: Correction | ErrorRates,
+    result: Correction | Coefficients | ErrorRates,
     summary: str,
     further: "Sequence[Further]" = (),
 ) -> None:

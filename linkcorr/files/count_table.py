@@ -56,7 +56,8 @@ def read_count_table(
     if missing == "drop":
         before = table.counts.sum()
         table = _without_lines(table, [("row", MISSING), ("column", MISSING)])
-        reader.notes += left_out_note(int(before - table.counts.sum()))
+        reader.left_out = int(before - table.counts.sum())
+        reader.notes += left_out_note(reader.left_out)
     return replace(table, notes=())
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from linkcorr.common.text import for_spreadsheet
 from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.results.association import IndependenceTest
+from linkcorr.results.coefficients import Coefficients
 from linkcorr.results.correction import Correction
 from linkcorr.results.estimate import label_columns
 from linkcorr.results.proportions import Proportions
@@ -49,7 +50,7 @@ def check_outputs(
 def render(
     option: str,
     path: Path,
-    result: Correction | ErrorRates,
+    result: Correction | Coefficients | ErrorRates,
     level: float,
     also: "Sequence[Further]" = (),
 ) -> bytes:
@@ -66,6 +67,8 @@ def render(
         if ending == ".json":
             return _json(_described_rates(result, level))
         return frame_file(result.to_frame(level).reset_index(), ending)
+    if isinstance(result, Coefficients):
+        return _model_file(result, level, also, ending)
     if option == "--out-blocks":
         return frame_file(_by_block(result, level), ending)
     if ending == ".json":
@@ -91,13 +94,41 @@ def frame_file(frame: pd.DataFrame, ending: str) -> bytes:
     return frame.to_csv(sep=_SEPARATORS[ending], index=False).encode()
 
 
+def _model_file(model: Coefficients, level: float, also: "Sequence[Further]", ending: str) -> bytes:
+    if ending == ".xlsx":
+        from linkcorr.results.workbook import figures_workbook
+
+        return figures_workbook(model, model.statement(level), also, level)
+    terms = model._with_ratios(level)
+    if ending != ".json":
+        return frame_file(terms, ending)
+    described = {
+        "title": model.title,
+        "ratio": model.ratio,
+        "n": model.n,
+        "q": model.q,
+        "left_out": model.left_out,
+        "level": level,
+        "remarks": model.remarks,
+        "statement": str(model.statement(level)),
+        "terms": _records(terms),
+        "covariance": model.cov_params().to_numpy().tolist(),
+    }
+    if also:
+        described["results"] = [_described_further(other, level) for other in also]
+    return _json(described)
+
+
 def _image(
-    result: Correction | ErrorRates, level: float, also: "Sequence[Further]", ending: str
+    result: Correction | Coefficients | ErrorRates,
+    level: float,
+    also: "Sequence[Further]",
+    ending: str,
 ) -> bytes:
     analyses = [other for other in also if isinstance(other, Sensitivity)]
     if analyses:
         figure = analyses[0].plot()
-    elif isinstance(result, Correction):
+    elif isinstance(result, Correction | Coefficients):
         figure = result.plot(level)
     else:
         figure = result.plot()
@@ -147,7 +178,7 @@ def _described_table(
         "weights": result.weights,
         "level": level,
         "remarks": result.remarks,
-        "statement": str(result.statement()),
+        "statement": str(result.statement(level)),
         "cells": _records(result.to_frame(level)),
     }
     if result.blocks:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.analysis.basis import FEW_VALUES
+from linkcorr.analysis.columns import are_amounts
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.files.labels import Treatment
@@ -27,18 +28,24 @@ _NEARLY_ALL = 0.9
 """A column is an identifier if this share of the records have a value of their own."""
 
 
+class Amounts(ValueError):
+    """A column that is to be tabulated holds measurements. Its arguments: name, distinct values."""
+
+
 @dataclass
 class LinkedFile:
     """A file, its column of ids if that is known, and the other columns that are wanted of it.
 
     ``variables`` are read in whatever type they have, unless they are named in ``categories``.
-    `frame` leaves them in ``typed``.
+    `frame` leaves them in ``typed``. Those of the ``labels`` that are ``tabulated`` must not be
+    amounts.
     """
 
     path: Path
     records: Records
     id_column: str | None = None
     labels: dict[str, Treatment] = field(default_factory=dict)
+    tabulated: Sequence[str] = ()
     numbers: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
@@ -95,6 +102,8 @@ class LinkedFile:
                 "name the column that does with --a-id or --b-id"
             )
         records = self.records
+        for name in self.tabulated:
+            self._refuse_amounts(name)
         records.check_variables(list(self.labels), len(ids))
         self.typed = {name: self._variable(name) for name in self.variables}
         texts = [name for name in self.texts if name not in (*self.labels, self.id_column)]
@@ -103,6 +112,23 @@ class LinkedFile:
         columns |= {name: records.labels(name, how).array for name, how in self.labels.items()}
         columns |= {name: column.values for name, column in self.typed.items()}
         return pd.DataFrame(columns, ids, copy=False)
+
+    def _refuse_amounts(self, name: str) -> None:
+        """Codes with leading zeros are no amounts, and ids have their own refusal."""
+        records = self.records
+        if "id" in name_words(name) or records.own_name(name) == self.id_column:
+            return
+        found = records.arrays(f"""
+            SELECT coalesce(try_cast(replace(text, ',', '.') AS DOUBLE), 'nan') AS number,
+                regexp_full_match(text, '0[0-9]+') AS is_code
+            FROM (SELECT DISTINCT trim({records.column(name)}) AS text FROM {records.table})""")
+        numbers = found["number"][np.isfinite(found["number"])]
+        if (
+            2 * len(numbers) > len(found["number"])
+            and not found["is_code"].any()
+            and are_amounts(numbers)
+        ):
+            raise Amounts(name, len(numbers))
 
     def _variable(self, name: str) -> Typed:
         """A column for a linked data set, which is to hold no ids."""

@@ -17,6 +17,7 @@ class Reader:
 
     workspace: Workspace
     notes: list[str] = field(default_factory=list)
+    left_out: int = 0  # links of a table of counts, for a missing label
 
     def sheet(self, path: Path) -> Sheet:
         """The cells of a file."""

@@ -51,6 +51,7 @@ def given(
 
 
 def _counted(pairs: Ends, links: int, rule: str) -> list[str]:
+    rule = rule.replace("neighbour", "candidate pair")
     return [
         f"The linkage of the {pairs.a.size:,} records of file a to the {pairs.b.size:,} records of "
         f"file b gave {len(pairs):,} candidate pairs.",

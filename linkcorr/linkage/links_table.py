@@ -72,14 +72,17 @@ class LinksTable:
         self, q: Q | None, review: Review | None, settings: Settings, *, adjust: bool
     ) -> Correction:
         """By the weights, unless the settings or the pairs leave only the bare table."""
+        rule = self.rule
+        if not self.pairs.accepted.all():
+            rule += ", among the pairs that the linker accepted"
         if q is None:
             calibration = self.calibrator.of(review, OR_STATE_Q)
             known = self._estimated(calibration)
-            evaluation = partial(estimated, calibration, self.places, self.rule, with_matches=True)
+            evaluation = partial(estimated, calibration, self.places, rule, with_matches=True)
         else:
             known = self._stated(q)
             links = np.bincount(self._group(known)[self.places], minlength=len(known))
-            evaluation = partial(given, self.calibrator.graph, known, links, self.rule)
+            evaluation = partial(given, self.calibrator.graph, known, links, rule)
         if not adjust:
             return self._bare(known, evaluation, settings, kappa=0)
         if q is not None:
@@ -167,7 +170,14 @@ class LinksTable:
             return self._block.codes
         return np.zeros(len(self.pairs), dtype=np.int8)
 
-    def _rows(self, calibration: Calibration, known: list[Accuracy], evaluation: Callable[[float], Evaluation], *, stated: bool) -> Rows:
+    def _rows(
+        self,
+        calibration: Calibration,
+        known: list[Accuracy],
+        evaluation: Callable[[float], Evaluation],
+        *,
+        stated: bool,
+    ) -> Rows:
         group = self._group(known if stated else known[:1])
         scope = OfLinks(
             whole=self._kept_file,
@@ -179,9 +189,7 @@ class LinksTable:
         )
         columns = Columns.of_table(self.pairs.files, *self.layout[:3])
         notes = [self.description, *self.pairs.notes]
-        rows = Rows.of(
-            calibration, self.places, columns, scope, self.sample, notes, evaluation
-        )
+        rows = Rows.of(calibration, self.places, columns, scope, self.sample, notes, evaluation)
         if not stated:
             return rows
         # One q is the mean over links that differ among themselves, as their probabilities do.
@@ -200,7 +208,13 @@ class LinksTable:
         )
         return agreement_of_rivals(pairs.take(kept), y[kept], z[kept], block)
 
-    def _bare(self, known: list[Accuracy], evaluation: Callable[[float], Evaluation], settings: Settings, kappa: float) -> Correction:
+    def _bare(
+        self,
+        known: list[Accuracy],
+        evaluation: Callable[[float], Evaluation],
+        settings: Settings,
+        kappa: float,
+    ) -> Correction:
         """By the exchangeable model, in which a share kappa of the wrong links does no harm."""
         links, block = self._links, None
         if self._block is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,12 @@ if TYPE_CHECKING:
     from linkcorr.results.workbook import Further
 
 _FIGURES = ("observed", "estimate", "se", "low", "high")
-_RATIOS = {"ratio_observed": "observed", "ratio": "estimate", "ratio_low": "low", "ratio_high": "high"}
+_RATIOS = {
+    "ratio_observed": "observed",
+    "ratio": "estimate",
+    "ratio_low": "low",
+    "ratio_high": "high",
+}
 _SHOWN = 60
 
 
@@ -54,7 +59,7 @@ class Figures(Estimate):
     describes: str
     caveat: str
     account: Callable[[float], Account]
-    at_error_rate: Callable[[float], Self]
+    at_error_rate: Callable[[float], "Figures"]
     ratio: str | None = None
 
     statement = statement
@@ -66,7 +71,7 @@ class Figures(Estimate):
 
     def assuming(self, error_rate: float) -> Self:
         """The same figures had the evidence pointed to that share of wrong links."""
-        return self.at_error_rate(checks.error_rate(error_rate))
+        return cast(Self, self.at_error_rate(checks.error_rate(error_rate)))
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
         """One row for each value: its labels, and observed, estimate, se, low, high."""

@@ -6,6 +6,7 @@ linker proposes *candidate pairs*, the *links* are those that an uncorrected ana
 *true matches* are estimated.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -16,6 +17,9 @@ from linkcorr.common import checks
 from linkcorr.results.display import Summary, Table
 
 CORRECTED = f"The results were corrected for linkage error with linkcorr {__version__}"
+
+_QUOTED_NAME = re.compile(r""" \(?(['"]).*?\1\)?(?=[,.])""")
+"""That of a column, in the description of a survey's design."""
 
 _FOR_THE_AUTHORS = (
     "The paragraph serves RECORD 6.3, RECORD 12.3 and RECORD 13.1. For the authors to add, since "
@@ -71,7 +75,8 @@ def statement(result: Stated, level: float = 0.95) -> Summary:
     """
     account = result._account(checks.confidence(level))
     stages = account.stages or [f"Of the links, {analysed(result.left_out, result.n)}."]
-    paragraph = [*account.linkage, *stages, *account.method, *result._coverage()]
+    coverage = [_QUOTED_NAME.sub("", sentence) for sentence in result._coverage()]
+    paragraph = [*account.linkage, *stages, *account.method, *coverage]
     below: list[str | Table] = [_FOR_THE_AUTHORS]
     if not account.selection:
         below.append(

@@ -19,7 +19,7 @@ def test_the_session_that_is_shown_is_the_real_one(command):
 
 def test_the_pages_name_every_flag_and_no_other():
     commands = parser()._subparsers._group_actions[0].choices
-    names = ("correct", "review", "calibrate", "export", "errors")
+    names = ("correct", "regress", "review", "calibrate", "export", "errors")
     helps = "".join(commands[name].format_help() for name in names)
     pages = PAGE + (REFERENCE / "input-files.md").read_text()
     real, documented = (

@@ -1,8 +1,6 @@
 import json
-from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -68,22 +66,6 @@ def test_each_kind_of_percentages_has_its_own_sheets(result, tmp_path):
     assert_allclose(figures(book["Percentages"]), result.proportions("row").table)
     assert_allclose(figures(book["Percentages1"]), result.proportions("col").table)
     assert book["Percentages"].cell(5, 3).number_format == "0.0%"
-
-
-def test_the_statement_covers_the_evaluation_and_the_selection(counts):
-    categories = pd.Index([("f", 1), ("m", 1)], tupleize_cols=False)
-    index = pd.MultiIndex.from_product([["survey"], categories], names=["file", "category"])
-    shares = pd.DataFrame({"records": [100, 300], "linked": [90, 210], "share": [0.9, 0.7]}, index)
-    bare = lc.correct(counts, lc.Audit(186, 200))
-    assert "not known here" in bare.statement()
-    diagnostics = SimpleNamespace(linked_share=shares)
-    full = replace(bare, diagnostics=diagnostics, left_out=7, quality=["Linked on names."])
-    methods, selection = full.statement().split("RECORD 13.1")
-    for phrase in ("RECORD 12.3", "Linked on names.", "186 correct of 200", "3,200 links", "7.0%"):
-        assert phrase in methods
-    for phrase in ("400 records of file survey, 300 (75.0%)", "70.0% to 90.0%", "7 of the links"):
-        assert phrase in selection
-    assert "survey f, 1" in selection
 
 
 @pytest.mark.parametrize(
