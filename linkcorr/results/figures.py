@@ -35,7 +35,7 @@ class Figures(Estimate):
     Parameters
     ----------
     n, q
-        The number of usual links that the uncorrected figures rest on, and the share that is correct.
+        The number of usual links that the uncorrected figures rest on, and their precision.
     left_out
         The number of rows of the usual analysis that lack a value.
     null

@@ -42,7 +42,7 @@ def test_the_workbook_holds_the_table_its_percentages_and_their_intervals(result
     assert ("age", "exposure", "matched", "unmatched", "Total") in book["Table"].values
     for title in ("Risk ratios", "Test of independence", "Cramer's V", "Sensitivity"):
         assert title in text(book["Further results"])
-    assert "10.0% are taken to be wrong" in text(book["Linkage quality"])
+    assert "was 90.0% (90% confidence interval" in text(book["Linkage quality"])
 
 
 def test_labels_stay_text_everywhere(tmp_path):
@@ -138,4 +138,4 @@ def test_a_table_of_having_a_match_gives_every_figure(tmp_path):
     result.to_excel(tmp_path / "t.xlsx", also=[ratios, analysis, result.test(), result.cramers_v()])
     book = load_workbook(tmp_path / "t.xlsx")
     assert figures(book["Table"])[-1, -1] == pytest.approx(len(a))
-    assert "Of the 3,000 records of file a" in text(book["Linkage quality"])
+    assert "the 3,000 records of file a" in text(book["Linkage quality"])
