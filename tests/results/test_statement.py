@@ -106,3 +106,9 @@ def test_a_models_workbook_has_its_ratios_its_statement_and_labels_as_text(tmp_p
     LINKED.correct("education", "rich").to_excel(tmp_path / "t.xlsx", level=0.9, also=[model])
     beside = pd.read_excel(tmp_path / "t.xlsx", "Further results", header=2, nrows=3, index_col=0)
     pd.testing.assert_frame_equal(beside, terms)
+
+
+def test_a_table_of_counts_says_how_many_links_had_no_label(command, tmp_path):
+    (tmp_path / "t.csv").write_text("place,own,rent\ntown,300,100\nfarm,150,450\nNA,3,4\n")
+    _, out, _ = command("correct t.csv --q 0.9 --na NA --missing drop --statement")
+    assert "7 were left out for a missing value and 1,000 were analysed" in out
