@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.analysis.basis import FEW_VALUES
-from linkcorr.analysis.diagnostics import Selection
+from linkcorr.analysis.diagnostics import LinkedShares
 from linkcorr.analysis.of_links import OfLinks
 from linkcorr.analysis.rows import Rows
 from linkcorr.analysis.scope import Recalled, Scope
@@ -76,7 +76,7 @@ def selection(
     has, about = ("a link", "") if of_links else ("a true match", "an estimated ")
     frames, ranges = {}, dict[Side, list[str]](a=[], b=[])
     for side, variable in variables:
-        shares = Selection(pairs, counts, {side: variable}).linked_share.droplevel("file")
+        shares = LinkedShares(pairs, counts, {side: variable}).linked_share.droplevel("file")
         name = " and ".join(map(printable, variable.labels.names))
         frames[side, name] = shares.set_axis([label_text(label) for label in shares.index])
         if shares["share"].count() > 1:

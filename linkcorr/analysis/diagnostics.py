@@ -32,7 +32,7 @@ _PRIOR_PRECISION = 25
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class LinkedShares:
     """The ``pairs``, each of which ``counts`` so far as a link, and a category for each record."""
 
     pairs: Ends
@@ -98,12 +98,12 @@ class TableDiagnostics:
 
     @property
     def linked_share(self) -> pd.DataFrame:
-        """See `Selection`."""
+        """See `LinkedShares`."""
         return self._selection.linked_share
 
     @property
     def notes(self) -> list[str]:
-        """See `Selection`."""
+        """See `LinkedShares`."""
         return self._selection.notes
 
     @cached_property
@@ -140,7 +140,7 @@ class TableDiagnostics:
         return totals.reshape(shape) + 1e-12
 
     @cached_property
-    def _selection(self) -> Selection:
+    def _selection(self) -> LinkedShares:
         by_file = dict(self.by_file)
         for side, block in self.blocks_by_file.items():
             if self.blocks is not None and side in by_file:
@@ -148,7 +148,7 @@ class TableDiagnostics:
                 by_file[side] = Variable(codes, by_file[side].labels)
         data = self.data
         counts = data.scope.linked(data.prior, data.fit.w) * self.shown[: len(data.pairs)]
-        return Selection(data.pairs, counts, by_file)
+        return LinkedShares(data.pairs, counts, by_file)
 
 
 def agreement_of_rivals(pairs: Ends, row: Array, col: Array, block: Array) -> float:

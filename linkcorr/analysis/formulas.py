@@ -55,7 +55,7 @@ class _Text:
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class Half:
     """One side of a formula, for the rows of some linked ``data``."""
 
     formula: SimpleFormula
@@ -147,7 +147,7 @@ class Side:
             )
 
 
-def sides(written: str, data: Rows) -> tuple[Side | None, Side]:
+def sides(written: str, data: Rows) -> tuple[Half | None, Half]:
     """What stands to the left of the ~, if there is one, and what stands to the right."""
     if not isinstance(written, str):
         raise ValueError(f"the formula must be text, such as 'cost ~ age', not {written!r}")
@@ -160,7 +160,7 @@ def sides(written: str, data: Rows) -> tuple[Side | None, Side]:
     left, right = getattr(formula, "lhs", None), getattr(formula, "rhs", formula)
     if not isinstance(right, SimpleFormula) or not isinstance(left, SimpleFormula | None):
         raise ValueError(f"the formula {written!r} must have one part on each side, without |")
-    return None if left is None else Side(left, text, data), Side(right, text, data)
+    return None if left is None else Half(left, text, data), Half(right, text, data)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ LEARNT = "The weights were fitted again, with the terms of this analysis that th
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class Analysed:
     """The places of the rows that an analysis has ``used``, and ``data`` that have seen it."""
 
     data: Rows

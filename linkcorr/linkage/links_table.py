@@ -10,7 +10,7 @@ import pandas as pd
 
 from linkcorr.analysis.account import selection
 from linkcorr.analysis.columns import Columns, file_with
-from linkcorr.analysis.diagnostics import Selection, agreement_of_rivals
+from linkcorr.analysis.diagnostics import LinkedShares, agreement_of_rivals
 from linkcorr.analysis.linked_data import LinkedData
 from linkcorr.analysis.of_links import OfLinks
 from linkcorr.analysis.prior import NEGLIGIBLE
@@ -237,7 +237,7 @@ class LinksTable:
             y, z, block, q, settings, design, links.ends[self._kept_file].record
         )
 
-        diagnostics = Selection(
+        diagnostics = LinkedShares(
             links, 1.0 * ((y.codes >= 0) & (z.codes >= 0)), self._variables, kappa
         )
         account = partial(_account, result, evaluation, diagnostics)
@@ -246,7 +246,7 @@ class LinksTable:
 
 
 def _account(
-    bare: Correction, evaluation: Callable[[float], Evaluation], links: Selection, level: float
+    bare: Correction, evaluation: Callable[[float], Evaluation], links: LinkedShares, level: float
 ) -> Account:
     """That of a bare table, with what the pairs add to it."""
     every = np.ones(len(links.pairs))

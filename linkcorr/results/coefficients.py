@@ -27,8 +27,6 @@ class Coefficients(Figures):
     summary and the plot show those ratios, and all else is on the scale of the coefficients.
     """
 
-    ratio: str | None = None
-
     @property
     def params(self) -> pd.Series:
         """The coefficients."""

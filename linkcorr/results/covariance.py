@@ -259,7 +259,7 @@ class Covariance:
 
 
 def independent(values: Matrix, variances: Array | None = None) -> Covariance:
-    """That of the totals of values [row, value], if the rows vary independently, by default by 1."""
+    """Of the totals of values [row, value], if the rows vary independently, by default by 1."""
     factor = values if variances is None else scale_rows(values, np.sqrt(variances))
     if not isinstance(factor, np.ndarray):
         return Covariance.of(shortened(factor))
