@@ -15,7 +15,7 @@ from linkcorr.analysis.estimation import NoEstimate, Solution
 from linkcorr.analysis.follow_up import FollowUp, RiskSets, outcome_columns
 from linkcorr.analysis.newton import Likelihood, Terms
 from linkcorr.analysis.rows import Rows
-from linkcorr.analysis.variables import Selection
+from linkcorr.analysis.variables import Analysed
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
 from linkcorr.results.coefficients import INTERCEPT, Coefficients
@@ -41,8 +41,8 @@ def cox(
         raise ValueError("the formula has no terms; for the curve alone, use survival")
     follow_up, strata = FollowUp.of(data, time, event, entry), variables.categories(data, within)
     known, outcome = right.known() & follow_up.known(), outcome_columns(data, time, event)
-    selection = Selection.of(data, known, [*right.terms, strata], outcome)
-    used = selection.used
+    analysed = Analysed.of(data, known, [*right.terms, strata], outcome)
+    used = analysed.used
 
     stratum = variables.groups_of(data, strata, used).codes
     x, names = right.matrix(used)
@@ -51,7 +51,7 @@ def cox(
     x = x - pd.DataFrame(x).groupby(stratum).median().to_numpy()[stratum]
     analysis = partial(_fit, x, RiskSets(follow_up.take(used), stratum), names)
     title = f"Cox regression of {printable(event)}"
-    return selection.result(analysis, names, title, partial(Coefficients, ratio="hazard ratio"))
+    return analysed.result(analysis, names, title, partial(Coefficients, ratio="hazard ratio"))
 
 
 class _Comparisons:

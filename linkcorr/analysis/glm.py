@@ -15,7 +15,7 @@ from linkcorr.analysis import formulas, newton, variables
 from linkcorr.analysis.estimation import NoEstimate, Solution
 from linkcorr.analysis.newton import Likelihood, Terms
 from linkcorr.analysis.rows import Rows
-from linkcorr.analysis.variables import Selection
+from linkcorr.analysis.variables import Analysed
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
@@ -40,8 +40,8 @@ def regress(data: Rows, formula: str, family: str, exposure: Hashable | None) ->
     offset = _offset(data, family, exposure)
 
     known = left.known() & right.known() & ~np.isnan(offset)
-    selection = Selection.of(data, known, right.terms, [outcome])
-    used = selection.used
+    analysed = Analysed.of(data, known, right.terms, [outcome])
+    used = analysed.used
     (y, *others), (x, names) = left.matrix(used)[0].T, right.matrix(used)
     if others:
         raise ValueError(one_outcome)
@@ -51,7 +51,7 @@ def regress(data: Rows, formula: str, family: str, exposure: Hashable | None) ->
     if exposure is not None:
         title += f" per unit of {printable(exposure)}"
     analysis = partial(_fit, family, x, y, offset[used], names)
-    return selection.result(analysis, names, title, partial(Coefficients, ratio=ratio))
+    return analysed.result(analysis, names, title, partial(Coefficients, ratio=ratio))
 
 
 def _fit(

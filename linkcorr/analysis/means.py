@@ -8,7 +8,7 @@ import numpy as np
 from linkcorr.analysis import variables
 from linkcorr.analysis.estimation import Solution
 from linkcorr.analysis.rows import Rows
-from linkcorr.analysis.variables import Selection
+from linkcorr.analysis.variables import Analysed
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
 from linkcorr.results.covariance import adder
@@ -21,11 +21,11 @@ def by_group(data: Rows, column: Hashable, by: Names | None, *, mean: bool) -> F
     """See `LinkedData.mean`."""
     y = variables.number_of_rows(data, column, "the column")
     grouping, outcome = variables.categories(data, by), data.columns.find(column)
-    selection = Selection.of(data, ~np.isnan(y), [grouping], [outcome], every_category=not mean)
-    groups = variables.groups_of(data, grouping, selection.used)
-    analysis = partial(_means if mean else _totals, y[selection.used], groups.codes)
+    analysed = Analysed.of(data, ~np.isnan(y), [grouping], [outcome], every_category=not mean)
+    groups = variables.groups_of(data, grouping, analysed.used)
+    analysis = partial(_means if mean else _totals, y[analysed.used], groups.codes)
     title = f"{'Mean' if mean else 'Total'} of {printable(column)}"
-    return selection.result(analysis, groups.labels, title, Figures)
+    return analysed.result(analysis, groups.labels, title, Figures)
 
 
 def _totals(y: Array, group: Array, counts: Array, d: Array) -> Solution:

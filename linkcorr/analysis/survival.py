@@ -17,7 +17,7 @@ from linkcorr.analysis import variables
 from linkcorr.analysis.estimation import Solution
 from linkcorr.analysis.follow_up import FollowUp, RiskSets, outcome_columns
 from linkcorr.analysis.rows import Rows
-from linkcorr.analysis.variables import Selection
+from linkcorr.analysis.variables import Analysed
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
@@ -44,10 +44,8 @@ def survival(
 ) -> Curves:
     """See `LinkedData.survival`."""
     follow_up, grouping = FollowUp.of(data, time, event, entry), variables.categories(data, by)
-    selection = Selection.of(
-        data, follow_up.known(), [grouping], outcome_columns(data, time, event)
-    )
-    used = selection.used
+    analysed = Analysed.of(data, follow_up.known(), [grouping], outcome_columns(data, time, event))
+    used = analysed.used
     follow_up, group = follow_up.take(used), variables.groups_of(data, grouping, used)
     if not follow_up.event.any():
         raise ValueError("there are no events in the rows that are used")
@@ -58,7 +56,7 @@ def survival(
             "some categories"
         )
 
-    groups, counts = [], selection.data.counts[used]
+    groups, counts = [], analysed.data.counts[used]
     most, remarks = limits.POINTS // len(group.labels), []
     for place in range(len(group.labels)):
         rows = np.flatnonzero(group.codes == place)
@@ -76,7 +74,7 @@ def survival(
         labels = pd.MultiIndex.from_arrays([*levels, labels])
     title = f"Kaplan-Meier survival to {printable(event)}"
     kind = partial(Curves, time=str(time))
-    return selection.result(partial(_curves, follow_up, groups), labels, title, kind, remarks)
+    return analysed.result(partial(_curves, follow_up, groups), labels, title, kind, remarks)
 
 
 def _checked(times: Sequence[float], most: int) -> Array:
