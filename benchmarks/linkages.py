@@ -119,7 +119,8 @@ def measure(page: Path, folder: Path | None) -> None:
     each = {own.name: scores(Labelled.read(own)) for own in folders_in(folder)}
     if not each:
         return
-    write_table(page, "linkers", by_route(each), "{:.3f}")
+    # One linkage with every match among its candidates makes the oracle's mean ratio 0.
+    write_table(page, "linkers", by_route(each).drop(ORACLE), "{:.3f}")
 
     by_linkage = {}
     for name, scored in each.items():
