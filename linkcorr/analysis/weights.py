@@ -37,14 +37,14 @@ _STILL = 0.003
 
 _MOST_STEPS = 50
 _STEPS_FOR_INDICES = 3
-_POWER_STEPS = 3
+_POWER_STEPS = 20
 _BACK_AND_FORTH: list[tuple[Side, Side]] = [("a", "b"), ("b", "a")]
 
 _FREEDOM = 90
 """Over its number of coefficients, the narrowest prior that a term of the association can have."""
 
-_FALSE_PATTERNS = 10_000
-"""Of the patterns that only surely false pairs have, a sample of this size is enough."""
+_SAMPLE = 10_000
+"""So many patterns are enough to describe the surely false pairs, or to find the indices."""
 
 _MOST_MISSING = 0.9
 """Of the information on a coefficient."""
@@ -259,24 +259,24 @@ class Model:
         w, _, association, _ = self._em(
             self._start, self.prior.probability, false_rates=True, steps=_STEPS_FOR_INDICES
         )
-        true = self._totals(self._as_true[: len(w)] * w)
+        true, used = _thinned(self._totals(self._as_true[: len(w)] * w), 0)
+        sample = {x: x.take(used) for x in chain(self._terms["a"], self._terms["b"])}
         tables = {}
         for (x, y), beta in zip(self._factors, association.coefficients, strict=True):
             tables[x, y] = beta.reshape(len(x), len(y))
             tables[y, x] = tables[x, y].T
 
         # Power iteration: each file's score is the association's mean product with the other's.
-        score, coefficients = np.random.default_rng(0).normal(size=self.size), {}
+        score, coefficients = np.random.default_rng(0).normal(size=len(used)), {}
         for side, other in _BACK_AND_FORTH * _POWER_STEPS:
             score = true * (score - np.average(score, weights=true))
-            totals = {
-                y: y.totals(score) / (np.abs(score).sum() + 1e-300) for y in self._terms[other]
-            }
+            score /= np.abs(score).sum() + 1e-300
+            totals = {y: sample[y].totals(score) for y in self._terms[other]}
             coefficients[side] = [
                 np.sum([tables[x, y] @ totals[y] for y in totals], axis=0)
                 for x in self._terms[side]
             ]
-            score = predictor(self._terms[side], coefficients[side])
+            score = predictor([sample[x] for x in self._terms[side]], coefficients[side])
 
         terms = dict(self._by_record)
         for side, own in coefficients.items():
@@ -314,8 +314,8 @@ def towards_a_total(pairs: Ends, w: Array, weight: Array, total: float) -> tuple
 def _thinned(counts: Array, first: int) -> tuple[Array, Array]:
     """The counts and places of the ``first`` patterns, and of a systematic sample of the rest."""
     rest = counts[first:]
-    if len(rest) > _FALSE_PATTERNS:
-        unit = rest.sum() / _FALSE_PATTERNS + 1e-300
+    if len(rest) > _SAMPLE:
+        unit = rest.sum() / _SAMPLE + 1e-300
         rest = unit * np.diff(np.round(np.cumsum(rest) / unit), prepend=0)
     used = np.concatenate([np.arange(first), first + np.flatnonzero(rest)])
     return np.concatenate([counts[:first], rest])[used], used
