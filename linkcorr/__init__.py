@@ -1,4 +1,4 @@
-"""Correct contingency tables for record-linkage errors, and estimate those errors.
+"""Correct tables, regressions and survival curves for record-linkage errors.
 
 The public names are listed in __init__.pyi. They load on first use, so that importing the package
 costs nothing.
