@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.linalg import splu
 from scipy.special import ndtri
 
 from linkcorr.common import checks
@@ -22,6 +23,7 @@ FEW_VALUES = 20
 """A column of numbers with no more values than this has their indicators too."""
 
 _MOST_PATTERNS = 2**32
+_ALTERNATIONS = 30
 
 _KNOTS = np.linspace(-2, 2, 5)
 _SCORES = np.linspace(-2, 2, 33)
@@ -142,6 +144,27 @@ def patterns(codes: Sequence[Array], records: int) -> tuple[Array, Array]:
 def predictor(terms: Sequence[Basis], coefficients: Sequence[Array]) -> Array:
     """For each record, the sum over some terms."""
     return np.asarray(sum(x.values(beta) for x, beta in zip(terms, coefficients, strict=True)))
+
+
+def canonical(sets: Sequence[Sequence[Basis]], weights: Array) -> list[list[Array]]:
+    """For two sets of terms, the coefficients of the two predictors that are most correlated.
+
+    Each predictor in turn is regressed on the other set (Breiman and Friedman 1985), with a ridge
+    of one record.
+    """
+    designs = [sparse.hstack([x.functions[x.codes] for x in own], format="csr") for own in sets]
+    crossed = [x.T @ sparse.diags_array(weights) @ x for x in designs]
+    solvers = [splu(sparse.csc_array(x + sparse.eye_array(x.shape[0]))) for x in crossed]
+    score, betas = np.random.default_rng(0).normal(size=len(weights)), [np.empty(0)] * 2
+    for k in [0, 1] * _ALTERNATIONS:
+        score = score - weights @ score / (weights.sum() + 1e-300)
+        betas[k] = solvers[k].solve(designs[k].T @ (weights * score))
+        betas[k] /= np.linalg.norm(betas[k]) + 1e-300
+        score = designs[k] @ betas[k]
+    return [
+        np.split(beta, np.cumsum([len(x) for x in own[:-1]], dtype=int))
+        for own, beta in zip(sets, betas, strict=True)
+    ]
 
 
 class Regression:

@@ -21,7 +21,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from linkcorr.analysis.basis import Basis, Regression, patterns, predictor
+from linkcorr.analysis.basis import Basis, Regression, canonical, patterns, predictor
 from linkcorr.analysis.columns import Source
 from linkcorr.analysis.margins import Margin
 from linkcorr.analysis.prior import Prior
@@ -37,8 +37,6 @@ _STILL = 0.003
 
 _MOST_STEPS = 50
 _STEPS_FOR_INDICES = 3
-_POWER_STEPS = 20
-_BACK_AND_FORTH: list[tuple[Side, Side]] = [("a", "b"), ("b", "a")]
 
 _FREEDOM = 90
 """Over its number of coefficients, the narrowest prior that a term of the association can have."""
@@ -255,36 +253,17 @@ class Model:
         fit.association.logistic(true, false, apart)
 
     def _with_indices(self) -> dict[Source, list[Basis]]:
-        """The terms, with the scores u(x) and v(y) whose product best follows the association."""
-        w, _, association, _ = self._em(
+        """The terms, with each file's leading canonical variate under some early weights."""
+        w = self._em(
             self._start, self.prior.probability, false_rates=True, steps=_STEPS_FOR_INDICES
-        )
+        ).w
         true, used = _thinned(self._totals(self._as_true[: len(w)] * w), 0)
-        sample = {x: x.take(used) for x in chain(self._terms["a"], self._terms["b"])}
-        tables = {}
-        for (x, y), beta in zip(self._factors, association.coefficients, strict=True):
-            tables[x, y] = beta.reshape(len(x), len(y))
-            tables[y, x] = tables[x, y].T
-
-        # Power iteration: each file's score is the association's mean product with the other's.
-        score, coefficients = np.random.default_rng(0).normal(size=len(used)), {}
-        for side, other in _BACK_AND_FORTH * _POWER_STEPS:
-            score = true * (score - np.average(score, weights=true))
-            score /= np.abs(score).sum() + 1e-300
-            totals = {y: sample[y].totals(score) for y in self._terms[other]}
-            coefficients[side] = [
-                np.sum([tables[x, y] @ totals[y] for y in totals], axis=0)
-                for x in self._terms[side]
-            ]
-            score = predictor([sample[x] for x in self._terms[side]], coefficients[side])
-
+        sample = [[term.take(used) for term in self._terms[side]] for side in self.prior.pairs.ends]
         terms = dict(self._by_record)
-        for side, own in coefficients.items():
+        for side, own in zip(self.prior.pairs.ends, canonical(sample, true), strict=True):
             if len(own) > 1:
-                terms[side] = [
-                    *terms[side],
-                    Basis.of_number(pd.Series(predictor(terms[side], own))),
-                ]
+                index = pd.Series(predictor(terms[side], own))
+                terms[side] = [*terms[side], Basis.of_number(index)]
         return terms
 
     def _totals(self, values: Array) -> Array:
