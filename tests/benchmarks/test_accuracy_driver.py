@@ -16,10 +16,11 @@ def calls(monkeypatch):
     return made
 
 
-def test_every_part_gets_the_page_and_one_gets_the_folder(calls, tmp_path):
+def test_every_part_gets_the_page_and_two_get_the_folder(calls, tmp_path):
     accuracy.main([str(tmp_path)])
     page = accuracy.DOCS / "accuracy.md"
-    assert calls == dict.fromkeys(accuracy.PARTS, (page,)) | {"linkages": (page, tmp_path)}
+    with_folder = dict.fromkeys(["linkages", "models"], (page, tmp_path))
+    assert calls == dict.fromkeys(accuracy.PARTS, (page,)) | with_folder
 
 
 def test_parts_can_be_run_alone(calls):
