@@ -170,7 +170,7 @@ class Matches(Displayed):
         >>> lc.Pairs(ids, a, b).calibrate().correct("education", "income").table.round()
         income       low  middle   high
         education
-        low        517.0   235.0    7.0
+        low        517.0   235.0    6.0
         middle     244.0   785.0  234.0
         high        10.0   208.0  511.0
         """

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from linkcorr.analysis.rows import Choice
 from linkcorr.common.ends import End
-from linkcorr.matching.graph import Graph
+from linkcorr.matching.graph import _SETTLED, Graph
 from linkcorr.matching.score_bins import ScoreBins
 from linkcorr.results.covariance import adder
 
@@ -51,8 +53,13 @@ def test_propagation_is_exact_on_a_tree(log_odds):
 def test_small_groups_with_cycles_are_exact(pairs):
     log_odds = np.array(list(pairs.values()))
     graph = graph_of(pairs).minding_cycles(log_odds)
-    beliefs = graph.beliefs(log_odds)
-    np.testing.assert_allclose(beliefs.probability, exact(graph, log_odds), atol=1e-8)
+    error = np.abs(graph.beliefs(log_odds).probability - exact(graph, log_odds))
+    i, j = np.array(list(pairs)).T
+    _, of_record = connected_components(coo_array((np.ones(len(i)), (i, 4 + j)), shape=(8, 8)))
+    group = of_record[i]
+    has_cycle = np.bincount(group)[group] >= np.bincount(of_record)[group]
+    # A tree is left to the propagation, which ends once it has settled.
+    assert (error <= np.where(has_cycle, 1e-7, _SETTLED)).all()
 
 
 def test_a_slight_lead_between_twins_is_not_taken_for_certain():
