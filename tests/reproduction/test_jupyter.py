@@ -31,9 +31,9 @@ CELLS = {
         "study = lc.run_study(n_sim=10, n_tab=2, q=[0.9, 0.5])"
     ),
     "passing bar": (
-        "from linkcorr.common import progress\n"
-        "progress._PATIENCE = 0\n"
-        "print('sum', sum(progress.steps_of([1, 2], 'adding')))"
+        "from linkcorr.common import loops\n"
+        "loops._PATIENCE = 0\n"
+        "print('sum', sum(loops.steps_of([1, 2], 'adding')))"
     ),
     "study": "study",
     "study plot": "study.plot()",
