@@ -28,6 +28,7 @@ from .linkage.links import Links as Links
 from .linkage.loading import load as load
 from .linkage.matches import Matches as Matches
 from .linkage.pairs import Pairs as Pairs
+from .matching.calibrator import NeedsReview as NeedsReview
 from .neighbours.error_rates import ErrorRates as ErrorRates
 from .neighbours.estimation import estimate_errors as estimate_errors
 from .neighbours.estimators import blakely_salmond as blakely_salmond

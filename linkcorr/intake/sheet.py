@@ -33,8 +33,8 @@ def blank_sheet(pairs: Candidates, places: Array) -> pd.DataFrame:
     return pd.DataFrame(sheet)[["a", "b", *fields]].map(for_spreadsheet).assign(correct=pd.NA)
 
 
-def read_sheet(sheet: pd.DataFrame | pd.Series, pairs: Candidates) -> tuple[Array, Array, int]:
-    """The places of the answered pairs, whether each is correct, and the number left blank."""
+def read_sheet(sheet: pd.DataFrame | pd.Series, pairs: Candidates) -> tuple[Array, Array, Array]:
+    """The places of the answered pairs, and the yeses and the noes of each."""
     frame = _as_frame(sheet)
     ids_a, ids_b = _id_columns(frame, pairs)
     answered, yes = _answers(frame)
@@ -56,8 +56,7 @@ def read_sheet(sheet: pd.DataFrame | pd.Series, pairs: Candidates) -> tuple[Arra
     if len(torn := verdicts.index[(verdicts > 0) & (verdicts < 1)]):
         examples = checks.examples(ids_of(pairs, torn.to_numpy()))
         raise ValueError(f"the review says both yes and no of {examples}")
-    has_ids = ~(_blank(ids_a) & _blank(ids_b))
-    return verdicts.index.to_numpy(), verdicts.to_numpy() == 1, int((has_ids & ~answered).sum())
+    return verdicts.index.to_numpy(), verdicts.to_numpy(int), 1 - verdicts.to_numpy(int)
 
 
 def _as_frame(sheet: object) -> pd.DataFrame:

@@ -15,8 +15,8 @@ from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.lookup import ids_of
 from linkcorr.intake.sheet import blank_sheet, read_sheet
 from linkcorr.linkage.links_table import OR_STATE_Q, Layout, LinksTable
+from linkcorr.matching.answers import Review
 from linkcorr.matching.calibrator import Calibrator
-from linkcorr.matching.reviewed import Review
 from linkcorr.matching.selection import Seed, Selection, describe
 from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Q

@@ -11,9 +11,9 @@ from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.sheet import blank_sheet, read_sheet
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.matches import Matches
+from linkcorr.matching.answers import Review
 from linkcorr.matching.calibrator import PRECISION_ERROR, Calibrator
 from linkcorr.matching.graph import Graph
-from linkcorr.matching.reviewed import Review
 from linkcorr.matching.selection import DESCRIPTIONS, Seed, Selection, describe
 from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.neighbours.estimation import estimate_errors

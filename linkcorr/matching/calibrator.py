@@ -5,6 +5,7 @@ be such records; the answer must rest on the counts, and not on the odds that th
 and it must survive a change of the model.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,10 +15,10 @@ from linkcorr.common.checks import Array
 from linkcorr.common.ends import End
 from linkcorr.common.loops import one_thread
 from linkcorr.matching import reviewed
+from linkcorr.matching.answers import Review
 from linkcorr.matching.calibration import Calibration
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.label_free import NUDGE, LabelFree
-from linkcorr.matching.reviewed import Review
 from linkcorr.matching.score_bins import ScoreBins
 from linkcorr.matching.selection import Seed, Selection, choose_accepted
 from linkcorr.matching.views import telling_ends
@@ -59,14 +60,26 @@ _CLEARLY_LIKELIER = 20
 """In log-likelihood."""
 
 
+class NeedsReview(ValueError):
+    """The pairs cannot support an answer until more of them have been reviewed."""
+
+
 class Calibrator:
-    """The pairs of a graph, with the linker's scores, its probabilities and those it accepted."""
+    """The pairs of a graph, with the linker's scores, its probabilities and those it accepted.
+
+    ``levels`` has, for each field that the linker compared, the level of every pair, from 0.
+    """
 
     def __init__(
-        self, graph: Graph, scores: Array | None, linker_probability: Array | None, accepted: Array
+        self,
+        graph: Graph,
+        scores: Array | None,
+        linker_probability: Array | None,
+        accepted: Array,
+        levels: Sequence[Array] = (),
     ) -> None:
         self.graph, self.scores, self.accepted = graph, scores, accepted
-        self.linker_probability = linker_probability
+        self.linker_probability, self.levels = linker_probability, levels
 
     @cached_property
     def fit(self) -> LabelFree:
@@ -114,16 +127,18 @@ class Calibrator:
     def without_labels(self, also: str = "") -> Calibration:
         """The fit, if it can be trusted. ``also`` ends the refusal with a further remedy."""
         if self.objection is not None:
-            raise ValueError(
+            raise NeedsReview(
                 f"the pairs alone cannot tell which are matches: {self.objection}. {_REMEDY}{also}"
             )
         return self.fit.calibration
 
     def with_review(self, review: Review) -> Calibration:
         """The calibration that a review supports."""
+        said = review.answered
+        review = reviewed.Review(review.pairs[said], (review.yes > 0)[said], (~said).sum())
         answers = len(review.pairs)
         if answers < LEAST_ANSWERS and self.objection is not None:
-            raise ValueError(
+            raise NeedsReview(
                 f"the review has {answers} answers, and at least {LEAST_ANSWERS} are needed, since "
                 f"the pairs alone cannot tell which are matches: {self.objection}"
             )
@@ -146,8 +161,10 @@ class Calibrator:
         log_odds, w, _ = graph.beliefs(self.guesses.blend)
         return Calibration(graph, fit.classes, log_odds, w, (), "the scores", len(fit.bins) > 1)
 
-    def most_telling(self, size: int, rng: np.random.Generator) -> Array:
-        """The places of the pairs whose answers would teach most."""
+    def most_telling(
+        self, size: int, rng: np.random.Generator, done: Review | None = None
+    ) -> Array:
+        """The places of the pairs whose answers would teach most, after those that are ``done``."""
         size = checks.whole("size", size, 1, len(self.graph))
         return reviewed.most_telling(self.guesses, size, rng)
 
