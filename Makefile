@@ -30,6 +30,7 @@ wheel: .venv/has-dev
 	bash .ci/check-wheel $(BIN)/python
 
 lab: .venv/has-lab
+	-@if command -v Rscript >/dev/null; then $(BIN)/python -m r_compat.install; fi
 	$(BIN)/jupyter lab notebooks
 
 validate: .venv/has-core r
@@ -46,20 +47,13 @@ accuracy: .venv/has-dev
 
 # rpy2 is built against R, so R comes first. Outside CI, the tests go on without it.
 r: .venv/has-core
-	@if bash .ci/install-r; then $(MAKE) .venv/has-r; else test -z "$(CI)"; fi
+	@if bash .ci/install-r; then $(BIN)/python -m r_compat.install; else test -z "$(CI)"; fi
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/has-core: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
-	@touch $@
-
-# From 3.6 on, rpy2 can call R_getVar, which came with R 4.5.
-RPY2_FOR_THIS_R = $(shell Rscript -e 'cat(if (getRversion() < "4.5") "rpy2<3.6" else "rpy2")')
-
-.venv/has-r: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".[r]" "$(RPY2_FOR_THIS_R)"
 	@touch $@
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/python

@@ -1,8 +1,9 @@
 """Starting R, and passing values to and from it. Only this module imports rpy2."""
 
 import os
-import shutil
+import shlex
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -21,8 +22,6 @@ _GET_GTOOLS = (
     'Install the R package gtools: run `install.packages("gtools")` in R, or on Debian or Ubuntu '
     "`apt-get install r-cran-gtools`."
 )
-_GET_RPY2 = 'With R installed, run `pip install ".[r]"` in the linkcorr checkout, to get rpy2.'
-_OLDER_RPY2 = 'Before R 4.5, take an older one: `pip install "rpy2<3.6"`.'
 
 
 class RUnavailable(ValueError):
@@ -43,23 +42,45 @@ class RError(Exception):
     """R stopped with an error."""
 
 
-def missing_steps() -> list[str]:
-    """All that remains to be done before R can be called. This does not start R in this process."""
-    steps = []
+def rscript(code: str) -> subprocess.CompletedProcess[str]:
+    """Run some code in a process of the R that rpy2 would start."""
     home = os.environ.get("R_HOME")
-    rscript = shutil.which("Rscript", path=Path(home, "bin") if home else None)
-    if home and not Path(home, "library", "base").is_dir():  # R would end the whole process
-        steps.append(
+    program = Path(home, "bin", "Rscript") if home else "Rscript"
+    return subprocess.run([program, "-e", code], capture_output=True, text=True)
+
+
+def step_for_r() -> str | None:
+    """What remains to be done before R can load gtools."""
+    home = os.environ.get("R_HOME")
+    if home and not Path(home, "library", "base").is_dir():
+        return (
             f"R_HOME is {home}, which is not an installation of R. "
             "Unset it, or set it to what `R RHOME` prints."
         )
-    elif rscript is None:
-        steps.append(_GET_R)
-    elif subprocess.run([rscript, "-e", "library(gtools)"], capture_output=True).returncode:
-        steps.append(_GET_GTOOLS)
+    try:
+        return _GET_GTOOLS if rscript("library(gtools)").returncode else None
+    except FileNotFoundError:
+        return _GET_R
+
+
+def rpy2_fault() -> str | None:
+    """Why rpy2 cannot start R. Another process tries it, since a failure can last, or be fatal."""
     if find_spec("rpy2") is None:
-        steps.append(_GET_RPY2)
-    return steps
+        return "rpy2 is not installed"
+    code = "import rpy2.robjects"
+    tried = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    last_words = tried.stderr.strip().rpartition("\n")[2] or "it crashed"
+    return f"rpy2 cannot start R ({last_words})" if tried.returncode else None
+
+
+def missing_steps() -> list[str]:
+    """All that remains to be done before R can be called. This does not start R in this process."""
+    quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    command = quote([sys.executable, "-m", "r_compat.install"])
+    remedy = f"`{command}` in a terminal, or after a ! in a notebook."
+    if step := step_for_r():
+        return [step] if find_spec("rpy2") else [step, f"Then get rpy2: run {remedy}"]
+    return [f"{fault}. Run {remedy}"] if (fault := rpy2_fault()) else []
 
 
 @cache
@@ -67,14 +88,10 @@ def robjects() -> ModuleType:
     """``rpy2.robjects``, with R started."""
     if steps := missing_steps():
         raise RUnavailable(*steps)
-    try:
-        # rpy2 adds to LD_LIBRARY_PATH, which can make child processes load the wrong libpython.
-        with _keeping("LD_LIBRARY_PATH"):
-            from rpy2 import robjects
-            from rpy2.rinterface_lib import callbacks
-    except Exception as error:
-        cause = " ".join(str(error).split())
-        raise RUnavailable(f"rpy2 cannot start R ({cause}). Reinstall it. {_OLDER_RPY2}") from None
+    # rpy2 adds to LD_LIBRARY_PATH, which can make child processes load the wrong libpython.
+    with _keeping("LD_LIBRARY_PATH"):
+        from rpy2 import robjects
+        from rpy2.rinterface_lib import callbacks
     callbacks.consolewrite_warnerror = lambda text: None  # errors arrive as exceptions
     return robjects
 

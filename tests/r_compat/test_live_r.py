@@ -109,7 +109,9 @@ def test_whatever_is_missing_gives_one_message_that_says_how_to_get_it(r, tmp_pa
     assert "R cannot read" in validate(tmp_path)
     assert "apt-get install r-base-core" in validate(tmp_path, PATH=str(tmp_path))
     assert "not an installation of R" in validate(tmp_path, R_HOME=str(tmp_path))
-    assert "pip install" in validate(tmp_path, "sys.modules['rpy2'] = None; ")
+    assert f"`{sys.executable} -m r_compat.install`" in validate(
+        tmp_path, "sys.modules['rpy2'] = None; "
+    )
     (tmp_path / "profile.R").write_text(".libPaths(character(), FALSE)\n")
     hidden = validate(tmp_path, R_PROFILE_USER=str(tmp_path / "profile.R"))
     assert 'install.packages("gtools")' in hidden
@@ -117,7 +119,7 @@ def test_whatever_is_missing_gives_one_message_that_says_how_to_get_it(r, tmp_pa
 
 def test_all_the_missing_steps_come_in_one_message(tmp_path):
     message = validate(tmp_path, "sys.modules['rpy2'] = None; ", PATH=str(tmp_path))
-    assert re.search(r"\(1\) Install R.*\(2\) .*pip install.*\(3\) .*Clone github", message)
+    assert re.search(r"\(1\) Install R.*\(2\) .*r_compat.install.*\(3\) .*Clone github", message)
 
 
 def test_a_functions_file_that_does_not_match_fails_the_command(r, tmp_path):
