@@ -68,6 +68,7 @@ def distance(a: Answer, b: Answer) -> float:
     """The largest relative difference; infinite if one side alone refuses or gives no number."""
     if isinstance(a, Exception) or isinstance(b, Exception):
         return 0.0 if isinstance(a, ValueError) and isinstance(b, ValueError) else np.inf
+    a, b = np.atleast_1d(a, b)  # R's scalars are vectors of length 1
     if a.shape != b.shape or not (np.isfinite(a).all() and np.isfinite(b).all()):
         return np.inf
     larger = np.maximum(np.abs(a), np.abs(b))

@@ -16,7 +16,7 @@ from linkcorr.common.checks import Array
 
 DIGITS = 60
 
-_PRIORS = ("proposed", "alternative1", "alternative2")
+PRIORS = ("proposed", "alternative1", "alternative2")
 
 
 def _entrywise(formula: Callable[..., Any]) -> Callable[..., Array]:
@@ -204,7 +204,7 @@ def _posteriors(
             likelihood += weight * row
         return t, {
             prior: _scaled(likelihood * _weights(prior, n, r, s, observed, t[-1], t))
-            for prior in _PRIORS
+            for prior in PRIORS
         }
 
 
@@ -213,7 +213,7 @@ def rev_probabilities_fun(
 ) -> dict[str, Array]:
     """(27) for each cell."""
     shape = (int(np.minimum(R, S).max()) + 1, 2, *freq.shape)
-    result = {prior: np.full(shape, np.nan) for prior in _PRIORS}
+    result = {prior: np.full(shape, np.nan) for prior in PRIORS}
     for i, j in np.ndindex(freq.shape):
         t, laws = _posteriors(int(n), lambda_, int(R[i, j]), int(S[i, j]), int(freq[i, j]), window)
         for prior, law in laws.items():

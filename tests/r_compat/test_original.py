@@ -48,4 +48,6 @@ def test_the_command(original, command):
     assert original.stamp in report
     assert "| permutations | 3 | 3 |" in report
     assert "| E.12 | E1 | 0.7 | 1.92 (0.88) | 1.94 (0.89) |" in report
+    assert report.count("| entry | R | Python | difference |") == len(lc.R_NAMES)
+    assert all(f"`{name}(" in report for name in lc.R_NAMES)
     assert str(REPO) not in Path("checked/validation.ipynb").read_text()
