@@ -1,15 +1,20 @@
-"""The notebooks, and the checking of their parameters before any of them runs."""
+"""The notebooks, and the checking of their parameters before any of them runs.
+
+``python -m linkcorr.reproduction.catalogue`` declares them published, as they now stand.
+"""
 
 import difflib
 import inspect
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from linkcorr.common import checks
+from linkcorr.reproduction.changes import Changes, edits, lines_of
 from linkcorr.reproduction.examples import example_design
 from linkcorr.studies.design import Design
 from linkcorr.studies.neighbour_study import NeighbourDesign
@@ -29,7 +34,7 @@ class Notebook:
     """A notebook that `linkcorr reproduce` can run.
 
     ``design`` takes its parameters, checks them and returns them in one form. With no arguments it
-    gives the published design, which an edit of the notebook therefore cannot change.
+    gives the published design.
     """
 
     name: str
@@ -42,33 +47,44 @@ class Notebook:
         """Where it is stored."""
         return FOLDER / f"{self.name}.ipynb"
 
-    def saved_parameters(self) -> dict[str, object]:
-        """What its parameters cell sets, as the file now stands."""
-        cells = json.loads(self.path.read_text(encoding="utf-8"))["cells"]
-        values: dict[str, object] = {}
-        for cell in cells:
-            if "parameters" in cell["metadata"].get("tags", ()):
-                try:
-                    exec("".join(cell["source"]), values)
-                except Exception as error:
-                    raise ValueError(f"the parameters cell of {self.path} fails: {error}") from None
-        return {name: value for name, value in values.items() if not name.startswith("_")}
+    @property
+    def checksums(self) -> Path:
+        """The file with the checksums of its published lines."""
+        return Path(__file__).with_name("published") / f"{self.name}.lines"
 
-    def changes(self, parameters: Mapping[str, object]) -> dict[str, object]:
-        """The parameters, given or saved, by which a run would leave the published design."""
-        saved = self.saved_parameters()
-        published = inspect.signature(self.design).parameters
-        values = {name: parameters.get(name, saved[name]) for name in saved if name in published}
+    def cells(self) -> list[dict[str, Any]]:
+        """As the file now stands."""
         try:
-            if self.design(**values) == self.design():
-                return {}
+            return list(json.loads(self.path.read_bytes())["cells"])
+        except (ValueError, KeyError) as error:
+            raise ValueError(f"{self.path} is damaged, and no notebook: {error}") from None
+
+    def saved_parameters(self) -> dict[str, str]:
+        """The names that its parameters cell sets, each with the code of its value."""
+        tagged = [x for x in self.cells() if "parameters" in x["metadata"].get("tags", ())]
+        code = "\n".join(line.text for line in lines_of(tagged))
+        return dict(re.findall(r"^(\w+) *(?::.*?)?= *(.*)", code, re.MULTILINE))
+
+    def changes(self, parameters: Mapping[str, object]) -> Changes:
+        """How a run with these parameters would depart from the published one."""
+        saved = self.saved_parameters()
+        given = {name: x for name, x in parameters.items() if name in saved and name != "r_repo"}
+        written, deleted = edits(self.checksums.read_text().split(), list(lines_of(self.cells())))
+        if written or deleted:  # only running it shows what its parameters are, and checks them
+            return Changes(given, written, deleted)
+        try:
+            if self.design(**given) == self.design():
+                return Changes({})
         except ValueError as error:
             raise ValueError(f"{self.name}: {error}") from None
-        return {
-            name: value
-            for name, value in values.items()
-            if _listed(value) != _listed(published[name].default)
-        }
+        published = inspect.signature(self.design).parameters
+        return Changes(
+            {name: x for name, x in given.items() if _listed(x) != _listed(published[name].default)}
+        )
+
+    def declare_published(self) -> None:
+        """Take the notebook, as it now stands, for the published one."""
+        self.checksums.write_text(" ".join(x.checksum for x in lines_of(self.cells())) + "\n")
 
 
 def _listed(value: object) -> tuple[object, ...]:
@@ -139,3 +155,8 @@ def select(names: Sequence[str], parameters: Mapping[str, object]) -> list[Noteb
                 f"They have {', '.join(settable) or 'none'}"
             )
     return chosen
+
+
+if __name__ == "__main__":
+    for each in NOTEBOOKS.values():
+        each.declare_published()

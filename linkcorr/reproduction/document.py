@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from linkcorr.reproduction.changes import Changes
+
 Executed = dict[str, Any]
 """A notebook with its outputs, in nbformat's layout."""
 
@@ -18,7 +20,7 @@ _HEADING = re.compile(r"^#(?=#* )", re.MULTILINE)
 
 def report(
     notebooks: Mapping[str, Executed],
-    changes: Mapping[str, Mapping[str, object]],
+    changes: Mapping[str, Changes],
     with_code: Collection[str] = (),
 ) -> dict[str, bytes]:
     """README.md, the notebooks themselves, and the figures that they showed but did not save.
@@ -34,9 +36,9 @@ def report(
 
     links = ", ".join(f"[{name}]({name}.ipynb)" for name in notebooks)
     parts = ["# linkcorr report", f"Written by linkcorr from these executed notebooks: {links}."]
-    changed = {name: value for each in changes.values() for name, value in each.items()}
-    if changed:
-        parts.append(f"This run is an experiment, with {settings(changed)}.")
+    if any(changes.values()):
+        parts += ["## This run is an experiment"]
+        parts += [text for name in changes for text in _in_words(name, changes[name])]
     if page.verdicts:
         rows = [f"| {_link(item)} | {verdict} |" for item, verdict in page.verdicts.items()]
         parts += ["## Checklist", "\n".join(["| item | verdict |", "| --- | --- |", *rows])]
@@ -50,29 +52,24 @@ def _as_file(notebook: Executed) -> bytes:
     return f"{nbformat.writes(notebook)}\n".encode()
 
 
-def settings(parameters: Mapping[str, object]) -> str:
-    """Parameters for a sentence."""
-    return ", ".join(f"`{name} = {value!r}`" for name, value in parameters.items())
-
-
-def is_experiment(notebook: Executed) -> bool:
-    """Whether the notebook's own `Report` found that it was not running the published design."""
-    return any("experiment" in _noted(output) for output in _outputs(notebook))
-
-
-def _outputs(notebook: Executed) -> Iterator[dict[str, Any]]:
-    for cell in notebook["cells"]:
-        yield from cell.get("outputs", ())
-
-
-def _noted(output: Mapping[str, Any]) -> Mapping[str, str]:
-    """What `Report` noted about an output."""
-    return dict(output.get("metadata", {}).get("linkcorr", {}))
+def _in_words(name: str, changes: Changes) -> Iterator[str]:
+    """The paragraphs that say how one notebook ran."""
+    if not changes:
+        yield f"**{name}** ran as published."
+    if changes.written:
+        yield f"**{name}** ran with these lines, which are not in the published notebook:"
+        yield _fenced("\n".join(changes.written), "python")
+    if changes.deleted:
+        yield f"**{name}** ran without {changes.deleted} of its published lines."
+    if changes.parameters:
+        settings = ", ".join(f"`{key} = {value!r}`" for key, value in changes.parameters.items())
+        yield f"**{name}** was given {settings}."
 
 
 def _tidy(notebook: Executed) -> None:
     """Take out the times, paths, warnings and progress bars, which differ from run to run."""
     notebook["metadata"].pop("papermill", None)
+    notebook["cells"] = [cell for cell in notebook["cells"] if cell["source"].strip()]
     for number, cell in enumerate(notebook["cells"]):
         tags = cell["metadata"].get("tags")
         cell["id"] = f"cell-{number}"
@@ -109,14 +106,15 @@ class _Page:
             if cell["cell_type"] == "markdown":
                 self._add_markdown(cell["source"])
             elif cell["cell_type"] == "code":
-                if with_code and cell["source"].strip() and not _is_runners_own(cell):
-                    self._add_verbatim(cell["source"], "python")
+                if with_code and not _is_runners_own(cell):
+                    self.blocks.append(_fenced(cell["source"], "python"))
                 for output in cell["outputs"]:
                     self._add_output(name, output)
 
     def _add_output(self, name: str, output: Mapping[str, Any]) -> None:
         """The richest form of an output that Markdown can hold."""
-        data, noted = output.get("data", {}), _noted(output)
+        data = output.get("data", {})
+        noted = output.get("metadata", {}).get("linkcorr", {})  # by `Report`
         if "verdict" in noted:
             self.verdicts[noted["item"]] = noted["verdict"]
         if "figure" in noted:
@@ -132,7 +130,7 @@ class _Page:
             lines = _STYLE_SHEET.sub("", data["text/html"]).splitlines()
             self.blocks.append("".join(lines))  # an empty line would end the HTML
         elif text := data.get("text/plain") or output.get("text"):
-            self._add_verbatim(text, "text")
+            self.blocks.append(_fenced(text, "text"))
 
     def _add_markdown(self, text: str) -> None:
         """Headings go down a level, below the title of the report. Fenced code stays as it is."""
@@ -140,11 +138,12 @@ class _Page:
         pieces[::2] = [_HEADING.sub("##", prose) for prose in pieces[::2]]
         self.blocks.append("```".join(pieces))
 
-    def _add_verbatim(self, text: str, language: str) -> None:
-        fence = "```"
-        while fence in text:
-            fence += "`"
-        self.blocks.append(f"{fence}{language}\n{text.rstrip()}\n{fence}")
+
+def _fenced(text: str, language: str) -> str:
+    fence = "```"
+    while fence in text:
+        fence += "`"
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
 def _is_runners_own(cell: Mapping[str, Any]) -> bool:

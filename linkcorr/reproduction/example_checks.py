@@ -39,9 +39,7 @@ def example_tables(examples: Examples, *tables: str) -> Iterator[tuple[str, str,
     for example in EXAMPLES:
         if example.table in tables:
             part = f", {example.part}" if example.part else ""
-            what = "true table" if example.q is None else f"{example.method} at q = {example.q}"
-            title = f"{example.kind.capitalize()}, {what}"
-            yield f"Table {example.table}{part}", title, _example(examples, example)
+            yield f"Table {example.table}{part}", example.title, _example(examples, example)
 
 
 def _printed_table(example: Example) -> pd.DataFrame:
@@ -81,4 +79,6 @@ def quoted(examples: Examples) -> Check:
         return both.rename(columns=lambda name: name.replace("_", " "))
 
     theirs = printed("thesis_quoted").set_index(["table", "part"])
+    titles = {(example.table, example.part): example.title for example in EXAMPLES}
+    theirs.index = pd.Index([titles[place] for place in theirs.index])
     return Check(text(theirs), text(examples.quoted()))

@@ -28,6 +28,12 @@ class Example(NamedTuple):
     method: str = "naive"
     labelled: str | None = None  # the method that the caption names, if that is another
 
+    @property
+    def title(self) -> str:
+        """What the table holds."""
+        what = "true table" if self.q is None else f"{self.method} at q = {self.q}"
+        return f"{self.kind.capitalize()}, {what}"
+
 
 EXAMPLES = (
     Example("3", "", "dependent"),
@@ -72,12 +78,12 @@ class Examples:
             if example.part:
                 truth, fit = self.truth[KINDS.index(example.kind)], self.table(example)
                 error, naive = np.abs(fit - truth), np.abs(self.table(example, "naive") - truth)
-                rows[example.table, example.part] = {
+                rows[example.title] = {
                     "right_when_rounded": (fit.round() == truth).sum(),
                     "naive_better": (error > naive + TIE).sum(),
                     "relative_difference": float(ratio(error.sum(), naive.sum(), np.nan)) - 1,
                 }
-        return pd.DataFrame.from_dict(rows, "index").rename_axis(["table", "part"])
+        return pd.DataFrame.from_dict(rows, "index")
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each cell. ``as_labelled`` is the method that the caption names."""
@@ -87,8 +93,18 @@ class Examples:
             as_labelled = self.table(example, example.labelled)
             for (i, j), value in np.ndenumerate(self.table(example)):
                 place = example.table, example.part, i + 1, j + 1
-                rows.append((*place, value, method, as_labelled[i, j]))
-        columns = ["table", "part", "row", "col", "value", "method", "as_labelled"]
+                rows.append((*place, value, method, as_labelled[i, j], example.kind, example.q))
+        columns = [
+            "table",
+            "part",
+            "row",
+            "col",
+            "value",
+            "method",
+            "as_labelled",
+            "attributes",
+            "q",
+        ]
         return pd.DataFrame(rows, columns=columns)
 
 

@@ -4,6 +4,7 @@
 """
 
 import re
+from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Protocol
@@ -66,14 +67,14 @@ class Report:
     """Shows results in a notebook, and saves them under ``out`` unless that is None.
 
     With ``compare`` false the run is an experiment. Nothing is then compared with print, and no
-    table or figure bears its number in the paper.
+    table, figure, file or column bears a number from the paper.
     """
 
     def __init__(self, out: str | None = None, compare: bool = True) -> None:
         self.out = None if out is None else Path(str(out)).expanduser()
         self.compare = compare
         if not compare:
-            self.text("*An experiment: only computed values are shown.*", experiment="yes")
+            self.text("*An experiment: only computed values are shown.*")
 
     def text(self, text: str, **noted: str) -> None:
         """Show Markdown."""
@@ -99,7 +100,12 @@ class Report:
             self.table(comparison.computed, title)
 
     def figure(self, name: str, figure: Figure, caption: str, *, number: str = "") -> None:
-        """Show a figure, and save it as figures/name.png."""
+        """Show a figure, and save it as figures/name.png.
+
+        In an experiment, one that has a ``number`` in the paper is named after its caption.
+        """
+        if number and not self.compare:
+            name = "_".join(re.findall(r"\w+", caption.lower()))
         image, file = BytesIO(), f"figures/{name}.png"
         figure.savefig(image, format="png", metadata={"Software": None}, pil_kwargs=_QUICK_PNG)
         plt.close(figure)
@@ -113,8 +119,10 @@ class Report:
         )
         self.text(f"*{caption}*")
 
-    def csv(self, name: str, table: pd.DataFrame) -> None:
-        """Save a table, unrounded, as name.csv."""
+    def csv(self, name: str, table: pd.DataFrame, *, numbers: Sequence[str] = ()) -> None:
+        """Save a table, unrounded, as name.csv. The columns ``numbers`` refer to the paper."""
+        if not self.compare:
+            table = table.drop(columns=list(numbers))
         self._save(f"{name}.csv", table.to_csv(index=False).encode())
 
     def _numbered(self, number: str, title: str) -> str:

@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 from linkcorr.reproduction import catalogue, document, folder, kernels
 from linkcorr.reproduction.parameters import R_REPO
 
+REPORTS = Path("reports")
+
 
 def reproduce(
     names: Sequence[str] = (),
@@ -20,42 +22,42 @@ def reproduce(
     """Run the named notebooks, or the default ones, and return the path of the report.
 
     Unless ``out`` is given, the report goes to a new folder under runs/. Only a run of the
-    published designs goes to ``published_out``, which for the plain run is reports/.
+    published notebooks and designs goes to ``published_out``, which for the plain run is reports/.
     """
     parameters = dict(parameters or {})
     if not names and not parameters:
-        published_out = published_out or Path("reports")
+        published_out = published_out or REPORTS
     notebooks = catalogue.select(names, parameters)
     changes = {notebook.name: notebook.changes(parameters) for notebook in notebooks}
-    for name, changed in changes.items():
-        saved = {key: value for key, value in changed.items() if key not in parameters}
-        if saved:
-            _warn_of_experiment(name, f"is saved with {document.settings(saved)}")
-    if any(changes.values()):
-        published_out = None
+    for name in changes:
+        if changes[name].edited:
+            print(f"{name}.ipynb has been edited, so this run is an experiment.", file=sys.stderr)
+
+    is_experiment = any(changes.values())
     if out is not None:
         out = out.expanduser()
-    wanted = ["README.md", *(notebook.path.name for notebook in notebooks)]
-    folder.own_files(out or published_out or folder.new_folder(), wanted)
+        if is_experiment:
+            _spare_the_published(out)
+    elif not is_experiment:
+        out = published_out
+    out = out or folder.new_folder()
+    folder.own_files(out, ["README.md", *(notebook.path.name for notebook in notebooks)])
 
-    executed, files = _run(notebooks, parameters, compare=not any(changes.values()))
-    if published_out is not None:
-        for notebook in notebooks:
-            if document.is_experiment(executed[notebook.name]):
-                _warn_of_experiment(notebook.name, "changes the design in a later cell")
-                published_out = None
-
+    executed, files = _run(notebooks, parameters, compare=not is_experiment)
     with_code = [notebook.name for notebook in notebooks if notebook.shows_code]
-    out = out or published_out or folder.new_folder()
     folder.publish(out, files | document.report(executed, changes, with_code))
     return out / "README.md"
 
 
-def _warn_of_experiment(name: str, reason: str) -> None:
-    print(
-        f"{name}.ipynb {reason}. This run is therefore an experiment, and not the published one.",
-        file=sys.stderr,
-    )
+def _spare_the_published(out: Path) -> None:
+    """Refuse the folders of the published reports, in the working folder and in the checkout."""
+    by_name = [name for name, notebook in catalogue.NOTEBOOKS.items() if not notebook.by_default]
+    for reports in (REPORTS, catalogue.FOLDER.parent / REPORTS):
+        if out.resolve() in [(reports / name).resolve() for name in (".", *by_name)]:
+            raise ValueError(
+                f"{out} is for the published report, and this run is an experiment; "
+                "choose another --out, or leave it out"
+            )
 
 
 def _run(

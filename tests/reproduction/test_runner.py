@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import re
@@ -7,14 +8,21 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pandas as pd
 import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
-from linkcorr.reproduction import catalogue, folder, kernels
+from linkcorr.reproduction import catalogue, document, folder, kernels
+from linkcorr.reproduction.changes import Line, edits
+from linkcorr.reproduction.parameters import literal
 
 NAME = "thesis_examples"
 QUICK = f"reproduce {NAME}"
+EDITED = f"{NAME}.ipynb has been edited, so this run is an experiment.\n"
 
 
 def contents(place):
@@ -34,6 +42,15 @@ def edit_notebook(tmp_path, monkeypatch):
         path.write_text(path.read_text().replace(old, new))
 
     return edit
+
+
+def change_cells(change):
+    """Edit the copy of the notebook as Jupyter would."""
+    path = catalogue.NOTEBOOKS[NAME].path
+    assert path.is_relative_to(Path.cwd())
+    notebook = nbformat.read(path, as_version=4)
+    change(notebook.cells)
+    nbformat.write(notebook, path)
 
 
 def test_the_plain_run_reproduces_everything(command):
@@ -76,39 +93,86 @@ def test_an_experiment_goes_to_runs_and_is_not_compared_with_print(command):
     assert results["mean"].equals(results.mean_corrected)
     assert results["mean"].equals(results.mean_exact)
 
+    assert "**thesis_examples** was given `n_tab = 1`." in report.read_text()
+    assert "**neighbour_model** was given `repetitions = 10`." in report.read_text()
+    files = (report.parent / ".linkcorr-files").read_text()
+    assert files.count(".png") == 7
+    assert not re.search(r"\d", files)
+    assert not re.search(r"(?m)^\| (table|[EF]\.\d+) ", report.read_text())
+    for file in report.parent.glob("*.csv"):
+        assert not {"table", "part", "as_labelled"} & set(pd.read_csv(file))
+        assert not re.search(r"[EF]\.\d", file.read_text())
+    cells = pd.read_csv(report.with_name("thesis_examples.csv"))
+    assert not cells.duplicated(["attributes", "q", "method", "row", "col"]).any()
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("seed = 12345", "seed = 3 * 7", "is saved with `seed = 21`"),
-        ("seed=seed", "seed=21", "changes the design in a later cell"),
-    ],
-)
-def test_an_edited_notebook_leaves_the_published_report_alone(
-    command, edit_notebook, old, new, message
-):
+
+def test_an_edited_notebook_leaves_the_published_report_alone(command, edit_notebook):
     folder.publish(Path("reports"), {"README.md": b"published"})
     before = contents("reports")
-    edit_notebook(old, new)
+    edit_notebook('"n = 300 ', '"%matplotlib inline\\n", "n = 300 ')
+    change_cells(lambda cells: cells.append(new_code_cell('report.text(f"mine, at {n}")')))
     status, out, err = command("reproduce")
     assert (status, contents("reports")) == (0, before)
     assert out.startswith("The report is runs")
-    assert f"{NAME}.ipynb {message}. This run is therefore an experiment" in err
+    assert f"{NAME}.ipynb has been edited, so this run is an experiment" in err
+    report = Path(out.removeprefix("The report is ").strip()).read_text()
+    assert '```python\n%matplotlib inline\nreport.text(f"mine, at {n}")\n```' in report
+    assert "mine, at 300" in report
+    assert "Verdict" not in report
+
+    for published in ("reports", "runs/../reports/"):
+        assert "is for the published report" in command(f"reproduce --out {published}")[2]
+    assert contents("reports") == before
 
 
-def test_changes_are_measured_from_the_published_design(edit_notebook):
-    edit_notebook("seed = 12345", "seed = [n // x for x in [300]][0]")
-    assert catalogue.NOTEBOOKS[NAME].changes({"n": 300.0}) == {"seed": 1}
-    assert catalogue.NOTEBOOKS[NAME].changes({"seed": 12345}) == {}
-    edit_notebook("seed = [n", "seed = [unknown")
-    with pytest.raises(ValueError, match=r"the parameters cell of .* fails: name 'unknown'"):
-        catalogue.NOTEBOOKS[NAME].changes({})
+@pytest.mark.parametrize(
+    ("change", "written", "deleted"),
+    [
+        (lambda cells: cells.insert(2, new_code_cell("n = 2000")), ["n = 2000"], 0),
+        (lambda cells: cells.append(new_markdown_cell("My note")), ["My note"], 0),
+        (lambda cells: cells.pop(), [], 1),
+        (lambda cells: cells.append(new_code_cell("\n")), [], 0),
+        (lambda cells: cells[-1].outputs.append(new_output("stream", text="saved")), [], 0),
+    ],
+)
+def test_an_edit_is_named_but_running_and_saving_is_none(
+    command, edit_notebook, change, written, deleted
+):
+    change_cells(change)
+    changes = catalogue.NOTEBOOKS[NAME].changes({})
+    assert (list(changes.written), changes.deleted) == (written, deleted)
+
+
+def test_a_cell_that_is_switched_off_is_an_edit(command, edit_notebook):
+    change_cells(lambda cells: cells[-1].metadata.update(tags=["skip-execution"]))
+    assert catalogue.NOTEBOOKS[NAME].changes({}).edited
+
+
+@given(*[st.lists(st.sampled_from("abcd"), max_size=8)] * 2)
+def test_any_other_lines_are_an_edit(published, mine):
+    written, deleted = edits(published, [Line(x, x) for x in mine])
+    assert bool(written or deleted) == (mine != published)
+    assert set(mine) - set(published) <= set(written)
+
+
+def test_each_notebook_has_its_own_changes_in_the_report(edit_notebook):
+    edit_notebook("n = 300 ", "n = 2000 ")
+    changes = {
+        NAME: catalogue.NOTEBOOKS[NAME].changes({"seed": 1, "repetitions": 5}),
+        "adaptive": catalogue.Notebook("adaptive", dict).changes({}),
+    }
+    page = document.report({}, changes)["README.md"].decode()
+    assert page.endswith(
+        f"**{NAME}** ran with these lines, which are not in the published notebook:\n\n"
+        "```python\nn = 2000  # records in a file\n```\n\n"
+        f"**{NAME}** was given `seed = 1`.\n\n**adaptive** ran as published.\n"
+    )
 
 
 def test_the_same_design_in_other_words_is_no_change():
     study = catalogue.NOTEBOOKS["thesis_study"]
-    assert study.changes({"window": 19, "replicate_seeds": list(range(1, 10))}) == {}
-    assert study.changes({"exact": True, "n": 300}) == {"exact": True}
+    assert not study.changes({"window": 19, "replicate_seeds": list(range(1, 10))})
+    assert study.changes({"exact": True, "n": 300.0}).parameters == {"exact": True}
 
 
 def test_a_folder_of_the_first_release_is_still_recognised(tmp_path):
@@ -145,6 +209,8 @@ def test_the_tutorial_with_another_key_and_seed(command):
         ("-p n 50 -p n 60", "-p n is given twice"),
         ("-p out x", "no notebook in this run has a parameter 'out'"),
         ("thesis_examples -p repetitions 5", "no notebook in this run"),
+        ("-p n 50 --out reports", "reports is for the published report"),
+        ("tutorial -p seed 1 --out reports/tutorial", "is for the published report"),
         ("thesis", "a notebook must be one of"),
     ],
 )
@@ -167,14 +233,14 @@ def test_the_named_kernel_is_ignored_and_a_failure_leaves_the_report_whole(comma
     before = contents("out")
     edit_notebook("checks.quoted(examples)", "1 / 0")
     status, _, err = command(f"{QUICK} --out out -p seed 1")
-    assert (status, err) == (1, "linkcorr: error: thesis_examples failed: division by zero\n")
+    assert (status, err) == (1, f"{EDITED}linkcorr: error: {NAME} failed: division by zero\n")
     assert contents("out") == before
 
 
 def test_a_kernel_that_dies_is_an_error_with_a_message(command, edit_notebook):
     edit_notebook("from linkcorr.reproduction import example", "import os; os._exit(1)  # ")
     status, _, err = command(f"{QUICK} --out out")
-    assert (status, err) == (1, f"linkcorr: error: {NAME} failed: Kernel died\n")
+    assert (status, err) == (1, f"{EDITED}linkcorr: error: {NAME} failed: Kernel died\n")
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
@@ -219,6 +285,9 @@ def test_an_interrupted_run_leaves_the_report_whole_and_no_kernel(tmp_path, inte
 def test_notebooks_are_stored_thin_and_without_outputs(notebook):
     code = [x for x in json.loads(notebook.path.read_text())["cells"] if x["cell_type"] == "code"]
     assert not any(cell["outputs"] or "def " in "".join(cell["source"]) for cell in code)
-    assert notebook.changes({}) == {}
+    assert not notebook.changes({}), "run python -m linkcorr.reproduction.catalogue"
+    saved, declared = notebook.saved_parameters(), inspect.signature(notebook.design).parameters
+    design = {name: literal(code) for name, code in saved.items() if name in declared}
+    assert notebook.design(**design) == notebook.design()
     rest = "".join("".join(cell["source"]) for cell in code[1:])
     assert all(re.search(rf"\b{name}\b", rest) for name in notebook.saved_parameters())
