@@ -20,7 +20,6 @@ def add_arguments(command: ArgumentParser) -> None:
     add = command.add_argument_group("the calibration").add_argument
     add("--out", type=Path, required=True, metavar="FILE", help="the saved matches, as .linkcorr")
     options.add_review(add)
-    options.add_many(add)
     options.add_pairs(command, required=True)
     options.add_reading(command)
 

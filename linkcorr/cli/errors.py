@@ -30,7 +30,6 @@ def add_arguments(command: ArgumentParser) -> None:
     )
     add = command.add_argument_group("precision and recall, in place of the model").add_argument
     options.add_review(add)
-    options.add_many(add)
     add(
         "--select", choices=options.SELECTIONS, help="the links to assess (default: the usual ones)"
     )

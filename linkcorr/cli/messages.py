@@ -4,6 +4,7 @@ import re
 
 _PHRASES = {
     "pass flag=False": "pass --no-flag",
+    "pass score=False": "pass --no-score",
     "Use Pairs.from_reclin2 or Pairs.from_fastlink": "Pass --row-numbers if they are row numbers",
     "pass row_numbers=False if they refer to the index": "--no-row-numbers if they are ids",
     "the index of file": "the column of ids of file",

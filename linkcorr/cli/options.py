@@ -9,11 +9,11 @@ PAIRS_OR_SAVED = f"the pairs, as {FORMATS}; or saved matches"
 
 FOR_LINKERS_OUTPUT = (
     *("pair_ids", "row_numbers", "score", "lower_is_better", "threshold"),
-    *("flag", "a_name", "source_column"),
+    *("no_score", "flag", "many", "comparisons", "a_name", "source_column"),
 )
 FOR_PAIRS = ("a_id", "b_id", *FOR_LINKERS_OUTPUT)
 
-FOR_MATCHES = ("matched", "many", "recall", "recall_by", "complete", "reweight_by")
+FOR_MATCHES = ("matched", "recall", "recall_by", "complete", "reweight_by")
 
 SELECTIONS = ("all", "single", "random", "best", "one_to_one")
 
@@ -46,7 +46,9 @@ def add_pairs(command: ArgumentParser, *, required: bool = False) -> None:
         action=BooleanOptionalAction,
         help="whether those are row numbers from 1 (default: only from reclin2 and fastLink)",
     )
-    add("--score", metavar="COLUMN", help="the scores (default: score, or a known linker's)")
+    add_score = group.add_mutually_exclusive_group().add_argument
+    add_score("--score", metavar="COLUMN", help="the scores (default: score, or a known linker's)")
+    add_score("--no-score", action="store_true", help="no column holds a score")
     add("--lower-is-better", action="store_true", help="the score is a distance or a rank")
     add(
         "--threshold",
@@ -63,6 +65,17 @@ def add_pairs(command: ArgumentParser, *, required: bool = False) -> None:
     flags.add_argument(
         "--no-flag", action="store_true", help="no column says so, in pairs or in a list of links"
     )
+    add(
+        "--many",
+        choices=["a", "b"],
+        help="a file whose records may have several matches, as a person has hospital episodes",
+    )
+    add(
+        "--comparisons",
+        nargs="*",
+        metavar="COLUMN",
+        help="how far each pair agrees on a field (default: a known linker's)",
+    )
     add("--a-name", metavar="NAME", help="what Splink's predictions, or clusters, call file a")
     add("--source-column", metavar="COLUMN", help="the column with that name, less _l and _r")
 
@@ -70,15 +83,6 @@ def add_pairs(command: ArgumentParser, *, required: bool = False) -> None:
 def add_review(add: Callable[..., object]) -> None:
     """A sheet that has been filled in."""
     add("--review", type=Path, metavar="SHEET", help="from linkcorr review, filled in")
-
-
-def add_many(add: Callable[..., object]) -> None:
-    """Lifting the rule that a record has one match."""
-    add(
-        "--many",
-        choices=["a", "b"],
-        help="a file whose records may have several matches, as a person has hospital episodes",
-    )
 
 
 def add_survey(command: ArgumentParser) -> None:
@@ -98,7 +102,6 @@ def add_matches(command: ArgumentParser, title: str) -> None:
     """How to calibrate, and what is known of the matches that were missed."""
     add = command.add_argument_group(title).add_argument
     add_review(add)
-    add_many(add)
     add(
         "--recall",
         nargs="+",

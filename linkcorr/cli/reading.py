@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import pandas as pd
 
 from linkcorr.cli import options
-from linkcorr.common.ends import Side
 from linkcorr.files.linked_file import LinkedFile
 from linkcorr.files.pairs import Stated, read_pairs
 from linkcorr.files.reader import Reader, open_reader
@@ -28,13 +27,12 @@ class Source:
     """The ``pairs`` of a command's FILE, and how to calibrate them unless that was ``saved``."""
 
     pairs: Pairs
-    many: Side | None
     review: pd.DataFrame | None = None
     saved: Matches | None = None
 
     def matches(self) -> Matches:
         """Call it once the reader is closed, which frees that one's memory."""
-        return self.saved or self.pairs.calibrate(self.review, many=self.many)
+        return self.saved or self.pairs.calibrate(self.review)
 
 
 def reader_of(args: Namespace) -> AbstractContextManager[Reader]:
@@ -63,16 +61,16 @@ def source_of(args: Namespace, reader: Reader, a: LinkedFile, b: LinkedFile) -> 
     """The command's FILE, with the columns that have been asked of the two files."""
     if not is_saved(args.file):
         review = _review_of(args, reader, a, b)
-        return Source(pairs_of(args, reader, a, b), args.many, review)
+        return Source(pairs_of(args, reader, a, b), review)
     settled = (
         f"was settled when {args.file} was calibrated; to change it, calibrate the pairs again"
     )
-    options.refuse(args, [*options.FOR_LINKERS_OUTPUT, "no_flag", "review", "many"], settled)
+    options.refuse(args, [*options.FOR_LINKERS_OUTPUT, "no_flag", "review"], settled)
     if args.row_numbers is False:
         raise ValueError(f"--no-row-numbers {settled}")
     saved = Saved.read(args.file)
     pairs, matches, _ = read_saved(args.file, saved, a, b)  # the doubts are among the notes too
-    return Source(pairs, saved.many, saved=matches)
+    return Source(pairs, saved=matches)
 
 
 def _review_of(
@@ -96,10 +94,12 @@ def pairs_of(args: Namespace, reader: Reader, a: LinkedFile, b: LinkedFile) -> P
     """The pairs in the command's FILE."""
     stated = Stated(
         ids=args.pair_ids,
-        score=args.score,
+        score=False if args.no_score else args.score,
         lower_is_better=args.lower_is_better,
         threshold=args.threshold,
         flag=False if args.no_flag else args.flag,
+        many=args.many,
+        comparisons=args.comparisons,
         row_numbers=args.row_numbers,
         a_name=args.a_name,
         source_column=args.source_column,

@@ -27,7 +27,6 @@ def add_arguments(command: ArgumentParser) -> None:
     add("--size", type=int, default=300, help="the number of pairs (default: 300)")
     add("--fields", nargs="+", metavar="COLUMN", help="what to show of the records (default: all)")
     add("--seed", type=int, default=0, help="for the random draw (default: 0)")
-    options.add_many(add)
     options.add_pairs(command, required=True)
     options.add_reading(command)
 
@@ -49,7 +48,7 @@ def run(args: Namespace) -> None:
         source = reading.source_of(args, reader, a, b)
 
     pairs = source.pairs
-    sheet = pairs.review_sample(args.size, rng=args.seed, many=source.many)
+    sheet = pairs.review_sample(args.size, rng=args.seed)
     # Further columns may have been read, to know the files by.
     sheet = sheet.loc[:, sheet.columns.isin(["a", "b", *shown, "correct"])]
     content = render_review(sheet, args.out)

@@ -78,13 +78,16 @@ class Records:
         """SQL for a column of ``table``."""
         return f"c{self.place(name)}"
 
-    def load(self, names: Sequence[str]) -> None:
-        """Read some columns into the database's ``table``, in the order of the file."""
-        self._load(names, grouped=False)
+    def load(self, names: Sequence[str], compact: Sequence[str] = ()) -> None:
+        """Read some columns into the database's ``table``, in the order of the file.
+
+        The ``compact`` ones hold numbers or truth values, and are kept in 4 bytes and not as text.
+        """
+        self._load(names, compact, grouped=False)
 
     def count(self, names: Sequence[str]) -> Array:
         """Read only the distinct combinations of some columns. How many records has each?"""
-        self._load(names, grouped=True)
+        self._load(names, (), grouped=True)
         return self.fetch("size").astype(float)
 
     def keep(self, kept: Array) -> None:
@@ -187,13 +190,15 @@ class Records:
         """The value of an expression in SQL for each loaded record."""
         return np.asarray(self.arrays(f"SELECT {expression} AS value FROM {self.table}")["value"])
 
-    def _load(self, names: Sequence[str], *, grouped: bool) -> None:
+    def _load(self, names: Sequence[str], compact: Sequence[str], *, grouped: bool) -> None:
         places = sorted({self.place(name) for name in names})
         refuse_second_header(self.sheet, self.layout)
         refuse_text_set_apart(self.sheet, self.layout, places)
         kind = row_kind(self.sheet, self.layout)
-        cells = ", ".join(f"coalesce(c{i}::VARCHAR, '') AS c{i}" for i in places)
-        rows = f"SELECT {cells}, ({kind})::TINYINT AS kind FROM {self.sheet.source(places)}"
+        wanted = {i: _as_float(f"c{i}::VARCHAR") for i in map(self.place, compact)}
+        wanted |= {i: f"coalesce(c{i}::VARCHAR, '')" for i in places}
+        cells = ", ".join(f"{cell} AS c{i}" for i, cell in sorted(wanted.items()))
+        rows = f"SELECT {cells}, ({kind})::TINYINT AS kind FROM {self.sheet.source(sorted(wanted))}"
         if grouped:
             rows = f"SELECT *, count(*) AS size FROM ({rows}) GROUP BY ALL ORDER BY ALL"
         self.query(f"CREATE OR REPLACE TABLE {self.table} AS {rows}")
@@ -214,6 +219,12 @@ class Records:
         note = f"Skipped in {self.sheet.name}: {'; '.join(skipped)}."
         if skipped and note not in self.notes:
             self.notes.append(note)
+
+
+def _as_float(text: str) -> str:
+    """SQL for a cell as a number: 1 or 0 for true or false, and NaN for anything else."""
+    return f"""coalesce(try_cast({text} AS FLOAT), try_cast(replace({text}, ',', '.') AS FLOAT),
+        try_cast({text} AS BOOLEAN)::FLOAT, 'nan')"""
 
 
 def is_unnamed(name: str) -> bool:

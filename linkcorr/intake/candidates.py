@@ -1,8 +1,7 @@
 """The pairs of records that a linker proposed, with the two files, read and checked."""
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,14 +11,18 @@ from linkcorr.common.checks import Array, as_pandas
 from linkcorr.common.ends import Side
 from linkcorr.intake import linkers
 from linkcorr.intake.columns import (
+    LOG2_ODDS,
     ROW_NUMBERS,
     SCORES,
+    Choice,
     Columns,
+    Fields,
     Verdicts,
     find_columns,
     refuse_distance_as_score,
     row_number_columns,
 )
+from linkcorr.intake.comparisons import find_comparisons, levels_of, renumbered
 from linkcorr.intake.ids import (
     check_file,
     cluster_column_of,
@@ -30,10 +33,15 @@ from linkcorr.intake.ids import (
     refuse_two_readings,
     splink_stems,
 )
-
-Flag = Hashable | Literal[False] | None
+from linkcorr.intake.unnamed import refuse_unnamed_score
 
 _MUCH_SMALLER = 0.9
+
+_RULES: dict[Side | None, str] = {
+    None: "Assumed: a record of either file has at most one match.",
+    "a": "Assumed: a record of file a may have several matches, and one of file b at most one.",
+    "b": "Assumed: a record of file b may have several matches, and one of file a at most one.",
+}
 
 
 class Candidates:
@@ -47,7 +55,8 @@ class Candidates:
     a, b
         The two files, whole, indexed by record id. Records in no pair are counted from them.
     score
-        The column of scores. By default one that a known linker writes, or else none.
+        The column of scores, or False for none. By default one that a known linker writes. Pairs
+        that have none, but another column that could be one, are refused.
     lower_is_better
         Whether the score is a distance or a rank.
     threshold
@@ -56,6 +65,12 @@ class Candidates:
     flag
         The column that says which pairs the linker accepted. By default one with a name such as
         ``selected``; False for none.
+    many
+        A file whose records may have several true matches, as a person has hospital episodes.
+        By default each record of both files has at most one.
+    comparisons
+        The columns that say how far each pair agrees on a field. By default Splink's and
+        fastLink's ``gamma`` columns, and those from 0 to 1 that are named after a field.
     ids
         The columns of ids in ``a`` and in ``b``. By default their names tell, or they come first.
     row_numbers
@@ -63,7 +78,7 @@ class Candidates:
         fastLink give them.
     side
         The file whose records' neighbours are counted: ``a``, unless ``b`` has under 90% as many
-        records.
+        records. With ``many`` it is the other file.
 
     Attributes
     ----------
@@ -73,6 +88,8 @@ class Candidates:
         Each pair's score, turned so that higher is better, and its column; or None.
     linker_probability
         The linker's own probability of a match for each pair, or None.
+    levels
+        For each comparison, the level of each pair, from 0.
     accepted
         Whether the linker would call each pair a link: by its flag; or else, without a threshold,
         by a probability of at least 1/2. The others remain as candidates.
@@ -86,10 +103,12 @@ class Candidates:
         a: pd.DataFrame,
         b: pd.DataFrame,
         *,
-        score: Hashable | None = None,
+        score: Choice = None,
         lower_is_better: bool = False,
         threshold: float | None = None,
-        flag: Flag = None,
+        flag: Choice = None,
+        many: Side | None = None,
+        comparisons: Sequence[Hashable] | None = None,
         ids: Sequence[Hashable] | None = None,
         row_numbers: bool | None = None,
         side: Side | None = None,
@@ -97,16 +116,23 @@ class Candidates:
         check_file("a", a)
         check_file("b", b)
         frame = _as_frame(pairs)
+        if isinstance(pairs, pd.Series) and score is None and pairs.name != LOG2_ODDS:
+            score = frame.columns[0]
         checks.number_of_pairs(len(frame))
-        columns = find_columns(frame, score, flag)
+        fields = Fields.of([*a.columns, *a.index.names], [*b.columns, *b.index.names])
+        columns = find_columns(frame, score, flag, fields)
         if not lower_is_better:
             refuse_distance_as_score(columns.score)
         ids_a, ids_b = _id_columns(frame, ids, a, b, columns)
+        used = [ids_a.name, ids_b.name, *columns.names]
+        if score is None and columns.score is None:
+            refuse_unnamed_score(frame, used, fields)
+        compared = find_comparisons(frame, comparisons, used, fields)
 
         left_out = []
         unlinked = ids_a.isna().to_numpy() | ids_b.isna().to_numpy()
         if unlinked.any():
-            frame = frame.loc[~unlinked, frame.columns.isin(columns.names)]
+            frame = frame.loc[~unlinked, frame.columns.isin([*columns.names, *compared])]
             ids_a, ids_b = ids_a[~unlinked], ids_b[~unlinked]
             left_out.append(f"Left out: {unlinked.sum():,} rows with no id in one of the files.")
         if not len(frame):
@@ -133,15 +159,30 @@ class Candidates:
         self.in_a: Array = in_a
         self.in_b: Array = in_b
         self.scores: Array | None = None if linker.scores is None else linker.scores[order]
-        self.score_name: Hashable | None = columns.score
+        self.score_name: Hashable | None = columns.flag if columns.score is None else columns.score
         self.linker_probability: Array | None = (
             None if linker.probability is None else linker.probability[order]
         )
         self.accepted: Array = linker.accepted[order]
+        self.levels: tuple[Array, ...] = tuple(
+            renumbered(levels_of(checks.column(frame, name, "pairs"))[order]) for name in compared
+        )
         ids_note = _ids_note(ids_a.name, ids_b.name, a, b, row_numbers=bool(row_numbers))
         self.notes: tuple[str, ...] = (ids_note, *left_out, *linker.notes)
+        if compared:
+            self.notes += (f"Comparisons: {checks.examples(compared, 20)}.",)
         smaller: Side = "b" if len(b) < _MUCH_SMALLER * len(a) else "a"
         self.side = checks.choice("side", side or smaller, ("a", "b"))
+        if side is not None and side == many:
+            raise ValueError(f"side= must be the file with one match for a record, not {many!r}")
+        self._assume(many)
+
+    def _assume(self, many: Side | None) -> None:
+        """Set the rule of how many matches a record can have, and say so in the notes."""
+        self.many = checks.choice("many", many, _RULES)
+        if many is not None:
+            self.side = "b" if many == "a" else "a"
+        self.notes = (*(note for note in self.notes if note not in _RULES.values()), _RULES[many])
 
     @classmethod
     def from_splink(
@@ -154,8 +195,10 @@ class Candidates:
         threshold: float | None = None,
         id_column: str | None = None,
         source_column: str | None = None,
-        score: Hashable | None = None,
-        flag: Flag = None,
+        score: Choice = None,
+        flag: Choice = None,
+        many: Side | None = None,
+        comparisons: Sequence[Hashable] | None = None,
         side: Side | None = None,
     ) -> Self:
         """From the result of Splink's ``predict`` or ``deterministic_link``, or a frame of it.
@@ -185,7 +228,16 @@ class Candidates:
         oriented = linkers.orient_splink(frame, id_column, source_column, a_name)
         a, b = _by_column("a", a, id_column), _by_column("b", b, id_column)
         pairs = cls(
-            oriented, a, b, ids=("a", "b"), score=score, threshold=threshold, flag=flag, side=side
+            oriented,
+            a,
+            b,
+            ids=("a", "b"),
+            score=score,
+            threshold=threshold,
+            flag=flag,
+            many=many,
+            comparisons=comparisons,
+            side=side,
         )
         return pairs._read_as(
             f"Ids: Splink's '{id_column}_l' and '{id_column}_r', with file a the dataset "
@@ -199,9 +251,11 @@ class Candidates:
         a: pd.DataFrame,
         b: pd.DataFrame,
         *,
-        score: Hashable | None = None,
-        flag: Flag = None,
+        score: Choice = None,
+        flag: Choice = None,
         threshold: float | None = None,
+        many: Side | None = None,
+        comparisons: Sequence[Hashable] | None = None,
         side: Side | None = None,
     ) -> Self:
         """From reclin2's pairs, whose ``.x`` and ``.y`` are row numbers from 1.
@@ -219,6 +273,8 @@ class Candidates:
             score=score,
             flag=flag,
             threshold=threshold,
+            many=many,
+            comparisons=comparisons,
             side=side,
         )
 
@@ -229,16 +285,29 @@ class Candidates:
         a: pd.DataFrame,
         b: pd.DataFrame,
         *,
+        score: Choice = None,
         threshold: float | None = None,
+        many: Side | None = None,
         side: Side | None = None,
     ) -> Self:
         """From fastLink's ``matches``, whose ``inds.a`` and ``inds.b`` are row numbers from 1.
 
         The files must be in the order in which fastLink saw them. A column ``posterior`` is the
-        score. Link with ``dedupe.matches = FALSE`` to keep the rival pairs. See `Pairs`.
+        score, and those of ``patterns`` are the comparisons. Link with ``dedupe.matches = FALSE``
+        to keep the rival pairs. See `Pairs`.
         """
         ids = ROW_NUMBERS["fastLink"]
-        return cls(matches, a, b, ids=ids, row_numbers=True, threshold=threshold, side=side)
+        return cls(
+            matches,
+            a,
+            b,
+            ids=ids,
+            row_numbers=True,
+            score=score,
+            threshold=threshold,
+            many=many,
+            side=side,
+        )
 
     @classmethod
     def from_clusters(
@@ -251,6 +320,7 @@ class Candidates:
         cluster_column: Hashable | None = None,
         id_column: Hashable | None = None,
         source_column: Hashable | None = None,
+        many: Side | None = None,
         side: Side | None = None,
     ) -> Self:
         """From clusters, as Splink and dedupe write them, with a row for each record.
@@ -272,7 +342,7 @@ class Candidates:
         cluster, ids, source = (frame[name] for name in names)
         found = linkers.pairs_in_clusters(cluster, ids, source, a_name)
         a, b = _by_column("a", a, ids.name), _by_column("b", b, ids.name)
-        return cls(found, a, b, ids=("a", "b"), side=side)._read_as(
+        return cls(found, a, b, ids=("a", "b"), many=many, side=side)._read_as(
             f"Pairs: the records that share a cluster in {cluster.name!r}, with their ids in "
             f"{ids.name!r}, and file a the value {a_name or 'a'!r} of {source.name!r}."
         )
@@ -298,7 +368,7 @@ class Candidates:
         """Each pair's record in the file whose neighbours are counted, and in the other file."""
         return (self.in_a, self.in_b) if self.side == "a" else (self.in_b, self.in_a)
 
-    @cached_property
+    @property
     def counts(self) -> pd.Series:
         """The number of candidates of every record of the file named by ``side``."""
         ids = (self.a if self.side == "a" else self.b).index

@@ -6,7 +6,7 @@ Names decide which columns hold these. A column of another name that may matter 
 import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,13 +19,21 @@ ROW_NUMBERS = {"reclin2": (".x", ".y"), "fastLink": ("inds.a", "inds.b")}
 """The columns in which linkers write row numbers, from 1, in place of ids."""
 
 LOG2_ODDS = "match_weight"
-SCORES = ("score", LOG2_ODDS, "match_probability", "mpost", "posterior")
-"""The scores that linkers write, in order of preference: a probability rounds to 1 too soon."""
-
 PROBABILITIES = (
     *("match_probability", "mpost", "posterior", "probability", "match_prob", "prob"),
     *("link_probability", "link_prob", "prob_match", "p_match"),
 )
+SCORES = ("score", LOG2_ODDS, *PROBABILITIES, "match_score", "similarity")
+"""The scores that linkers write, in order of preference: a probability rounds to 1 too soon."""
+
+Choice = Hashable | Literal[False] | None
+"""A column's name; False for no column; or None for the one that a known linker writes."""
+
+SAMPLE = 1000
+"""The number of first rows that show what kind of values a column has."""
+
+SIDES = (("a", "b"), ("x", "y"), ("l", "r"), ("left", "right"), ("1", "2"))
+"""How the names of columns may mark the two files."""
 
 _FLAG_NAME = re.compile(
     r"((is|final|predicted)_)?((select|accept|reject|match|link)(ed)?|keep|decision)"
@@ -41,6 +49,22 @@ _ENOUGH_PAIRS = 30
 
 _YES = r"true|t|1(\.0)?|yes|y|accept(ed)?|selected|match(ed)?|link(ed)?"
 _NO = r"false|f|0(\.0)?|no|n|reject(ed)?|(non?|not|un)[-_ ]?(match|link|select)(ed)?"
+
+
+class Fields(NamedTuple):
+    """The plain names of the columns of each file, which pairs that come of a merge have too."""
+
+    a: set[str]
+    b: set[str]
+
+    @classmethod
+    def of(cls, a: Iterable[Hashable], b: Iterable[Hashable]) -> Self:
+        """From the names as they are spelt."""
+        return cls(set(map(plain_name, a)), set(map(plain_name, b)))
+
+    def has(self, name: Hashable) -> bool:
+        """Whether either file has such a column."""
+        return plain_name(name) in self.a | self.b
 
 
 @dataclass(frozen=True)
@@ -59,18 +83,20 @@ class Columns:
         return [name for name in (self.score, self.probability, self.flag) if name is not None]
 
 
-def find_columns(
-    frame: pd.DataFrame, score: Hashable | None, flag: Hashable | Literal[False] | None
-) -> Columns:
+def find_columns(frame: pd.DataFrame, score: Choice, flag: Choice, fields: Fields) -> Columns:
     """The columns that the user names, or else those that known linkers write."""
     from_reclin2 = row_number_columns(frame) == ROW_NUMBERS["reclin2"]
+    own = frame.head(0).loc[:, [not fields.has(name) for name in frame.columns]]
+    probability = first_named(own, (*PROBABILITIES, LOG2_ODDS))
     is_named = score is not None
-    if not is_named:
+    if score is False:
+        score = probability = None
+    elif not is_named:
         # Only from reclin2 are these two known not to hold the weights of a survey.
-        score = first_named(frame, ("weights", "weight", *SCORES) if from_reclin2 else SCORES)
+        score = first_named(frame, ("weights", "weight")) if from_reclin2 else None
+        score = score or first_named(own, SCORES)
     if flag is None:
-        flag = _find_flag(frame, score, from_reclin2=from_reclin2)
-    probability = first_named(frame, (*PROBABILITIES, LOG2_ODDS))
+        flag = _find_flag(frame, score, fields, from_reclin2=from_reclin2)
     if {"prob", "probability", "posterior"} & set(name_words(score)):
         probability = score
     by_probability = not is_named and plain_name(score) == LOG2_ODDS
@@ -81,6 +107,17 @@ def first_named(frame: pd.DataFrame, known: Iterable[str]) -> Hashable | None:
     """The column with the first of the known names that occurs, in any letter case."""
     columns = {plain_name(name): name for name in frame.columns}
     return next((columns[name] for name in known if name in columns), None)
+
+
+def as_numbers(values: pd.Series) -> Array | None:
+    """A column's numbers or truth values, which may be text; or None if it has anything else."""
+    if pd.api.types.is_numeric_dtype(values):
+        return np.asarray(values.to_numpy(float, na_value=np.nan))
+    words = values.astype(object).map(str).str.strip().str.casefold().str.replace(",", ".")
+    words = words.replace({"true": "1", "false": "0"})
+    numbers = pd.to_numeric(words, errors="coerce")
+    is_missing = values.isna() | words.isin(["", "na", "nan"])
+    return numbers.to_numpy(float) if (numbers.notna() | is_missing).all() else None
 
 
 def name_words(name: Hashable) -> list[str]:
@@ -95,7 +132,7 @@ def plain_name(name: Hashable) -> str:
 
 
 def _find_flag(
-    frame: pd.DataFrame, score: Hashable | None, *, from_reclin2: bool
+    frame: pd.DataFrame, score: Hashable | None, fields: Fields, *, from_reclin2: bool
 ) -> Hashable | None:
     flags: list[Hashable] = []
     unsure: list[Hashable] = []
@@ -105,7 +142,7 @@ def _find_flag(
             continue
         is_named, is_vague = is_flag_name(name), plain_name(name) in _VAGUE_FLAGS
         distinct = (
-            values if is_named or is_vague else values.head(1000).astype(str)
+            values if is_named or is_vague else values.head(SAMPLE).astype(str)
         ).drop_duplicates()
         if _hold_decisions(distinct):
             (flags if is_named or is_vague else worded).append(name)
@@ -118,14 +155,13 @@ def _find_flag(
     if from_reclin2 and score in frame.columns:
         # reclin2's user names the flag. It follows the score, and the comparisons come before.
         later = frame.columns[frame.columns.get_loc(score) + 1 :]
-        unsure += [name for name in later if _is_logical(frame[name])]
+        unsure += [name for name in later if is_logical(frame[name])]
     elif not from_reclin2 and frame.shape[1] <= _FEW_COLUMNS:
-        others = frame.loc[:, frame.columns != score].head(1000)
-        logical = [name for name, values in others.items() if _is_logical(values)]
+        others = frame.loc[:, frame.columns != score].head(SAMPLE)
+        logical = [name for name, values in others.items() if is_logical(values)]
+        logical = [name for name in logical if not fields.has(name)]
         if len(logical) == 1 and others[logical[0]].nunique() == 2:
             unsure += logical
-        if score is None and first_named(frame, PROBABILITIES) is None:
-            _refuse_unnamed_probability(others)
 
     if len(flags) > 1 or (unsure and not flags):
         raise ValueError(
@@ -155,26 +191,15 @@ def refuse_distance_as_score(score: Hashable | None) -> None:
         )
 
 
-def _refuse_unnamed_probability(frame: pd.DataFrame) -> None:
-    """Without its probability, a pair that is all but ruled out would be a link."""
-    for name, values in frame.items():
-        numbers = pd.to_numeric(values.astype(object), errors="coerce").to_numpy(float)
-        numbers = numbers[numbers != 0]  # exact zeros are of comparisons
-        if look_like_probabilities(numbers, share_near_zero=0.1):
-            raise ValueError(
-                f"column {name!r} looks like the probability of a match. Name it with score=, or "
-                "pass flag=False if every pair is a link"
-            )
-
-
-def look_like_probabilities(scores: Array, share_near_zero: float = 0.25) -> bool:
+def _look_like_probabilities(scores: Array) -> bool:
     """Whether some scores lie from 0 to 1 and, as a linker's probabilities do, often near 0."""
     if len(scores) < _ENOUGH_PAIRS or not (scores.min() >= 0 and 0.5 < scores.max() <= 1):
         return False
-    return bool(np.mean(scores <= NEAR_ZERO) > share_near_zero)
+    return bool(np.mean(scores <= NEAR_ZERO) > 0.25)
 
 
-def _is_logical(values: pd.Series) -> bool:
+def is_logical(values: pd.Series) -> bool:
+    """Whether a column has only True and False."""
     return {str(value).lower() for value in values.dropna().unique()} <= {"true", "false"}
 
 
@@ -234,7 +259,7 @@ class Verdicts:
     ) -> Self:
         """Read the columns. The flag decides what is a link, or the threshold, or a probability."""
         scores = _scores(frame, columns.score, lower_is_better=lower_is_better)
-        notes = [_score_note(columns.score, lower_is_better=lower_is_better)]
+        notes = [_score_note(columns, lower_is_better=lower_is_better)]
         is_decided = columns.flag is not None or threshold is not None
         probability = None
         if columns.probability is not None:
@@ -267,12 +292,14 @@ class Verdicts:
         elif threshold is None and probability is not None:
             accepted = probability >= 0.5
             reason = f"with a probability under 1/2 by {columns.probability!r}"
-        elif threshold is None and scores is not None and look_like_probabilities(scores):
+        elif threshold is None and scores is not None and _look_like_probabilities(scores):
             accepted = scores >= 0.5
             reason = f"under 1/2 by {columns.score!r}, which looks like a probability"
         if rejected := np.count_nonzero(kept & ~accepted):
             notes.append(f"Candidates, but not the linker's links: {rejected:,} pairs {reason}.")
-        return cls(scores, None if scores is None else probability, kept, accepted, notes)
+        if scores is None and columns.flag is not None:  # all that tells good pairs from bad
+            scores = accepted.astype(float)
+        return cls(scores, probability, kept, accepted, notes)
 
 
 def _numbers(frame: pd.DataFrame, name: Hashable) -> Array:
@@ -291,10 +318,13 @@ def _scores(frame: pd.DataFrame, name: Hashable | None, *, lower_is_better: bool
     return -_numbers(frame, name) if lower_is_better else _numbers(frame, name)
 
 
-def _score_note(name: Hashable | None, *, lower_is_better: bool) -> str:
-    if name is None:
-        return "Score: none."
-    return f"Score: {name!r}, in which {'lower' if lower_is_better else 'higher'} is better."
+def _score_note(columns: Columns, *, lower_is_better: bool) -> str:
+    if columns.score is not None:
+        better = "lower" if lower_is_better else "higher"
+        return f"Score: {columns.score!r}, in which {better} is better."
+    if columns.flag is not None:
+        return f"Score: none, so only {columns.flag!r} ranks the pairs."
+    return "Score: none."
 
 
 def _probabilities(frame: pd.DataFrame, name: Hashable) -> Array:

@@ -11,9 +11,15 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.intake.columns import first_named, name_words, plain_name, row_number_columns
+from linkcorr.intake.columns import (
+    SAMPLE,
+    SIDES,
+    first_named,
+    name_words,
+    plain_name,
+    row_number_columns,
+)
 
-_SIDES = (("a", "b"), ("x", "y"), ("l", "r"), ("left", "right"), ("1", "2"))
 _FEW_DATASETS = 5
 ROW_NAMES = re.compile(r"x|rn|obs|rank|(row|pair)([._]?(id|names?|nr|no|num|number))?")
 """Names of a column that numbers the rows. X is from R's read.csv."""
@@ -34,7 +40,7 @@ def find_ids(
     if numbered := row_number_columns(frame):
         return numbered
     free = [name for name in frame.columns if name not in taken]
-    if len(free) > 2 and _is_unnamed(free[0]) and not _is_unnamed(free[1]):
+    if len(free) > 2 and is_unnamed(free[0]) and not is_unnamed(free[1]):
         free = free[1:]  # the row names that pandas and R write
     if len(free) < 2:
         raise ValueError("pairs must be a two-level MultiIndex, or a frame with two columns of ids")
@@ -49,7 +55,7 @@ def _by_name(
     """The two columns that are marked by the files' own names, or else by a pair of sides."""
     id_words = {"id", *(word for name in names_a | names_b for word in name_words(name))}
     marks = [(names_a - names_b, names_b - names_a)]
-    marks += [({left}, {right}) for left, right in _SIDES]
+    marks += [({left}, {right}) for left, right in SIDES]
     for mark_a, mark_b in marks:
         in_a = [name for name in free if _names_id(name, mark_a, id_words)]
         in_b = [name for name in free if _names_id(name, mark_b, id_words)]
@@ -69,7 +75,7 @@ def _by_position(
     if _is_marked(first, marks_b) or _is_marked(second, marks_a):
         return second, first
     if len(free) > 2 and (
-        _are_twins(second, free[2]) or _may_number_the_rows(*(frame[name] for name in free[:3]))
+        are_twins(second, free[2]) or _may_number_the_rows(*(frame[name] for name in free[:3]))
     ):
         raise ValueError(
             f"column {first!r} may be a row number or a score, with the ids in {second!r} and "
@@ -78,16 +84,17 @@ def _by_position(
     return first, second
 
 
-def _is_unnamed(name: Hashable) -> bool:
+def is_unnamed(name: Hashable) -> bool:
+    """Whether pandas or R made up a name, for the labels of the rows."""
     return bool(_UNNAMED.fullmatch(str(name)))
 
 
-def _are_twins(left: Hashable, right: Hashable) -> bool:
+def are_twins(left: Hashable, right: Hashable) -> bool:
     """Whether two names differ only in their side, as rec1 and rec2 do."""
     if len(name_words(left)) != len(name_words(right)) or not isinstance(left, str):
         return False
     differing = [(x, y) for x, y in zip(name_words(left), name_words(right), strict=True) if x != y]
-    return len(differing) == 1 and tuple(sorted(differing[0])) in _SIDES
+    return len(differing) == 1 and tuple(sorted(differing[0])) in SIDES
 
 
 def _is_marked(name: Hashable, marks: Collection[str]) -> bool:
@@ -107,7 +114,7 @@ def _names_id(name: Hashable, marks: Collection[str], id_words: Collection[str])
 def _may_number_the_rows(first: pd.Series, second: pd.Series, third: pd.Series) -> bool:
     """Whether the first column rises or is named so, and the third varies as the second does."""
     numbers, second_numbers, third_numbers = (
-        pd.to_numeric(column.head(1000).astype(object), errors="coerce")
+        pd.to_numeric(column.head(SAMPLE).astype(object), errors="coerce")
         for column in (first, second, third)
     )
     rises = (numbers.diff().iloc[1:] > 0).all()
@@ -210,7 +217,7 @@ def splink_stems(
     if source_column is None and "source_dataset" in stems:
         source_column = "source_dataset"
     if source_column is None and len(stems) > 1 and stems[0] not in (id_column, "unique_id"):
-        datasets, ids = (frame[f"{stem}_l"].head(1000).nunique() for stem in stems[:2])
+        datasets, ids = (frame[f"{stem}_l"].head(SAMPLE).nunique() for stem in stems[:2])
         if datasets <= _FEW_DATASETS and datasets < ids:
             source_column = stems[0]
     if source_column is None:

@@ -63,7 +63,8 @@ def restored(saved: Saved, a: pd.DataFrame, b: pd.DataFrame) -> Restored:
     pairs.in_a, pairs.in_b = graph.a.record, graph.b.record
     pairs.scores, pairs.score_name = saved.scores, saved.score_name
     pairs.linker_probability, pairs.accepted = saved.linker_probability, saved.accepted
-    pairs.side = saved.side
+    pairs.side, pairs.levels = saved.side, ()
     pairs.notes = (*saved.notes, *found[0].notes, *found[1].notes)
+    pairs._assume(saved.many)
     matches = Matches(pairs, saved.calibration, saved.links, saved.links_description)
     return Restored(pairs, matches, [" ".join(file.notes) for file in found if file.doubt])

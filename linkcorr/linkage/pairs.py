@@ -1,6 +1,8 @@
 """`Pairs`: what can be done with the pairs that a linker proposed."""
 
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -39,8 +41,7 @@ class Pairs(Candidates):
             filled in; or any frame with the columns ``a``, ``b`` and ``correct``, for pairs that
             were chosen without looking at the truth. Blank rows are left out.
         many
-            A file whose records may have several true matches, as a person has hospital episodes.
-            By default each record of both files has at most one.
+            In place of the ``many`` of these pairs.
 
         Returns
         -------
@@ -65,7 +66,7 @@ class Pairs(Candidates):
         calibrator = self._calibrator(many)
         answers = None if review is None else Review(*read_sheet(review, self))
         usual = describe(calibrator.usual_selection, self.scores)
-        return Matches(self, calibrator.of(answers), calibrator.usual_links, usual)
+        return Matches(self._with(many), calibrator.of(answers), calibrator.usual_links, usual)
 
     def review_sample(
         self, size: int = 300, *, rng: Seed = 0, many: Side | None = None
@@ -110,7 +111,7 @@ class Pairs(Candidates):
             With their ``index``, their share ``q`` of correct ones, and ``correct`` for tables.
         """
         checks.choice("how", how, DESCRIPTIONS)
-        calibrator = self._calibrator(None)
+        calibrator = self._calibrator()
         return Links(how, self, calibrator, calibrator.select(how, rng))
 
     def estimate_errors(self, *, G: int | None = None, common_p: bool = True) -> ErrorRates:
@@ -119,7 +120,7 @@ class Pairs(Candidates):
         This is `linkcorr.estimate_errors`, which has the parameters. It refuses where `calibrate`
         does, and where that finds another precision.
         """
-        calibrator = self._calibrator(None)
+        calibrator = self._calibrator()
         if not self.accepted.any():
             raise ValueError("the linker rejected every pair; see pairs.calibrate() instead")
         precision = calibrator.without_labels().probability[self.accepted].mean()
@@ -135,13 +136,21 @@ class Pairs(Candidates):
             )
         return fit.noting(self.notes)
 
-    def _calibrator(self, many: Side | None) -> Calibrator:
-        checks.choice("many", many, (None, "a", "b"))
+    def _with(self, many: Side | None) -> Self:
+        """These pairs, or a copy of them under another rule."""
+        if many is None:
+            return self
+        pairs = copy(self)
+        pairs._assume(many)
+        return pairs
+
+    def _calibrator(self, many: Side | None = None) -> Calibrator:
+        many = self._with(many).many
         if many not in self._calibrators:
             ends = End(self.in_a, len(self.a)), End(self.in_b, len(self.b))
             graph = Graph.of(*ends, self.side, many)
             self._calibrators[many] = Calibrator(
-                graph, self.scores, self.linker_probability, self.accepted
+                graph, self.scores, self.linker_probability, self.accepted, self.levels
             )
         return self._calibrators[many]
 

@@ -51,6 +51,10 @@ def matches_table(rows="education", cols="income", many=None, **options):
         ("", matches_table),
         ("--weights w --strata stratum", lambda: matches_table(weights="w", strata="stratum")),
         ("--many a", lambda: matches_table(many="a")),
+        (
+            "--many a --select random",
+            lambda: lc.Pairs(IDS, A, B, many="a").select("random").correct("education", "income"),
+        ),
         ("--recall 0.92", lambda: matches_table(recall=0.92)),
         (
             "--recall f=0.97 m=95% --recall-by sex",

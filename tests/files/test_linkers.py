@@ -6,7 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import linkcorr as lc
 from linkcorr.common import limits
+from linkcorr.files.linked_file import LinkedFile
+from linkcorr.files.pairs import Stated, read_pairs
+from linkcorr.files.reader import open_reader
+from linkcorr.files.workspace import Reading
 
 SIZE = 12
 ROWS = np.arange(SIZE)
@@ -96,7 +101,28 @@ def test_rivals_are_not_counted_as_links(command, ids, columns, options, said):
 
 @pytest.mark.parametrize("name", ["dist", "weight", "rank"])
 def test_an_unknown_column_is_no_score(command, ids, name):
-    assert "--score" in run(command, with_rivals(ids, **{name: [1, 4]}), "--select best")[2]
+    pairs = with_rivals(ids, **{name: [1, 4]})
+    assert "with --score, or pass --no-score" in run(command, pairs)[2]
+    assert "Score: none." in run(command, pairs, "--no-score")[1]
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_the_comparisons_are_those_that_the_library_reads(tmp_path, ending):
+    rng, file = np.random.default_rng(0), pd.DataFrame(index=pd.RangeIndex(1500, name="id"))
+    file = file.assign(name="x", town="y", sex="z", region=file.index // 1100 * 2)
+    frame = pd.DataFrame({"id_a": file.index, "id_b": file.index, "region": file.region.to_numpy()})
+    frame["gamma_born"] = rng.integers(-1, 3, 1500)
+    frame["name"] = rng.choice([np.nan, *np.arange(101) / 100], 1500)
+    frame["town"], frame["sex"] = rng.random((2, 1500)) < 0.5
+    frame["score"] = rng.normal(size=1500)
+    getattr(frame, f"to_{ending}")(tmp_path / f"p.{ending}", index=False)
+    file.to_csv(path := tmp_path / "file.csv")
+    with open_reader(Reading()) as reader:
+        a, b = (LinkedFile(path, reader.records(path)) for _ in "ab")
+        pairs = read_pairs(reader, tmp_path / f"p.{ending}", a, b, Stated())
+    expected = lc.Pairs(frame, file, file)
+    assert (pairs.notes, len(pairs.levels)) == (expected.notes, 4)
+    np.testing.assert_array_equal(pairs.levels, expected.levels)
 
 
 @pytest.mark.parametrize("blank", ["", "NA"])

@@ -66,11 +66,95 @@ def test_files_of_another_library_get_a_message():
         lc.correct(pl.DataFrame({"x": [3, 1], "y": [1, 3]}), 0.9)
 
 
-@pytest.mark.parametrize("name", ["weight", "weights", "rank", "dist", "x1"])
-def test_an_unknown_column_is_no_score(name):
-    pairs = lc.Pairs(LINKS.assign(**{name: [1.5, 2.5, 3.5]}), A, B)
+@pytest.mark.parametrize("name", ["weight", "weights", "rank", "dist", "x1", "cosine", 0])
+@pytest.mark.parametrize("values", [[1.5, 2.5, 3.5], [1, 1, 1], ["0,5", "", "0,7"]])
+def test_a_number_that_could_be_the_score_must_be_named_or_ruled_out(name, values):
+    frame = LINKS.copy()
+    frame[name] = values
+    with pytest.raises(ValueError, match=f"{name!r} could be one.*score=False"):
+        lc.Pairs(frame, A, B)
+    pairs = lc.Pairs(frame, A, B, score=False)
     assert pairs.scores is None
     assert "Score: none." in pairs.notes
+
+
+@pytest.mark.parametrize("suffixes", [("_x", "_y"), ("", "_b"), ("_survey", "_register")])
+def test_the_fields_that_a_merge_brings_along_are_no_score(suffixes):
+    a, b = A.assign(age=[7, 8, 9], weight=2.5, key=[1, 2, 3]), B.assign(age=9.5, key=[2, 3, 1, 4])
+    merged = a.reset_index().merge(b.reset_index(), on="key", suffixes=suffixes)
+    pairs = lc.Pairs(merged.reset_index(), a, b)
+    assert (links_of(pairs), pairs.scores, pairs.levels) == (TRUE, None, ())
+
+
+@pytest.mark.parametrize("name", ["score", "prob"])
+def test_a_field_that_is_named_like_a_score_is_not_taken_for_one(name):
+    a = A.assign(**{name: [0.1, 0.2, 0.9]})
+    merged = a.reset_index().merge(B.reset_index(), on="name")
+    with pytest.raises(ValueError, match="could be one"):
+        lc.Pairs(merged, a, B)
+    assert links_of(lc.Pairs(merged, a, B, score=False)) == TRUE
+    assert lc.Pairs(merged.set_index(["person", "case"])[name], a, B).scores is not None
+
+
+@pytest.mark.parametrize("columns", [["probability"], ["similarity"], []])
+def test_the_linkers_links_get_their_true_precision_whatever_tells_them_apart(columns):
+    """The candidates share a block, and the names are those that hlink writes."""
+    rng, file = np.random.default_rng(0), pd.DataFrame(index=pd.RangeIndex(3000, name="histid"))
+    keys = pd.DataFrame({"histid": file.index, "block": rng.integers(1500, size=3000)})
+    ids = keys.merge(keys, on="block", suffixes=("_a", "_b"))[["histid_a", "histid_b"]]
+    score = np.where(ids.histid_a == ids.histid_b, *rng.beta([[12], [1]], [[1], [12]], (2, 1)))
+    score = np.clip(score + rng.normal(0, 0.15, len(ids)), 0, 1)
+    frame = ids.assign(prediction=1 * (score >= 0.5), **dict.fromkeys(columns, score))
+    pairs = lc.Pairs(frame, file, file, flag="prediction")
+    links = pairs.select("one_to_one").index.to_frame()
+    truth = (links.a == links.b).mean()
+    assert pairs.calibrate().quality().precision == pytest.approx(truth, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "levels"),
+    [
+        ("gamma_name", [-1, 3, 3, 0], [0, 2, 2, 1]),
+        ("gamma.1", [2, None, 0, 2], [1, 2, 0, 1]),
+        ("name", [True, False, None, True], [1, 0, 2, 1]),
+        ("Name", [1, 0.95, 0.91, 0.3], [2, 1, 1, 0]),
+    ],
+)
+def test_comparisons_become_levels_in_the_order_of_the_pairs(name, values, levels):
+    frame = WITH_RIVAL.assign(score=[1, 2, 3, 4], **{name: values})
+    pairs = lc.Pairs(frame, A, B)
+    [found] = pairs.levels
+    assert found.dtype == np.int8
+    assert found[np.argsort(pairs.scores)].tolist() == levels
+    assert f"Comparisons: {name!r}." in pairs.notes
+    assert lc.Pairs(frame, A, B, threshold=4).levels[0].tolist() == [0]
+    assert lc.Pairs(frame, A, B, comparisons=[]).levels == ()
+
+
+def test_comparisons_of_another_name_are_named():
+    frame = WITH_RIVAL.assign(score=1, same=[1, 1, 1, 0], text="x")
+    assert len(lc.Pairs(frame, A, B, comparisons=["same"]).levels) == 1
+    with pytest.raises(ValueError, match="'text' must hold a few numbered levels"):
+        lc.Pairs(frame, A, B, comparisons=["text"])
+
+
+def test_many_is_known_to_everything_that_comes_of_the_pairs(tmp_path):
+    a, b = lc.example_files()
+    ids = a.reset_index().merge(b.reset_index(), on="birth_date")[["id_a", "id_b"]]
+    plain, pairs = lc.Pairs(ids, a, b), lc.Pairs(ids, a, b, many="a")
+    rule = "a record of file a may have several matches"
+    matches, links = pairs.calibrate(), pairs.select("random")
+    assert matches.summary() == plain.calibrate(many="a").summary()
+    assert (plain.many, plain.side, pairs.side) == (None, "a", "b")
+    assert "a record of either file has at most one match" in plain.calibrate().summary()
+    assert links.index.get_level_values("b").is_unique
+    assert links.q == pytest.approx(matches.quality(links).precision)
+    matches.save(tmp_path / "saved.linkcorr")
+    loaded = lc.load(tmp_path / "saved.linkcorr", a, b)
+    for result in (loaded, links.correct("education", "income"), pairs.estimate_errors()):
+        assert " ".join(result.summary().split()).count(rule) == 1
+    with pytest.raises(ValueError, match="side= must be"):
+        lc.Pairs(ids, a, b, many="a", side="a")
 
 
 def test_a_distance_is_turned_round_together_with_its_threshold():
@@ -100,7 +184,7 @@ def test_rejected_pairs_stay_candidates_but_are_no_links(column, values):
     pairs = lc.Pairs(WITH_RIVAL.assign(**{column: values}), A, B)
     assert len(pairs) == 4
     assert links_of(pairs) == set(pairs.select("all").index) == TRUE
-    assert column in pairs.notes[-1]
+    assert column in pairs.notes[2]
 
 
 def test_a_score_is_a_probability_if_many_lie_near_zero():
@@ -117,7 +201,7 @@ def test_a_column_that_may_compare_a_field_is_not_taken_for_the_decision():
     with pytest.raises(ValueError, match="'status' may say which pairs"):
         lc.Pairs(frame, A, B)
     assert lc.Pairs(frame, A, B, flag=False).accepted.all()
-    assert lc.Pairs(frame.assign(status=[1, 2, 3, 0]), A, B).accepted.all()
+    assert lc.Pairs(frame.assign(status=[1, 2, 3, 0]), A, B, score=False).accepted.all()
 
 
 @pytest.mark.parametrize(
@@ -127,7 +211,7 @@ def test_a_column_that_may_compare_a_field_is_not_taken_for_the_decision():
         ({"a": 0, "b": 0, "result": ["match", "non-match"]}, "'result' may say which pairs"),
         ({"a": 0, "b": 0, "match_status": ["M", "U"]}, "'match_status' may say which pairs"),
         ({"a": 0, "b": 0, "prediction": [1, 0]}, "'prediction' may say which pairs"),
-        ({"a": 0, "b": 0, "p": [0.99, 0.001]}, "'p' looks like the probability"),
+        ({"a": 0, "b": 0, "p": [0.99, 0.001]}, "'p' could be one"),
         ({"sim": [2, 1], "rec1": 0, "rec2": 0}, "with the ids in 'rec1' and 'rec2'"),
     ],
 )
@@ -205,6 +289,7 @@ def test_splinks_predictions_and_deterministic_links(linker):
     exact = lc.Pairs.from_splink(linker.inference.deterministic_link(), A, B, a_name="survey")
     assert links_of(scored) == links_of(exact) == TRUE
     assert (scored.score_name, exact.score_name) == ("match_weight", None)
+    assert "Comparisons: 'gamma_name'." in scored.notes
 
 
 def test_splinks_clusters(linker):

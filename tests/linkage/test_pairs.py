@@ -20,8 +20,8 @@ def test_every_form_of_pairs_gives_the_same_counts_with_the_unlinked_records():
     for form in (
         index,
         pd.Series(0.5, index),
-        pd.DataFrame({"x": 1}, index),
-        IDS[::-1].assign(weight=2),
+        pd.DataFrame({"x": "text"}, index),
+        IDS[::-1].assign(region=2),
     ):
         pd.testing.assert_series_equal(lc.Pairs(form, A, B).counts, PAIRS.counts)
     assert (len(PAIRS.counts), PAIRS.counts.sum()) == (3000, len(IDS))
