@@ -26,7 +26,7 @@ def add_arguments(command: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from linkcorr.cli import reading, writing
-    from linkcorr.files.saved import ask_for_identity
+    from linkcorr.cli.saved_file import ask_for_identity
     from linkcorr.linkage.archive import ENDING, is_saved
 
     if is_saved(args.file):

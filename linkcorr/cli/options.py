@@ -81,8 +81,13 @@ def add_pairs(command: ArgumentParser, *, required: bool = False) -> None:
 
 
 def add_review(add: Callable[..., object]) -> None:
-    """A sheet that has been filled in."""
-    add("--review", type=Path, metavar="SHEET", help="from linkcorr review, filled in")
+    """Sheets that have been filled in."""
+    add_sheets(add, "--review", "filled in, from linkcorr review or the screen; or Splink's labels")
+
+
+def add_sheets(add: Callable[..., object], flag: str, meaning: str) -> None:
+    """An option that takes review sheets, after one flag or after several."""
+    add(flag, type=Path, nargs="+", action="extend", metavar="SHEET", help=meaning)
 
 
 def add_survey(command: ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """``linkcorr review``."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -8,10 +9,12 @@ from linkcorr.cli import options
 PURPOSE = "draw a sheet of pairs for clerical review"
 
 EXAMPLES = """examples:
-  linkcorr review pairs.csv --a survey.csv --b register.csv --size 300 --out sheet.xlsx
+  linkcorr review pairs.csv --a survey.csv --b register.csv --size 100 --out first.xlsx
+  linkcorr review pairs.csv --a survey.csv --b register.csv --size 100 --out second.xlsx \\
+      --done first.xlsx
 
-Fill in the column 'correct' with yes or no, and leave a pair blank if you cannot tell. Then give
-the sheet to linkcorr calibrate, correct, errors or export, with --review sheet.xlsx."""
+Fill in the column 'correct' with yes, no or unsure. Then give the sheets to linkcorr calibrate,
+correct, regress, errors or export, with --review first.xlsx second.xlsx."""
 
 
 def add_arguments(command: ArgumentParser) -> None:
@@ -24,7 +27,13 @@ def add_arguments(command: ArgumentParser) -> None:
         metavar="FILE",
         help="a new file: .xlsx, or .csv or .tsv. One that exists is never replaced",
     )
-    add("--size", type=int, default=300, help="the number of pairs (default: 300)")
+    add("--size", type=int, help="the number of pairs (default: 300)")
+    options.add_sheets(add, "--done", "earlier sheets, which steer the draw and are not repeated")
+    add(
+        "--disagreements",
+        action="store_true",
+        help="draw nothing, and write the pairs on which those sheets disagree",
+    )
     add("--fields", nargs="+", metavar="COLUMN", help="what to show of the records (default: all)")
     add("--seed", type=int, default=0, help="for the random draw (default: 0)")
     options.add_pairs(command, required=True)
@@ -33,39 +42,36 @@ def add_arguments(command: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from linkcorr.cli import reading, writing
-    from linkcorr.common.output import write_all
-    from linkcorr.files.review_sheet import render_review
+    from linkcorr.files.review_sheet import check_new_review
 
-    _check_out(args.out)
+    if args.disagreements:
+        options.refuse(args, ["size"], "cannot go with --disagreements")
+        if not args.done:
+            raise ValueError("--disagreements needs the reviewers' sheets, as --done")
+    check_new_review(args.out)
     with reading.reader_of(args) as reader:
         a, b = reading.linked_files(args, reader)
         for name in args.fields or ():
             if not (a.records.has(name) or b.records.has(name)):
                 raise ValueError(f"--fields names {name!r}, which neither file has")
         for file in (a, b):
-            file.texts += filter(file.records.has, args.fields or file.records.named)
-        shown = {f"{side}_{name}" for side, file in (("a", a), ("b", b)) for name in file.texts}
+            file.texts += map(
+                file.records.own_name, filter(file.records.has, args.fields or file.records.named)
+            )
+        shown = {*a.texts, *b.texts}
         source = reading.source_of(args, reader, a, b)
 
     pairs = source.pairs
-    sheet = pairs.review_sample(args.size, rng=args.seed)
-    # Further columns may have been read, to know the files by.
-    sheet = sheet.loc[:, sheet.columns.isin(["a", "b", *shown, "correct"])]
-    content = render_review(sheet, args.out)
-    _check_out(args.out)  # again, since the work may have taken a while
-    write_all({args.out: content})
-    wrote = f"Wrote {len(sheet):,} of the {len(pairs):,} pairs to {args.out}."
-    to = "" if source.saved is None else " with the pairs to linkcorr calibrate"
-    then = f"Fill in its column 'correct' with yes or no, and pass --review {args.out}{to}."
-    writing.show("\n".join([wrote, *pairs.notes, *reader.notes, then]))
-
-
-def _check_out(path: Path) -> None:
-    from linkcorr.files.review_sheet import ENDINGS
-
-    if path.exists() or path.is_symlink():
-        raise ValueError(
-            f"{path} exists, and a review sheet never replaces a file; choose another name"
+    hide = [name for name in (*pairs.a, *pairs.b) if name not in shown]  # read to know the files by
+    if args.disagreements and source.review:
+        sheet = pairs.disagreements(source.review, path=args.out, hide=hide)
+    else:
+        size = 300 if args.size is None else args.size
+        sheet = pairs.review_sample(
+            size, done=source.review, path=args.out, hide=hide, rng=args.seed
         )
-    if path.suffix.lower() not in ENDINGS:
-        raise ValueError(f"--out must end in {' or '.join(ENDINGS)}, unlike {path}")
+    wrote = f"Wrote {len(sheet):,} of the {len(pairs):,} pairs to {args.out}."
+    sheets = shlex.join(map(str, [*(args.done or ()), args.out]))
+    to = "" if source.saved is None else " with the pairs to linkcorr calibrate"
+    then = f"Fill in its column 'correct' with yes, no or unsure, and pass --review {sheets}{to}."
+    writing.show("\n".join([wrote, *pairs.notes, *reader.notes, then]))

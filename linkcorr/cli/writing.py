@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from linkcorr.cli.messages import advice_with_flags
 from linkcorr.common import checks
 from linkcorr.common.output import write_all
+from linkcorr.common.review_files import spare_review_sheet
 from linkcorr.files.exports import ENDINGS, check_outputs, frame_file, render
-from linkcorr.files.review_sheet import is_review_sheet
 from linkcorr.linkage.matches import Matches
 from linkcorr.linkage.quality import Quality
 from linkcorr.neighbours.error_rates import ErrorRates
@@ -33,8 +33,11 @@ def check_files(
     args: Namespace, outputs: Mapping[str, Path], endings: Mapping[str, Collection[str]]
 ) -> None:
     """The same for some ``outputs``, by their options, each of which has its ``endings``."""
-    check_outputs(outputs, [args.file, args.a, args.b, getattr(args, "review", None)], endings)
-    _spare_review_sheets(outputs)
+    check_outputs(
+        outputs, [args.file, args.a, args.b, *(getattr(args, "review", None) or ())], endings
+    )
+    for path in outputs.values():
+        spare_review_sheet(path)
 
 
 def deliver(
@@ -53,7 +56,7 @@ def deliver_quality(args: Namespace, matches: Matches, quality: Quality, summary
     def content(option: str, path: Path) -> bytes:
         ending = path.suffix.lower()
         if option == "--plot":
-            matches.plot(args.level).savefig(image := BytesIO(), format=ending[1:])
+            matches.plot(args.level).savefig(image := BytesIO(), format=ending[1:], dpi=200)
             return image.getvalue()
         return frame_file(quality.to_frame(args.level).reset_index(names="rate"), ending)
 
@@ -63,7 +66,6 @@ def deliver_quality(args: Namespace, matches: Matches, quality: Quality, summary
 def _deliver(args: Namespace, summary: str, content: Callable[[str, Path], bytes]) -> None:
     os.environ["MPLBACKEND"] = "agg"
     files = {path: content(option, path) for option, path in _outputs(args).items()}
-    _spare_review_sheets(_outputs(args))
     write_all(files)
     show(advice_with_flags(summary))
 
@@ -81,12 +83,3 @@ def _outputs(args: Namespace) -> dict[str, Path]:
         "--plot": args.plot,
     }
     return {option: path for option, path in paths.items() if path}
-
-
-def _spare_review_sheets(outputs: Mapping[str, Path]) -> None:
-    for option, path in outputs.items():
-        if is_review_sheet(path):
-            raise ValueError(
-                f"{option} {path} is a review sheet, which is never overwritten; "
-                "choose another name"
-            )

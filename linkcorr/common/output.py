@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from linkcorr.common.review_files import spare_review_sheet
+
 ENDING_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
@@ -17,12 +19,14 @@ ENDING_SIGNALS = [
 def write_all(files: Mapping[Path, bytes]) -> None:
     """Write every file beside its destination, and only then move them all into place.
 
-    A file that is replaced keeps its permissions, since it may hold personal data.
+    A file that is replaced keeps its permissions, since it may hold personal data. A review sheet
+    is never replaced.
     """
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.draft") for path in files}
     for path in files:
         if path.is_dir():
             raise ValueError(f"{path} is a folder, where a file is to be written")
+        spare_review_sheet(path)
         path.parent.mkdir(parents=True, exist_ok=True)
     try:
         for path, content in files.items():
@@ -33,6 +37,17 @@ def write_all(files: Mapping[Path, bytes]) -> None:
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """Write a file whose name is not taken, even if another program takes it at the same time."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(exist_ok=False)
+    try:
+        write_all({path: content})
+    except BaseException:
+        path.unlink()
+        raise
 
 
 def _write_draft(draft: Path, content: bytes, *, replacing: Path) -> None:

@@ -132,7 +132,7 @@ def _image(
         figure = result.plot(level)
     else:
         figure = result.plot()
-    figure.savefig(image := BytesIO(), format=ending[1:])
+    figure.savefig(image := BytesIO(), format=ending[1:], dpi=200)
     return image.getvalue()
 
 

@@ -1,40 +1,69 @@
-"""The sheet for clerical review: writing it, reading it back, and knowing one by sight."""
+"""The file of a sheet for clerical review: writing it, and reading it back."""
 
-import re
-from collections.abc import Iterable, Sequence
 from io import BytesIO
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
+from linkcorr.common.output import write_new
 from linkcorr.common.text import for_spreadsheet
-from linkcorr.files.reader import Reader
+from linkcorr.files.reader import Reader, open_reader
 from linkcorr.files.sheet import as_text
+from linkcorr.files.workspace import Reading
+from linkcorr.intake.linkers import CLERICAL
 
-ENDINGS = (".xlsx", ".csv", ".tsv")
-
-_COLUMNS = ("a", "b", "correct")
-_TITLE_ROWS = 50
+_ENDINGS = (".xlsx", ".csv", ".tsv")
 _WIDEST_COLUMN = 30
 
 
 def read_review(reader: Reader, path: Path) -> pd.DataFrame:
-    """Every column of a sheet, as text. A blank cell is None."""
-    records = reader.records(path, _COLUMNS)
-    names = records.named
+    """Every column of a sheet, as text. A blank cell is None, and ``attrs`` name the file."""
+    records = reader.records(path, ("a", "b", "correct", CLERICAL))
+    names = [name for name in records.sample.columns if records.names.count(name) == 1]
     records.load(names)
-    return pd.DataFrame({name: records.text(name, blank=None) for name in names}, dtype=object)
+    sheet = pd.DataFrame({name: records.text(name, blank=None) for name in names}, dtype=object)
+    sheet.attrs["file"] = path.name
+    return sheet
 
 
-def render_review(sheet: pd.DataFrame, path: Path) -> bytes:
-    """The file of a sheet from `Pairs.review_sample`, in the format that its ending names."""
+def open_review(path: Path, notes: list[str]) -> pd.DataFrame:
+    """The same for a call from Python, which has none of the command line's options."""
+    with open_reader(Reading()) as reader:
+        try:
+            sheet = read_review(reader, path)
+        except ValueError as error:
+            if " --" not in str(error):
+                raise
+            advice = "In Python, read it with pandas and dtype=str, and pass the frame"
+            raise ValueError(f"{error}. {advice}") from None
+        notes += reader.notes
+    return sheet
+
+
+def check_new_review(path: Path) -> None:
+    """Refuse a name that is taken, or of no known format."""
+    if path.exists() or path.is_symlink():
+        raise ValueError(
+            f"{path} exists, and a review sheet never replaces a file; choose another name"
+        )
+    if path.suffix.lower() not in _ENDINGS:
+        raise ValueError(f"a review sheet must end in {' or '.join(_ENDINGS)}, unlike {path}")
+
+
+def write_review(sheet: pd.DataFrame, path: Path) -> None:
+    """A new file, in the format that its ending names."""
+    check_new_review(path)
     ending = path.suffix.lower()
     if ending == ".xlsx":
-        return _workbook(sheet)
+        write_new(path, _workbook(sheet))
+    else:
+        text = _delimited(sheet, separator="\t" if ending == ".tsv" else ",")
+        write_new(path, text.encode("utf-8-sig"))  # without the mark, Excel garbles accents
+
+
+def _delimited(sheet: pd.DataFrame, separator: str = ",", *, header: bool = True) -> str:
     sheet = sheet.assign(a=_as_text_for_excel(sheet["a"]), b=_as_text_for_excel(sheet["b"]))
-    text = sheet.to_csv(sep="\t" if ending == ".tsv" else ",", index=False)
-    return text.encode("utf-8-sig")  # without the mark, Excel garbles accents
+    return str(sheet.to_csv(sep=separator, header=header, index=False))
 
 
 def _as_text_for_excel(ids: pd.Series) -> pd.Series:
@@ -75,39 +104,9 @@ def _workbook(sheet: pd.DataFrame) -> bytes:
         header.font = Font(bold=True)
         letter = header.column_letter
         worksheet.column_dimensions[letter].width = min(max(map(len, texts)), _WIDEST_COLUMN) + 2
-        if name == "correct":
-            answers = DataValidation(type="list", formula1='"yes,no"', allow_blank=True)
+        if name == "correct" and len(values):
+            answers = DataValidation(type="list", formula1='"yes,no,unsure"', allow_blank=True)
             answers.add(f"{letter}2:{letter}{len(texts)}")
             worksheet.add_data_validation(answers)
     book.save(content := BytesIO())
     return content.getvalue()
-
-
-def is_review_sheet(path: Path) -> bool:
-    """Whether a file has the header of a review, in whatever way it has since been saved."""
-    if not path.is_file():
-        return False
-    if path.suffix.lower() == ".xlsx":
-        return _holds_review(path)
-    with path.open("rb") as file:
-        start = file.read(2**16).replace(b"\0", b"").decode("ascii", "ignore")  # any encoding
-    return _has_header(re.split(r"[,;|\t]", line) for line in start.splitlines())
-
-
-def _holds_review(path: Path) -> bool:
-    from openpyxl import load_workbook
-
-    try:
-        book = load_workbook(BytesIO(path.read_bytes()), read_only=True)
-    except Exception:  # a workbook with a password, say: what cannot be read cannot be ruled out
-        return path.stat().st_size > 0
-    return any(_has_header(worksheet.values) for worksheet in book.worksheets)
-
-
-def _has_header(rows: Iterable[Sequence[object]]) -> bool:
-    """Whether the first row has a column ``correct``, or a row below a title has a and b too."""
-    for number, row in enumerate(islice(rows, _TITLE_ROWS)):
-        names = {str(cell).strip(' "').casefold() for cell in row}
-        if "correct" in names and (number == 0 or names >= set(_COLUMNS)):
-            return True
-    return False

@@ -97,6 +97,8 @@ class Candidates:
         Sentences that say what was read.
     """
 
+    a_name: str | None = None
+
     def __init__(
         self,
         pairs: pd.DataFrame | pd.Series | pd.MultiIndex,
@@ -241,7 +243,8 @@ class Candidates:
         )
         return pairs._read_as(
             f"Ids: Splink's '{id_column}_l' and '{id_column}_r', with file a the dataset "
-            f"{a_name or 'a'!r} of {source_column!r}."
+            f"{a_name or 'a'!r} of {source_column!r}.",
+            a_name,
         )
 
     @classmethod
@@ -344,12 +347,13 @@ class Candidates:
         a, b = _by_column("a", a, ids.name), _by_column("b", b, ids.name)
         return cls(found, a, b, ids=("a", "b"), many=many, side=side)._read_as(
             f"Pairs: the records that share a cluster in {cluster.name!r}, with their ids in "
-            f"{ids.name!r}, and file a the value {a_name or 'a'!r} of {source.name!r}."
+            f"{ids.name!r}, and file a the value {a_name or 'a'!r} of {source.name!r}.",
+            a_name,
         )
 
-    def _read_as(self, note: str) -> Self:
+    def _read_as(self, note: str, a_name: str | None) -> Self:
         """Replace the note on the ids, which were rearranged before they were read."""
-        self.notes = (note, *self.notes[1:])
+        self.notes, self.a_name = (note, *self.notes[1:]), a_name
         return self
 
     def __len__(self) -> int:

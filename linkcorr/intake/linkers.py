@@ -1,4 +1,4 @@
-"""Splink's predictions, and clusters, as plain pairs with the ids in the columns a and b."""
+"""Splink's predictions and labels, and clusters, as pairs with the ids in the columns a and b."""
 
 from collections.abc import Hashable
 
@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.intake.columns import first_named
-from linkcorr.intake.ids import cluster_column_of
+from linkcorr.intake.columns import as_numbers, first_named, plain_name
+from linkcorr.intake.ids import cluster_column_of, splink_stems
+
+CLERICAL = "clerical_match_score"
+"""The column of Splink's table of labels."""
 
 _SOURCES = ("source_dataset", "source", "source_file", "dataset", "file")
 
@@ -39,6 +42,29 @@ def orient_splink(
         left, right = left.astype(object), right.astype(object)
         ids = {"a": left.where(a_is_left, right), "b": right.where(a_is_left, left)}
     return pd.DataFrame({**dict(frame.items()), **ids}, copy=False)
+
+
+def splinks_labels(labels: pd.DataFrame, a_name: str | None) -> pd.DataFrame:
+    """Splink's table of labels as a review sheet. Its pairs within one dataset are no links."""
+    labels = labels.rename(columns=lambda name: CLERICAL if plain_name(name) == CLERICAL else name)
+    if (stems := splink_stems(labels)) is None:
+        raise ValueError(
+            "Splink's labels need the columns source_dataset_l, unique_id_l, source_dataset_r and "
+            f"unique_id_r; these have {checks.examples(labels.columns, 40)}"
+        )
+    id_column, source = stems
+    labels = labels[labels[f"{source}_l"] != labels[f"{source}_r"]]
+    score = as_numbers(labels[CLERICAL])
+    if score is None or ((score < 0) | (score > 1)).any():
+        raise ValueError(f"{CLERICAL!r} of Splink's labels must hold numbers from 0 to 1")
+    try:
+        sheet = orient_splink(labels, id_column, source, a_name)
+    except ValueError as error:
+        raise ValueError(
+            "Splink's labels must be of the two datasets that the pairs were read with, by "
+            f"Pairs.from_splink; {error}"
+        ) from None
+    return sheet.assign(correct=np.select([score > 0.5, score < 0.5], ["yes", "no"], "unsure"))
 
 
 def _is_from_a(source: pd.Series, names: list[str], a_name: str | None) -> checks.Array:

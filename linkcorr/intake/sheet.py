@@ -1,12 +1,13 @@
-"""The sheet for clerical review: writing it, and reading it back.
+"""The sheet for clerical review, as a frame: making it, and reading it back.
 
 It is a stored format. The columns ``a`` and ``b`` hold the ids, ``a_NAME`` and ``b_NAME`` the
-records' fields, and ``correct`` the answers. Only the ids and the answers are needed.
+records' fields, and ``correct`` the answers. Only the ids and the answers are needed. The screen
+adds ``reviewer`` and ``answered_at``.
 """
 
 import re
-from collections.abc import Hashable
-from os import PathLike
+from collections.abc import Hashable, Sequence
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -14,162 +15,152 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.checks import Array, as_pandas
 from linkcorr.common.text import for_spreadsheet
+from linkcorr.intake import linkers
 from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.columns import answers
-from linkcorr.intake.lookup import id_names, ids_of, places_of
+from linkcorr.intake.lookup import id_names, places_of
+from linkcorr.intake.retyped import changed_fields, column_of, is_blank, records_of
 
-_FIELD_AGREES = 0.9
-"""The share of a field's values that must be the same in the sheet as in the file."""
+_UNSURE = re.compile(
+    r"\?+|u|un(sure|certain|clear|decided|known)|not sure|maybe|possibl[ey]|skip(ped)?|n/?a"
+    r"|(do(n.?t| not)) know|can(.?t|not) tell",
+    re.IGNORECASE,
+)
+
+_EXCEL_DIGITS = 15
+_LEAST_AMONG_CANDIDATES = 0.1
+"""The share of a sheet's pairs. A higher threshold leaves fewer, but other ids leave none."""
 
 
-def blank_sheet(pairs: Candidates, places: Array) -> pd.DataFrame:
+def blank_sheet(pairs: Candidates, places: Array, hide: Sequence[Hashable] = ()) -> pd.DataFrame:
     """The sheet for some pairs. Like fields stand side by side, and the scores are left off."""
-    sheet = {}
+    hidden, sheet = hidden_fields(pairs, hide), {}
     for name, file, records in (("a", pairs.a, pairs.in_a), ("b", pairs.b, pairs.in_b)):
-        shown = file.iloc[records[places]]
-        sheet[name] = shown.index.to_numpy()
+        shown = file.iloc[records[places]].drop(columns=hidden, errors="ignore")
+        sheet[name] = _ids_for_excel(shown.index)
         sheet |= {f"{name}_{field}": values.to_numpy() for field, values in shown.items()}
     fields = sorted(sheet.keys() - {"a", "b"}, key=lambda column: (column[2:], column))
     return pd.DataFrame(sheet)[["a", "b", *fields]].map(for_spreadsheet).assign(correct=pd.NA)
 
 
-def read_sheet(sheet: pd.DataFrame | pd.Series, pairs: Candidates) -> tuple[Array, Array, Array]:
-    """The places of the answered pairs, and the yeses and the noes of each."""
-    frame = _as_frame(sheet)
-    ids_a, ids_b = _id_columns(frame, pairs)
-    answered, yes = _answers(frame)
-
-    in_a = _records("a", ids_a[answered], pairs.a)
-    in_b = _records("b", ids_b[answered], pairs.b)
-    places = places_of(pairs, in_a, in_b)
-    if (foreign := places < 0).any():
-        ids = zip(ids_a[answered][foreign], ids_b[answered][foreign], strict=True)
+def hidden_fields(pairs: Candidates, hide: Sequence[Hashable]) -> list[Hashable]:
+    """A misspelt name is refused, since the reviewer would see that field."""
+    hidden: list[Hashable] = [hide] if isinstance(hide, str) else list(hide)
+    fields = dict.fromkeys([*pairs.a.columns, *pairs.b.columns])
+    if unknown := [name for name in hidden if name not in fields]:
         raise ValueError(
-            f"the review does not belong to these pairs: {foreign.sum():,} of its "
-            f"{len(places):,} pairs are not among them, such as {checks.examples(ids)}"
+            f"hide= names {checks.examples(unknown)}, which neither file has; their columns are "
+            f"{checks.examples(fields, 40)}"
         )
-    _check_fields(frame[answered], "a", pairs.a.iloc[in_a])
-    _check_fields(frame[answered], "b", pairs.b.iloc[in_b])
+    return hidden
 
-    # A pair may stand in the sheet more than once, if its answers agree.
-    verdicts = pd.Series(yes[answered]).groupby(places).mean()
-    if len(torn := verdicts.index[(verdicts > 0) & (verdicts < 1)]):
-        examples = checks.examples(ids_of(pairs, torn.to_numpy()))
-        raise ValueError(f"the review says both yes and no of {examples}")
-    return verdicts.index.to_numpy(), verdicts.to_numpy(int), 1 - verdicts.to_numpy(int)
+
+def _ids_for_excel(ids: pd.Index) -> Array:
+    """Integers that a spreadsheet would round become text."""
+    too_long = any(isinstance(x, Integral) and abs(int(x)) >= 10**_EXCEL_DIGITS for x in ids)
+    return np.asarray((ids.astype(str) if too_long else ids).to_numpy())
+
+
+def read_sheet(sheet: object, pairs: Candidates, name: str) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that are of these pairs, and notes on the sheet, which is called ``name``.
+
+    A row has the pair's ``place``; the ``answer``, which is 1, 0 or NaN; the ``reviewer`` and the
+    time, ``answered_at``, or ""; and whether the reviewer ``reached`` it.
+    """
+    frame, notes = _as_frame(sheet), []
+    if column_of(frame, linkers.CLERICAL) is not None and column_of(frame, "correct") is None:
+        frame = linkers.splinks_labels(frame, pairs.a_name)
+        notes.append(f"Splink's labels in {name} are yes above 1/2, no below, and unsure at 1/2.")
+    ids_a, ids_b = _id_columns(frame, pairs, name)
+    given = _answer_column(frame, name)
+    is_pair = ~(is_blank(given) & (is_blank(ids_a) | is_blank(ids_b)))
+    frame, given = frame[is_pair], given[is_pair]
+
+    in_a = records_of("a", ids_a[is_pair], pairs.a, name)
+    in_b = records_of("b", ids_b[is_pair], pairs.b, name)
+    changed = changed_fields(frame, "a", pairs.a.iloc[in_a], name)
+    changed += changed_fields(frame, "b", pairs.b.iloc[in_b], name)
+    if changed:
+        notes.append(f"Changed since {name} was made: {checks.examples(changed, 10)}.")
+
+    answer = _answers(given, name)
+    places = places_of(pairs, in_a, in_b)
+    rows = pd.DataFrame({"place": places, "answer": answer}, np.flatnonzero(is_pair))
+    for column in ("reviewer", "answered_at"):
+        texts = column_of(frame, column)
+        rows[column] = "" if texts is None else [*map(_stripped, texts)]
+
+    # The order is random, so the blank rows at the end say nothing about their pairs.
+    rows["reached"] = np.logical_or.accumulate(~is_blank(given)[::-1])[::-1]
+    if (at_end := np.count_nonzero(~rows.reached)) and _may_be_sorted(rows):
+        rows["reached"] = True
+        notes.append(
+            f"The answers of {name} are not mixed, as after sorting, so the {at_end:,} blank rows "
+            "below them count as unsure. Delete them if nobody reached them."
+        )
+
+    gone = rows[rows.place < 0]
+    if len(gone) > (1 - _LEAST_AMONG_CANDIDATES) * len(rows):
+        ids = zip(ids_a.iloc[gone.index], ids_b.iloc[gone.index], strict=True)
+        raise ValueError(
+            f"{name} does not belong to these pairs: {len(gone):,} of its {len(rows):,} pairs are "
+            f"not among them, such as {checks.examples(ids)}"
+        )
+    if len(gone):
+        notes.append(
+            f"Left out of {name}: {len(gone):,} pairs that are not among the candidates, of which "
+            f"{gone.answer.sum():,.0f} were called matches."
+        )
+    return rows[rows.place >= 0], notes
 
 
 def _as_frame(sheet: object) -> pd.DataFrame:
-    if isinstance(sheet, str | PathLike):
-        raise ValueError(
-            "review must be a DataFrame, not a path; read it with pd.read_excel(path, dtype=str)"
-        )
     if isinstance(sheet, pd.Series):
         sheet = sheet.to_frame("correct")
-    frame = as_pandas("review", sheet)
-    if frame.index.nlevels == 2 and _column(frame, "a") is None:
+    frame = as_pandas("a review that is no path", sheet)
+    if frame.index.nlevels == 2 and column_of(frame, "a") is None:
         swapped = list(frame.index.names) == ["b", "a"]
         return frame.rename_axis(["b", "a"] if swapped else ["a", "b"]).reset_index()
     return frame
 
 
-def _answers(frame: pd.DataFrame) -> tuple[Array, Array]:
-    """For each row, whether it has an answer, and whether that is yes."""
-    given = _column(frame, "correct")
-    if given is None:
-        raise ValueError(
-            "the review needs one column 'correct', with yes or no for each pair; its columns are "
-            f"{checks.examples(frame.columns, 40)}"
-        )
-    answered = ~_blank(given)
-    yes, understood = answers(given)
-    if not understood[answered].all():
-        raise ValueError(
-            f"the review's column 'correct' holds "
-            f"{checks.examples(given[answered & ~understood].unique())}; write yes or no, 1 or 0, "
-            "or TRUE or FALSE, and leave an undecided pair blank"
-        )
-    if not answered.any():
-        raise ValueError("the review's column 'correct' is blank; fill it in with yes or no")
-    return answered, yes
-
-
-def _id_columns(frame: pd.DataFrame, pairs: Candidates) -> tuple[pd.Series, pd.Series]:
+def _id_columns(frame: pd.DataFrame, pairs: Candidates, name: str) -> tuple[pd.Series, pd.Series]:
     for names in id_names(pairs):
-        ids_a, ids_b = (_column(frame, name) for name in names)
+        ids_a, ids_b = (column_of(frame, own) for own in names)
         if ids_a is not None and ids_b is not None:
             return ids_a, ids_b
     raise ValueError(
-        "the review needs the ids of each pair in the columns 'a' and 'b'; its columns are "
+        f"{name} needs the ids of each pair in the columns 'a' and 'b'; its columns are "
         f"{checks.examples(frame.columns, 40)}"
     )
 
 
-def _column(frame: pd.DataFrame, name: Hashable) -> pd.Series | None:
-    """The one column with this name, in any letter case."""
-    found = [place for place, own in enumerate(frame.columns) if _plain(own) == _plain(name)]
-    return frame.iloc[:, found[0]] if len(found) == 1 else None
-
-
-def _blank(values: pd.Series) -> Array:
-    return np.asarray(values.isna() | (values.astype(str).str.strip() == ""))
-
-
-def _plain(value: object) -> str:
-    """Text without what a spreadsheet adds or drops: an apostrophe, leading zeros, a final .0."""
-    text = str(value).strip().removeprefix("'").casefold()
-    if whole := re.fullmatch(r"0*(\d+?)(\.0+)?", text):
-        return whole[1]
-    return text
-
-
-def _records(name: str, ids: pd.Series, file: pd.DataFrame) -> Array:
-    """The position of each id in its file, also after a round trip through a spreadsheet."""
-    index = file.index.to_flat_index()
-    places = np.asarray(index.get_indexer(pd.Index(ids.astype(object), tupleize_cols=False)))
-    if (places >= 0).all():
-        return places
-    plain, wanted = pd.Index(map(_plain, index)), pd.Index(map(_plain, ids))
-    if len(alike := wanted[wanted.isin(plain[plain.duplicated()])]):
+def _answer_column(frame: pd.DataFrame, name: str) -> pd.Series:
+    if (given := column_of(frame, "correct")) is None:
         raise ValueError(
-            f"the review's id {alike[0]!r} could be any of "
-            f"{checks.examples(index[plain == alike[0]])} in file {name}; read its ids as text"
+            f"{name} needs one column 'correct', with yes or no for each pair; its columns are "
+            f"{checks.examples(frame.columns, 40)}"
         )
-    distinct = np.flatnonzero(~plain.duplicated())
-    places = plain[distinct].get_indexer(wanted)
-    if (unknown := places < 0).any():
+    return given
+
+
+def _answers(given: pd.Series, name: str) -> Array:
+    yes, decided = answers(given)
+    unsure = np.array([bool(_UNSURE.fullmatch(_stripped(x))) for x in given], dtype=bool)
+    if (odd := ~(decided | unsure | is_blank(given))).any():
         raise ValueError(
-            f"the review does not belong to these pairs: {unknown.sum():,} of its ids are not in "
-            f"file {name}, such as {checks.examples(ids[unknown])}. That file's look like "
-            f"{checks.examples(index)}"
+            f"the column 'correct' of {name} holds {checks.examples(given[odd].unique())}; write "
+            "yes or no, 1 or 0, or TRUE or FALSE, and unsure for a pair that you cannot decide"
         )
-    return np.asarray(distinct[places])
+    return np.where(decided, yes, np.nan)
 
 
-def _check_fields(frame: pd.DataFrame, name: str, records: pd.DataFrame) -> None:
-    """Refuse a sheet whose ids fit but whose records are others, as when ids are row numbers.
+def _may_be_sorted(rows: pd.DataFrame) -> bool:
+    """Sorting by the answers sends to the end the pairs that were too hard. A screen has none."""
+    answers = rows.answer.dropna()
+    on_paper = (rows.answered_at == "").all()
+    return bool(on_paper and len(answers) and np.count_nonzero(np.diff(answers)) < 2)
 
-    A spreadsheet rewrites dates and fractions, so only values without separators are compared, and
-    only half of the fields need agree.
-    """
-    agree: list[Hashable] = []
-    differ: list[Hashable] = []
-    for field, values in records.items():
-        shown = _column(frame, f"{name}_{field}")
-        if shown is None:
-            continue
-        ours, theirs = (np.array([_plain(x) for x in column]) for column in (values, shown))
-        comparable = np.array([re.search(r"\d[-/.,:e]", x) is None for x in ours])
-        comparable &= ~_blank(values) & ~_blank(shown)
-        if not comparable.any():
-            continue
-        if np.mean(ours[comparable] == theirs[comparable]) >= _FIELD_AGREES:
-            agree.append(shown.name)
-        else:
-            differ.append(shown.name)
-    if len(differ) > len(agree):
-        raise ValueError(
-            f"the review does not belong to these pairs: its columns {checks.examples(differ)} "
-            f"differ from the records of file {name} that have its ids. If the file has been "
-            "recoded since, leave those columns out"
-        )
+
+def _stripped(value: object) -> str:
+    return "" if pd.isna(value) else str(value).strip()

@@ -18,6 +18,7 @@ from linkcorr.intake.columns import (
 )
 from linkcorr.intake.comparisons import is_comparison
 from linkcorr.intake.ids import ROW_NAMES, are_twins, is_unnamed
+from linkcorr.intake.linkers import CLERICAL
 
 
 def refuse_unnamed_score(frame: pd.DataFrame, used: Collection[Hashable], fields: Fields) -> None:
@@ -39,7 +40,7 @@ def _could_be_score(values: pd.Series, names: pd.Index, fields: Fields) -> bool:
     name, numbers = values.name, as_numbers(values)
     if numbers is None or np.isnan(numbers).all() or is_logical(values):
         return False
-    if plain_name(name) in (*SCORES, "clerical_match_score", "rank"):
+    if plain_name(name) in (*SCORES, CLERICAL, "rank"):
         return True
     numbers = numbers[np.isfinite(numbers)]
     if is_comparison(values, fields) and (numbers % 1).any():

@@ -1,6 +1,6 @@
 """`Links`: the pairs chosen for analysis, and the correction of a table of them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,9 @@ from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side
 from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.lookup import ids_of
-from linkcorr.intake.sheet import blank_sheet, read_sheet
+from linkcorr.intake.sheet import blank_sheet
 from linkcorr.linkage.links_table import OR_STATE_Q, Layout, LinksTable
-from linkcorr.matching.answers import Review
+from linkcorr.linkage.reviews import File, Reviews, Sheets, handed_over
 from linkcorr.matching.calibrator import Calibrator
 from linkcorr.matching.selection import Seed, Selection, describe
 from linkcorr.results.correction import Correction
@@ -57,15 +57,22 @@ class Links:
         calibration = self._calibrator.without_labels(OR_STATE_Q)
         return float(calibration.probability[self._places].mean())
 
-    def audit_sample(self, size: int = 200, *, rng: Seed = 0) -> pd.DataFrame:
+    def audit_sample(
+        self,
+        size: int = 200,
+        *,
+        path: File | None = None,
+        hide: Sequence[Hashable] = (),
+        rng: Seed = 0,
+    ) -> pd.DataFrame:
         """A sheet for clerical review: a simple random sample of links, with both records' fields.
 
         Fill in its column ``correct``, and pass the sheet as ``review``, or its tally as an
-        `Audit`. `Pairs.review_sample` teaches more for the same work.
+        `Audit`. `Pairs.review_sample` teaches more for the same work, and describes the options.
         """
         size = checks.whole("size", size, 1, len(self))
         drawn = np.random.default_rng(rng).choice(self._places, size, replace=False)
-        return blank_sheet(self.pairs, drawn)
+        return handed_over(blank_sheet(self.pairs, drawn, hide), path)
 
     def correct(
         self,
@@ -73,7 +80,7 @@ class Links:
         cols: Names,
         *,
         q: Q | None = None,
-        review: pd.DataFrame | pd.Series | None = None,
+        review: Sheets | None = None,
         blocks: Names | None = None,
         missing: Missing = "category",
         adjust: bool = True,
@@ -98,7 +105,7 @@ class Links:
             The share of the links that is correct: a number or an `Audit`, or for blocks a mapping
             of these. By default it comes from `Pairs.calibrate`.
         review
-            A sheet to calibrate with, as in `Pairs.calibrate`.
+            The sheets to calibrate with, as in `Pairs.calibrate`.
         adjust
             Learn the wrong links' own table from the pairs. False takes them to be exchangeable
             within the blocks, and corrects the bare table.
@@ -128,6 +135,6 @@ class Links:
             Layout(rows, cols, blocks, missing, ordered),
             sample_of(self.pairs.files, weights, strata, clusters, sampled),
         )
-        answers = None if review is None else Review(*read_sheet(review, self.pairs))
+        answers = None if review is None else Reviews.of(review, self.pairs).review
         settings = Settings(method, ordered, rake)
         return table.correct(q, answers, settings, adjust=checks.flag("adjust", adjust))

@@ -1,5 +1,6 @@
 """`Pairs`: what can be done with the pairs that a linker proposed."""
 
+from collections.abc import Hashable, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Self
@@ -10,10 +11,10 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.ends import End, Side
 from linkcorr.intake.candidates import Candidates
-from linkcorr.intake.sheet import blank_sheet, read_sheet
+from linkcorr.intake.sheet import blank_sheet
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.matches import Matches
-from linkcorr.matching.answers import Review
+from linkcorr.linkage.reviews import File, Reviews, Sheets, handed_over
 from linkcorr.matching.calibrator import PRECISION_ERROR, Calibrator
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.selection import DESCRIPTIONS, Seed, Selection, describe
@@ -24,9 +25,7 @@ from linkcorr.neighbours.estimation import estimate_errors
 class Pairs(Candidates):
     __doc__ = Candidates.__doc__
 
-    def calibrate(
-        self, review: pd.DataFrame | pd.Series | None = None, *, many: Side | None = None
-    ) -> Matches:
+    def calibrate(self, review: Sheets | None = None, *, many: Side | None = None) -> Matches:
         """Give each pair its probability of being a true match.
 
         With no review, the probabilities come from how many candidates the records have at each
@@ -37,9 +36,10 @@ class Pairs(Candidates):
         Parameters
         ----------
         review
-            A sheet of `review_sample` or of `Links.audit_sample`, with its column ``correct``
-            filled in; or any frame with the columns ``a``, ``b`` and ``correct``, for pairs that
-            were chosen without looking at the truth. Blank rows are left out.
+            A sheet with its column ``correct`` filled in, as a frame or a path, or a list of
+            these. They come from `review`, `review_sample` or `Links.audit_sample`. Any other with
+            the columns ``a``, ``b`` and ``correct`` will do, and so will Splink's table of labels,
+            if the pairs were chosen without looking at the truth.
         many
             In place of the ``many`` of these pairs.
 
@@ -51,9 +51,10 @@ class Pairs(Candidates):
 
         Raises
         ------
+        NeedsReview
+            If the pairs cannot support an answer until more of them have been reviewed.
         ValueError
-            If there is no review and the pairs alone cannot support an answer, or if the review is
-            of other pairs.
+            If the review is of other pairs.
 
         Examples
         --------
@@ -64,12 +65,19 @@ class Pairs(Candidates):
         0.89
         """
         calibrator = self._calibrator(many)
-        answers = None if review is None else Review(*read_sheet(review, self))
+        answers = None if review is None else Reviews.of(review, self).review
         usual = describe(calibrator.usual_selection, self.scores)
         return Matches(self._with(many), calibrator.of(answers), calibrator.usual_links, usual)
 
     def review_sample(
-        self, size: int = 300, *, rng: Seed = 0, many: Side | None = None
+        self,
+        size: int = 300,
+        *,
+        done: Sheets | None = None,
+        path: File | None = None,
+        hide: Sequence[Hashable] = (),
+        rng: Seed = 0,
+        many: Side | None = None,
     ) -> pd.DataFrame:
         """A sheet for clerical review, of the pairs whose answers would teach most.
 
@@ -80,6 +88,14 @@ class Pairs(Candidates):
         ----------
         size
             The number of pairs.
+        done
+            The earlier sheets, as in `calibrate`. Their answers steer the draw, and none of their
+            pairs is drawn again, whether it has an answer or not.
+        path
+            A new file to write the sheet to: .xlsx, .csv or .tsv. One that exists is never
+            replaced, and a spreadsheet will leave the ids in it as they are.
+        hide
+            Columns of the two files that the reviewer is not to see.
         rng
             Seeds the draw.
         many
@@ -91,8 +107,19 @@ class Pairs(Candidates):
             The ids in the columns ``a`` and ``b``, both records' fields side by side, and the empty
             column ``correct``. Text that a spreadsheet would run has an apostrophe before it.
         """
-        places = self._calibrator(many).most_telling(size, np.random.default_rng(rng))
-        return blank_sheet(self, places)
+        earlier = None if done is None else Reviews.of(done, self).handed_out
+        places = self._calibrator(many).most_telling(size, np.random.default_rng(rng), earlier)
+        return handed_over(blank_sheet(self, places, hide), path)
+
+    def disagreements(
+        self, review: Sheets, *, path: File | None = None, hide: Sequence[Hashable] = ()
+    ) -> pd.DataFrame:
+        """The pairs of which one reviewer said yes and another no, as a sheet for a third.
+
+        Its columns ``said_yes`` and ``said_no`` name the reviewers, or else their sheets. The
+        parameters are those of `calibrate` and `review_sample`.
+        """
+        return handed_over(Reviews.of(review, self).disagreements(hide), path)
 
     def select(self, how: Selection = "all", *, rng: Seed = 0) -> Links:
         """Choose links among the pairs that the linker did not reject.

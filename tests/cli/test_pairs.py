@@ -1,6 +1,7 @@
 """From a linker's pairs, the commands give what the library gives."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -116,6 +117,35 @@ def test_a_sheet_goes_out_and_comes_back_resorted_and_partly_blank(run):
     assert_wrote(matches.correct("education", "income").to_frame())
     run(f"errors {FILES} --review filled.csv --select single --out out.csv --plot out.png")
     assert_wrote(matches.quality(PAIRS.select("single")).to_frame())
+
+
+def test_several_sheets_and_their_disagreements(run, command):
+    sheet = PAIRS.review_sample(100).assign(correct=lambda x: x.a == x.b)
+    second = sheet[:30].assign(correct=lambda x: x.correct ^ (x.index == 7))
+    sheet.to_csv("ann.csv"), second.to_excel("bo.xlsx")
+    for review in ("--review ann.csv bo.xlsx", "--review ann.csv --review bo.xlsx"):
+        out = run(f"errors {FILES} {review} --out out.csv")
+        assert_wrote(PAIRS.calibrate([sheet, second]).quality().to_frame())
+        assert re.search(rf"disagree on 1 .*\n.*\n *{sheet.a[7]} +{sheet.b[7]} ", out)
+
+    run(f"review {FILES} --done ann.csv bo.xlsx --disagreements --fields region --out third.csv")
+    third = pd.read_csv("third.csv")
+    assert list(third)[:6] == ["a", "b", "a_region", "b_region", "said_yes", "said_no"]
+    assert third.a.tolist() == [sheet.a[7]]
+    assert "needs the reviewers'" in command(f"review {FILES} --disagreements --out x.csv")[2]
+
+    run(f"review {FILES} --done ann.csv --size 50 --out next.csv")
+    assert pd.read_csv("next.csv").a.tolist() == PAIRS.review_sample(50, done=sheet).a.tolist()
+
+
+def test_its_own_sheet_serves_where_ids_differ_only_in_case(run):
+    cased = {x: f"{'aA'[x % 2]}{x // 2}" for x in A.index}
+    A.rename(index=cased).to_csv("a.csv")
+    IDS.assign(id_a=IDS.id_a.map(cased)).to_csv("pairs.csv", index=False)
+    run(f"review {FILES} --size 100 --out sheet.csv")
+    sheet = pd.read_csv("sheet.csv")
+    sheet.assign(correct=sheet.a == "'" + sheet.b.map(cased)).to_csv("sheet.csv", index=False)
+    assert "a review of 100 pairs" in run(f"errors {FILES} --review sheet.csv")
 
 
 def test_a_sheet_of_other_records_with_the_same_ids_is_refused(command):

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import linkcorr as lc
+from linkcorr.cli.pairs_file import Stated, read_pairs
 from linkcorr.common import limits
 from linkcorr.files.linked_file import LinkedFile
-from linkcorr.files.pairs import Stated, read_pairs
 from linkcorr.files.reader import open_reader
 from linkcorr.files.workspace import Reading
 

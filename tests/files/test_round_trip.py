@@ -13,11 +13,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from linkcorr.cli.pairs_file import Stated, read_pairs
 from linkcorr.files.count_table import read_count_table
 from linkcorr.files.labels import Treatment
 from linkcorr.files.linked_file import LinkedFile
 from linkcorr.files.links import Variables, read_links
-from linkcorr.files.pairs import Stated, read_pairs
 from linkcorr.files.reader import open_reader
 from linkcorr.files.totals import Totals
 from linkcorr.files.workspace import Reading

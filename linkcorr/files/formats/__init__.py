@@ -9,7 +9,6 @@ from linkcorr.files.formats.statistical import open_sas, open_spss, open_stata
 from linkcorr.files.formats.workbook import open_workbook
 from linkcorr.files.sheet import Sheet
 from linkcorr.files.workspace import Workspace
-from linkcorr.linkage.archive import is_saved
 
 FORMATS: dict[str, Callable[[Path, Workspace], Sheet]] = {
     ".parquet": open_parquet,
@@ -33,8 +32,6 @@ def open_sheet(path: Path, workspace: Workspace) -> Sheet:
         return open_parquet(path, workspace)
     if not path.exists():
         raise ValueError(f"there is no file {path}")
-    if is_saved(path):
-        raise ValueError(f"{path} holds saved matches, which can only stand in place of the pairs")
     if ending in _NOT_TEXT and ending not in FORMATS:
         raise ValueError(f"{ending} files cannot be read; save {path} as CSV, Parquet or xlsx")
     return FORMATS.get(ending, open_delimited)(path, workspace)
