@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from linkcorr.common.checks import Array
 from linkcorr.studies.methods import BASELINE, Method
 from linkcorr.studies.plot import Q_LABEL, SCALES, plot_panels
-from linkcorr.studies.study import Formulas, Study, run_study, total_relative_rmse
+from linkcorr.studies.study import Formulas, Study, run_study
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import ESTIMATORS, THESIS_METHODS, USABLE_METHODS, Estimator
 
@@ -51,7 +51,9 @@ def compare_methods(n_sim: int = N_SIM, **parameters: Any) -> pd.DataFrame:
 
 def _measures(study: Study) -> Array:
     """The `MEASURES`, indexed [q, method, kind, measure]."""
-    relative_rmse = total_relative_rmse(study.rmse, study.rmse[:, :1]).mean(axis=-1)
+    others = study.by_method().total_relative_rmse.to_numpy()
+    relative_rmse = np.zeros(study.relative_mse.shape)  # naive's is 0
+    relative_rmse[:, 1:] = others.reshape(len(study.kinds), -1, len(study.design.q)).T
     return np.stack([study.relative_mse, relative_rmse], axis=-1)
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from linkcorr.common.checks import Array
 from linkcorr.common.r_random import RStream
+from linkcorr.studies import measures
 from linkcorr.studies.design import Design
 from linkcorr.studies.methods import Method, estimators_of
 from linkcorr.studies.outcomes import LOSSES, Histograms, Outcomes, losses
@@ -22,57 +25,85 @@ _FEW_RECORDS = 1_000_000
 """Records in all the permutations at one q, up to which they are kept for the next study."""
 
 
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """How the methods did on the tables of one `Files` at one q.
+class Score(NamedTuple):
+    """How one method did on the tables of one `Files` at one q."""
 
-    ``means`` holds the means of the `LOSSES`, indexed [method, loss, kind, table, row, column].
-    ``outcomes`` is kept so that other formulas can be scored with nothing drawn again.
+    of_cells: Array  # the means of the `LOSSES`, indexed [loss, kind, table, row, column]
+    of_tables: Array  # see `measures.of_tables`
+
+
+@dataclass(frozen=True, eq=False)
+class Linkages:
+    """What the replicates of one `Files` at one q have shown, in batches of these ``sizes``.
+
+    The ``outcomes`` serve any estimator of single cells. Those that need whole tables were run on
+    each replicate, and ``sums`` holds their losses under the number of the method.
     """
 
-    means: Array
+    sizes: Array
     outcomes: Outcomes
+    sums: Mapping[int, Array]
 
-    def rescored(self, estimators: Sequence[Estimator]) -> "Scores":
-        """With new scores for those of the estimators that look at one cell at a time."""
-        means = self.means.copy()
+    def scores(self, estimators: Sequence[Estimator]) -> list[Score]:
+        """The score of each estimator. The first is naive."""
+        scores: list[Score] = []
         for method, estimator in enumerate(estimators):
-            if estimator.needs == "cells":
-                means[method] = self.outcomes.mean_losses(estimator).reshape(means.shape[1:])
-        return Scores(means, self.outcomes)
+            ran = method in self.sums
+            sums = self.sums[method] if ran else self.outcomes.summed_losses(estimator)
+            means = measures.sample_means(sums, self.sizes)
+            if not scores:
+                naive = means
+            scores.append(Score(means[0].copy(), measures.of_tables(means, naive)))
+        return scores
+
+
+Scored = tuple[Linkages, list[Score]]
+"""The linkages are kept, so that other formulas can be scored with nothing drawn again."""
 
 
 class _Tally:
-    """What the replicates of one `Files` have shown so far."""
+    """Adds up the replicates of one `Files`."""
 
-    def __init__(self, files: Files, estimators: list[Estimator], q: float, assumed: float) -> None:
-        self.files, self.estimators, self.assumed = files, estimators, assumed
-        self.histograms = Histograms(files.tables, files.n, q)
-        self.sums = np.zeros((len(estimators), len(LOSSES), *files.tables.shape))
+    def __init__(self, experiment: "Experiment", files: Files, q: float) -> None:
+        self.files, self.assumed = files, experiment.design.assumed(q)
+        self.n_sim = 1 if experiment.exact else experiment.design.n_sim
+        self.batches, self.done = min(measures.BATCHES, self.n_sim), 0
+        self.histograms = Histograms(files.tables, files.n, q, self.batches)
+        self.estimators = experiment.estimators(files)
+        self.sums = {
+            method: np.zeros((self.batches, len(LOSSES), *files.tables.shape))
+            for method, estimator in enumerate(self.estimators)
+            if estimator.needs == "tables"
+        }
 
     def add(self, partner: Array, advance: Advance) -> None:
-        """Link the files by each of a batch of permutations."""
+        """Link the files by each of some permutations."""
         files = self.files
         for observed in swaps.linked_tables(partner, files.y, files.z, files.shape):
-            self.histograms.count(observed)
-            if any(estimator.needs == "tables" for estimator in self.estimators):
-                for kind, table in np.ndindex(files.tables.shape[:2]):
-                    self._score_tables(observed[:, kind, table], kind, table)
+            batch_of = self._batch_of(self.done + np.arange(len(observed)))
+            batches, starts = np.unique(batch_of, return_index=True)
+            for batch, part in zip(batches, np.split(observed, starts[1:]), strict=True):
+                self.histograms.count(part, batch)
+            for method, kind, table in product(self.sums, *map(range, files.tables.shape[:2])):
+                each = self._losses(method, observed[:, kind, table], files.tables[kind, table])
+                self.sums[method][batches, :, kind, table] += np.add.reduceat(each, starts)
+            self.done += len(observed)
             advance(len(observed))
 
-    def _score_tables(self, observed: Array, kind: int, table: int) -> None:
-        """Run the estimators that need whole tables on the replicates of one table."""
-        observed, truth = observed.astype(float, order="C"), self.files.tables[kind, table]
-        cells = Cells.of_tables(observed, self.assumed, ranks=self.files.ranks)
-        for method, estimator in enumerate(self.estimators):
-            if estimator.needs == "tables":
-                each = losses(estimator(cells, truth).values, observed, truth)
-                self.sums[method, :, kind, table] += [loss.sum(axis=0) for loss in each]
+    def _batch_of(self, replicates: Array) -> Array:
+        return replicates * self.batches // self.n_sim
 
-    def scores(self, replicates: int) -> Scores:
-        """The scores of all the estimators."""
-        outcomes = self.histograms.outcomes(replicates, self.assumed)
-        return Scores(self.sums / replicates, outcomes).rescored(self.estimators)
+    def _losses(self, method: int, observed: Array, truth: Array) -> Array:
+        """Of an estimator on the replicates of one table, [replicate, loss, row, column]."""
+        observed = observed.astype(float, order="C")
+        cells = Cells.of_tables(observed, self.assumed, ranks=self.files.ranks)
+        return np.stack(losses(self.estimators[method](cells, truth).values, observed, truth), 1)
+
+    def finish(self) -> Scored:
+        """What was seen, and the scores of the estimators."""
+        sizes = np.bincount(self._batch_of(np.arange(self.n_sim)))
+        linkages = Linkages(sizes, self.histograms.outcomes(self.assumed), self.sums)
+        return linkages, linkages.scores(self.estimators)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,15 +121,14 @@ class Experiment:
         window = self.design.window_at(files.n)
         return estimators_of(self.methods, window=window, published=self.published)
 
-    def run(self, q_and_seed: tuple[float, int], advance: Advance) -> list[Scores]:
-        """The scores on each of `files`."""
+    def run(self, q_and_seed: tuple[float, int], advance: Advance) -> list[Scored]:
+        """The results on each of `files`."""
         q, seed = q_and_seed
-        assumed = self.design.assumed(q)
-        tallies = [_Tally(files, self.estimators(files), q, assumed) for files in self.files]
+        tallies = [_Tally(self, files, q) for files in self.files]
         if self.exact:
             for tally in tallies:
                 tally.histograms.fill_exactly(lambda share: advance(share / len(tallies)))
-            return [tally.scores(1) for tally in tallies]
+            return [tally.finish() for tally in tallies]
 
         # Each size starts from the seed, so that no table's draws depend on the other tables.
         n_sim = self.design.n_sim
@@ -107,7 +137,7 @@ class Experiment:
                 for tally in tallies:
                     if tally.files.n == n:
                         tally.add(partner, lambda done: advance(done / n_sim / len(tallies)))
-        return [tally.scores(n_sim) for tally in tallies]
+        return [tally.finish() for tally in tallies]
 
 
 def _permutations(n: int, q: float, n_sim: int, seed: int) -> Iterable[Array]:

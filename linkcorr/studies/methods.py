@@ -1,17 +1,12 @@
 """The methods of a study: linkcorr's estimators by name, and a user's own functions."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from collections.abc import Mapping, Sequence
 
 from linkcorr.common import checks
-from linkcorr.common.checks import Array
-from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import ESTIMATORS, THESIS_METHODS, Estimator, thesis_estimators
+from linkcorr.tables.own_estimator import Function, own_estimator
 
-Method = str | Callable[[NDArray[np.float64], float], ArrayLike] | Estimator
+Method = str | Function | Estimator
 """The name of an estimator, or a function of the observed table and q that returns a table."""
 
 Methods = Mapping[str, Method] | Sequence[Method]
@@ -60,32 +55,5 @@ def estimators_of(
         elif isinstance(method, Estimator):
             estimators.append(method)
         else:
-            rule = partial(_table_by_table, label, method)
-            estimators.append(Estimator("new", "a user's function", rule))
+            estimators.append(own_estimator(label, method))
     return estimators
-
-
-def _table_by_table(label: str, function: Callable[[Array, float], ArrayLike], c: Cells) -> Array:
-    """Call a user's function on each table of a stack. It gets a copy, which it may change."""
-    estimates = np.empty(c.observed.shape)
-    for i, table in enumerate(c.observed):
-        try:
-            result = function(table.copy(), c.q)
-        except Exception as error:
-            error.add_note(f"This came from method {label!r}, {_at(table, c.q)}")
-            raise
-        values = checks.floats(f"the result of method {label!r}", result)
-        if values.shape != table.shape:
-            raise ValueError(
-                f"method {label!r} must return a table of shape {table.shape}, but returned "
-                f"{type(result).__name__} of shape {values.shape}"
-            )
-        estimates[i] = values
-    failed = np.flatnonzero(~np.isfinite(estimates).all(axis=(1, 2)))
-    if failed.size:
-        raise ValueError(f"method {label!r} returned NaN or inf {_at(c.observed[failed[0]], c.q)}")
-    return estimates
-
-
-def _at(table: Array, q: float) -> str:
-    return f"at q = {q:g} on the observed table\n{table.astype(int)}"

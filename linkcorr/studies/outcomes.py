@@ -7,6 +7,7 @@ one evaluation for each such value. Neither time nor memory then grows with the 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from linkcorr.common.checks import Array
 from linkcorr.studies.tasks import Advance
@@ -36,54 +37,64 @@ def losses(estimates: Array, observed: Array, truth: Array) -> list[Array]:
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """Values of t*, each with the number of its cell, that cell's true count, and its chance."""
+    """Values of t*, each with the true count of its cell.
+
+    ``weights`` has a column for each value, and a row for each batch and cell. It says how often
+    the cell took that value in that batch of replicates.
+    """
 
     cells: Cells
-    cell: Array
     truth: Array
-    probability: Array
+    weights: csr_array
+    shape: tuple[int, ...]  # [batch, kind, table, row, column]
 
-    def mean_losses(self, estimator: Estimator) -> Array:
-        """The means of the `LOSSES`, indexed [loss, cell]."""
+    def summed_losses(self, estimator: Estimator) -> Array:
+        """The sums of the `LOSSES`, indexed [batch, loss, kind, table, row, column]."""
         estimates = estimator(self.cells, self.truth).values
-        each = losses(estimates, self.cells.observed, self.truth)
-        return np.array([np.bincount(self.cell, self.probability * loss) for loss in each])
+        sums = self.weights @ np.column_stack(losses(estimates, self.cells.observed, self.truth))
+        return np.moveaxis(sums.reshape(*self.shape, len(LOSSES)), -1, 1)
 
 
 class Histograms:
-    """The weight of each value that each cell of the true tables can take, laid end to end."""
+    """For each batch, the weight of each value that each cell can take, laid end to end."""
 
-    def __init__(self, tables: Array, n: int, q: float) -> None:
+    def __init__(self, tables: Array, n: int, q: float, batches: int) -> None:
         _, r, s = margins(tables)
         r, s, t = (x.ravel() for x in np.broadcast_arrays(r, s, tables))
         mean = rescale(t, r * s / n, attenuation(n, q))
         reach = _REACH_SD * np.sqrt(variance(n, q, t, r, s)) + _REACH_COUNTS
         chains = Chains.of(n, swap_rate(n, q), r, s, t)
 
-        self.n = n
+        self.n, self.shape = n, (batches, *tables.shape)
         self.chains = chains.within(np.minimum(mean, t) - reach, np.maximum(mean, t) + reach)
         self.widths = self.chains.width.astype(np.intp)
         starts = self.widths.cumsum() - self.widths
         self.zero = starts - self.chains.low.astype(np.intp)  # the place of each cell's value 0
-        self.weights = np.zeros(self.widths.sum())
+        self.weights = np.zeros((batches, self.widths.sum()), dtype=np.int32)
 
-    def count(self, observed: Array) -> None:
-        """Add a batch of observed tables, whose first axis is the replicate."""
+    def count(self, observed: Array, batch: int) -> None:
+        """Add some observed tables, whose first axis is the replicate."""
         places = observed + self.zero.reshape(observed.shape[1:])
-        self.weights += np.bincount(places.ravel("K"), minlength=len(self.weights))
+        self.weights[batch] += np.bincount(places.ravel("K"), minlength=self.weights.shape[1])
 
     def fill_exactly(self, advance: Advance) -> None:
-        """Take the weights from each cell's chain (22), with no simulation."""
+        """Take the weights of a single batch from each cell's chain (22), with no simulation."""
+        chances = np.zeros(self.weights.shape)
         for members, group in self.chains.groups():
             places = self.zero[members] + group.states.astype(np.intp)
-            self.weights[places[group.inside]] = group.distribution()[group.inside]
+            chances[0, places[group.inside]] = group.distribution()[group.inside]
             advance(len(members) / len(self.zero))
+        self.weights = chances
 
-    def outcomes(self, total: int, q_assumed: float) -> Outcomes:
-        """The values that occur, where each cell's weights add up to ``total``."""
-        probability = self.weights / total
-        places = np.flatnonzero(probability > _NEGLIGIBLE)
+    def outcomes(self, q_assumed: float) -> Outcomes:
+        """The values that occur."""
+        places = np.flatnonzero(self.weights.sum(axis=0) > _NEGLIGIBLE)
         cell = np.repeat(np.arange(len(self.zero)), self.widths)[places]
         observed = (places - self.zero[cell]).astype(float)
         cells = Cells(self.n, q_assumed, observed, self.chains.r[cell], self.chains.s[cell])
-        return Outcomes(cells, cell, self.chains.count[cell], probability[places])
+
+        occurring = self.weights[:, places]
+        batch, value = np.nonzero(occurring)
+        row = batch * len(self.zero) + cell[value]
+        weights = csr_array((occurring[batch, value], (row, value)), dtype=float)
+        return Outcomes(cells, self.chains.count[cell], weights, self.shape)

@@ -14,35 +14,24 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.loops import one_thread
 from linkcorr.results.display import Displayed, Summary
+from linkcorr.studies import measures
 from linkcorr.studies.design import Design, Window
-from linkcorr.studies.engine import Experiment, Scores
+from linkcorr.studies.engine import Experiment, Scored
+from linkcorr.studies.measures import MEASURES, Measure
 from linkcorr.studies.methods import Methods, checked_methods
-from linkcorr.studies.outcomes import LOSSES, TIE
+from linkcorr.studies.outcomes import LOSSES
 from linkcorr.studies.summary import summarise
 from linkcorr.studies.tasks import run_all
-from linkcorr.tables.model import cramers_v, ratio
+from linkcorr.tables.model import cramers_v
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 Formulas = Literal["published", "corrected"]
-Measure = Literal["relative_mse", "percent_naive_better", "total_relative_rmse"]
 Floats = NDArray[np.float64]
 
-MEASURES = ("percent_naive_better", "total_relative_rmse")
-"""The two of the thesis."""
-
-
-def total_relative_rmse(rmse: Array, naive_rmse: Array) -> Array:
-    """(RMSE - naive RMSE) / naive RMSE, summed over the cells that wrong links can change.
-
-    NaN where they change none and the method does, as at q = 1 with a lower q assumed.
-    """
-    cells = (-2, -1)
-    total = np.nansum(ratio(rmse - naive_rmse, naive_rmse), axis=cells)
-    only_method_errs = (np.nansum(naive_rmse, axis=cells) == 0) & (rmse > TIE).any(axis=cells)
-    return np.where(only_method_errs, np.nan, total)
+_OF_THE_THESIS = MEASURES[1:]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,11 +46,11 @@ class Study(Displayed):
     Examples
     --------
     >>> run_study(n_tab=2, q=[0.9, 0.5], methods=["Q", "E3"], exact=True).by_method().shape
-    (8, 8)
+    (8, 11)
     """
 
     _experiment: Experiment
-    _scores: list[list[Scores]] = field(repr=False)  # for each q, for each of the files
+    _scored: list[list[Scored]] = field(repr=False)  # for each q, for each of the files
 
     @property
     def design(self) -> Design:
@@ -93,8 +82,11 @@ class Study(Displayed):
         checks.choice("formulas", formulas, get_args(Formulas))
         experiment = replace(self._experiment, published=formulas == "published")
         estimators = [experiment.estimators(files) for files in experiment.files]
-        scores = [list(map(Scores.rescored, at_q, estimators)) for at_q in self._scores]
-        return type(self)(experiment, scores)
+        scored = [
+            [(seen, seen.scores(each)) for (seen, _), each in zip(at_q, estimators, strict=True)]
+            for at_q in self._scored
+        ]
+        return type(self)(experiment, scored)
 
     @cached_property
     def tables(self) -> Floats:
@@ -109,9 +101,9 @@ class Study(Displayed):
     def _mean(self, loss: str) -> Array:
         """The mean of one of the `LOSSES` over the replicates."""
         means = np.full((len(self.design.q), len(self.methods), *self.tables.shape), np.nan)
-        for means_at_q, scores_at_q in zip(means, self._scores, strict=True):
-            for files, scores in zip(self._experiment.files, scores_at_q, strict=True):
-                means_at_q[:, *files.place] = scores.means[:, LOSSES.index(loss)]
+        for means_at_q, at_q in zip(means, self._scored, strict=True):
+            for files, (_, scores) in zip(self._experiment.files, at_q, strict=True):
+                means_at_q[:, *files.place] = [x.of_cells[LOSSES.index(loss)] for x in scores]
         return means
 
     @property
@@ -145,21 +137,33 @@ class Study(Displayed):
 
         NaN where naive makes no error and the method does, as at q = 1 with a lower q assumed.
         """
-        squares = np.nansum(self._mean("squared error"), axis=(-3, -2, -1))
-        return ratio(squares, squares[:, :1], np.where(squares < TIE**2, 1, np.nan))
+        return np.stack([terms[0, 0].mean(axis=-1) for terms in self._terms], axis=-1)
 
-    def _over_tables(self) -> tuple[Array, Array]:
-        """The mean and the sd over tables of the `MEASURES`, indexed [kind, measure, method, q]."""
-        cells = np.isfinite(self.tables).sum(axis=(-2, -1))
-        percent = ratio(np.nansum(self.naive_better, axis=(-2, -1)), cells)
-        rmse = self.rmse
-        relative = total_relative_rmse(rmse, rmse[:, :1])
-        values = np.where(cells > 0, [percent, relative], np.nan)
-        values = values[:, :, 1:]  # [measure, q, method other than naive, kind, table]
-        values = values.transpose(3, 0, 2, 1, 4)
-        by_table = pd.DataFrame(values.reshape(-1, values.shape[-1]))
-        mean, sd = by_table.mean(axis=1).to_numpy(), by_table.std(axis=1).to_numpy()
-        return mean.reshape(values.shape[:-1]), sd.reshape(values.shape[:-1])
+    @cached_property
+    def _terms(self) -> list[Array]:
+        """For each kind, what each table adds to a mean, [measure, sample, q, method, table]."""
+        tables: list[list[Array]] = [[] for _ in self.kinds]
+        for files, *at_each_q in zip(self._experiment.files, *self._scored, strict=True):
+            found = np.array([[x.of_tables for x in scores] for _, scores in at_each_q])
+            for kind, values in enumerate(found.transpose(4, 2, 3, 0, 1, 5), files.first[0]):
+                tables[kind].append(values)
+        kinds = [np.concatenate(parts, axis=-1) for parts in tables]
+        for terms in kinds:
+            terms[0] = measures.relative_terms(terms[0], naive=terms[0, :, :, :1])
+        return kinds
+
+    def _statistics(self, measure: Measure) -> pd.DataFrame:
+        """The mean over the tables, their sd, and the mean's se, by kind, method and q."""
+        drawn = {"replicates_drawn": not self.exact, "tables_drawn": self.design.tables is None}
+        index = pd.MultiIndex.from_product([self.methods[1:], self.design.q], names=["method", "q"])
+        frames = {}
+        for kind, all_terms in zip(self.kinds, self._terms, strict=True):
+            terms = all_terms[MEASURES.index(measure), :, :, 1:].swapaxes(1, 2)
+            by_table = pd.DataFrame(terms[0].reshape(-1, terms.shape[-1]), index)
+            se = measures.standard_error(terms, **drawn).ravel()
+            columns = {"mean": by_table.mean(axis=1), "sd": by_table.std(axis=1), "se": se}
+            frames[kind] = pd.DataFrame(columns)
+        return pd.concat(frames, names=["attributes"])
 
     def to_frame(self) -> pd.DataFrame:
         """The thesis's two measures, laid out as its Tables E.11 to E.14.
@@ -170,12 +174,10 @@ class Study(Displayed):
             One row for each kind of table (``attributes``), measure, method other than naive,
             and q, with the ``mean`` and ``sd`` over tables. ``sd`` is NaN for a single table.
         """
-        mean, sd = self._over_tables()
-        index = pd.MultiIndex.from_product(
-            [self.kinds, MEASURES, self.methods[1:], self.design.q],
-            names=["attributes", "measure", "method", "q"],
-        )
-        return pd.DataFrame({"mean": mean.ravel(), "sd": sd.ravel()}, index).reset_index()
+        frames = {measure: self._statistics(measure)[["mean", "sd"]] for measure in _OF_THE_THESIS}
+        both = pd.concat(frames, names=["measure"]).swaplevel(0, 1).reset_index()
+        by_kind = both.attributes.map(self.kinds.index).argsort(kind="stable")
+        return both.iloc[by_kind].reset_index(drop=True)
 
     def by_method(self) -> pd.DataFrame:
         """All three measures side by side.
@@ -184,27 +186,26 @@ class Study(Displayed):
         -------
         DataFrame
             One row for each kind of table (``attributes``), method other than naive, and q. It has
-            `relative_mse`, and the mean and sd over tables of the thesis's two measures.
+            `relative_mse`, the mean and sd over tables of the thesis's two measures, and the
+            Monte Carlo standard error of each of the three, as in ``relative_mse_se``.
         """
-        columns = {"relative_mse": self.relative_mse[:, 1:].T.ravel()}
-        mean, sd = self._over_tables()
-        for i, measure in enumerate(MEASURES):
-            columns |= {measure: mean[:, i].ravel(), f"{measure}_sd": sd[:, i].ravel()}
-        index = pd.MultiIndex.from_product(
-            [self.kinds, self.methods[1:], self.design.q], names=["attributes", "method", "q"]
-        )
-        return pd.DataFrame(columns, index).reset_index()
+        found = {measure: self._statistics(measure) for measure in MEASURES}
+        columns = {"relative_mse": found["relative_mse"]["mean"]}
+        for measure in _OF_THE_THESIS:
+            columns |= {measure: found[measure]["mean"], f"{measure}_sd": found[measure]["sd"]}
+        columns |= {f"{measure}_se": found[measure]["se"] for measure in MEASURES}
+        return pd.DataFrame(columns).reset_index()
 
-    def _by_kind(self, measure: Measure) -> dict[str, pd.DataFrame]:
+    def _by_kind(self, measure: Measure, statistic: str = "mean") -> dict[str, pd.DataFrame]:
         """A frame of one measure for each kind of table, with methods down and q across."""
-        checks.choice("measure", measure, get_args(Measure))
+        values = self._statistics(checks.choice("measure", measure, MEASURES))[statistic]
         methods = pd.Index(self.methods[1:], name="method")
         q = pd.Index(self.design.q, name="q")
-        values = self.by_method()[measure].to_numpy().reshape(len(self.kinds), len(methods), len(q))
-        return {kind: pd.DataFrame(values[i], methods, q) for i, kind in enumerate(self.kinds)}
+        tables = values.to_numpy().reshape(len(self.kinds), len(methods), len(q))
+        return {kind: pd.DataFrame(tables[i], methods, q) for i, kind in enumerate(self.kinds)}
 
     def summary(self, measure: Measure = "relative_mse") -> Summary:
-        """The design in words, and one measure of each method at each q.
+        """The design in words, and one measure of each method at each q, with its standard error.
 
         Parameters
         ----------
@@ -216,7 +217,9 @@ class Study(Displayed):
         str
             Text, which a notebook shows with tables.
         """
-        return summarise(self._experiment, measure, self._by_kind(measure))
+        return summarise(
+            self._experiment, measure, self._by_kind(measure), self._by_kind(measure, "se")
+        )
 
     def plot(
         self,

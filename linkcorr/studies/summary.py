@@ -17,17 +17,34 @@ _MEANINGS = {
 }
 
 
-def summarise(experiment: Experiment, measure: str, by_kind: Mapping[str, pd.DataFrame]) -> Summary:
+def summarise(
+    experiment: Experiment,
+    measure: str,
+    values: Mapping[str, pd.DataFrame],
+    errors: Mapping[str, pd.DataFrame],
+) -> Summary:
     """The design, a table of the measure for each kind of table, and what a reader should know."""
     if experiment.exact:
         title = "Simulation study, with exact distributions"
     else:
         title = f"Simulation study, {_counted(experiment.design.n_sim, 'replicate')} at each q"
     parts: list[str | Table] = [_MEANINGS[measure]]
-    for number, (kind, frame) in enumerate(by_kind.items()):
-        parts.append(f"{printable(kind)}: {_described(experiment.files, number)}")
-        parts.append(Table(frame, "{:.3f}"))
+    if drawn := " and ".join(_drawn(experiment)):
+        parts.append(f"In brackets, the Monte Carlo standard error from drawing {drawn}.")
+    for number, kind in enumerate(values):
+        text = values[kind].map("{:.3f}".format)
+        if drawn:
+            text += errors[kind].map(" ({:.3f})".format)
+        parts += [f"{printable(kind)}: {_described(experiment.files, number)}", Table(text)]
     return Summary.of(title, *parts, *_remarks(experiment))
+
+
+def _drawn(experiment: Experiment) -> Iterator[str]:
+    """What the standard errors cover."""
+    if not experiment.exact:
+        yield "the linkages"
+    if experiment.design.tables is None and experiment.design.n_tab > 1:
+        yield "the true tables"
 
 
 def _described(all_files: Iterable[Files], kind: int) -> str:
@@ -41,6 +58,8 @@ def _described(all_files: Iterable[Files], kind: int) -> str:
 
 def _remarks(experiment: Experiment) -> Iterator[str]:
     design = experiment.design
+    if design.tables is None and design.n_tab == 1:
+        yield "Another seed draws other true tables. To see how much that matters, raise n_tab."
     if design.q_assumed is not None:
         told = ", ".join(f"{design.assumed(q):g} for {q:g}" for q in design.q)
         yield f"The methods are told another q than the true one: {told}."

@@ -16,7 +16,9 @@ MISSED_LINKS = "True matches that are not among the links were not recovered."
 def account_of(fit: BlockFit, level: float) -> Account:
     """Of the total of some blocks."""
     settings, kappa = fit.settings, fit.accuracies[0].kappa
-    estimator = f"by its {settings.method} estimator"
+    estimator = f"by its {settings.name} estimator"
+    if callable(settings.method):
+        estimator = f"by the analyst's own estimator, {settings.name}"
     if fit.used_order:
         estimator += " for ordered categories"
     if settings.rake:

@@ -10,6 +10,7 @@ from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Q as Q
 from linkcorr.tables.fitting import Settings, fit_blocks
 from linkcorr.tables.labelled import Labels, Stack, stack
+from linkcorr.tables.own_estimator import Function
 from linkcorr.tables.result import correction_of
 
 Counts: TypeAlias = pd.DataFrame | ArrayLike
@@ -20,7 +21,7 @@ def correct(
     table: Counts | ByBlock | Stack,
     q: Q,
     *,
-    method: str = "adaptive",
+    method: str | Function = "adaptive",
     ordered: bool | None = None,
     rake: bool = False,
     drop: Labels = (),
@@ -43,12 +44,13 @@ def correct(
     q
         The probability of a correct link or an `Audit` of it; for blocks, also a mapping of these.
     method
-        "adaptive", or the name of a thesis estimator such as "Qinv" or "E3".
+        "adaptive", the name of a thesis estimator such as "Qinv" or "E3", or your own
+        ``f(table, q)``, which gets each block as an array of floats and returns its estimate.
     ordered
         Whether the categories have an order on both axes, which "adaptive" can use. By default,
         whether both are ordered pandas categories.
     rake
-        Scale a thesis estimate to the observed margins, which "adaptive" has already.
+        Scale the estimate to the observed margins, which "adaptive" has already.
     drop, keep
         Labels of lines to leave out, such as totals; and of categories that only look like totals.
 

@@ -11,9 +11,10 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.tables import raking
 from linkcorr.tables.accuracy import Accuracy, Q, accuracies_of_blocks, effective
-from linkcorr.tables.estimators import ESTIMATORS, ROUNDING, USABLE_METHODS
+from linkcorr.tables.estimators import ESTIMATORS, ROUNDING, USABLE_METHODS, Estimator
 from linkcorr.tables.labelled import Stack
 from linkcorr.tables.multiway import is_multiway, multiway
+from linkcorr.tables.own_estimator import Function, own_estimator
 from linkcorr.tables.uncertainty import Evidence
 
 _LEAST_Q = 0.01
@@ -23,17 +24,33 @@ _LEAST_Q = 0.01
 class Settings:
     """The options of `correct`."""
 
-    method: str
+    method: str | Function
     ordered: bool | None = None
     rake: bool = False
 
     def __post_init__(self) -> None:
+        checks.flag("rake", self.rake)
+        if callable(self.method):
+            return
         if self.method in list(ESTIMATORS) and ESTIMATORS[self.method].oracle:
             raise ValueError(
                 f"method {self.method!r} needs the true table, so only run_study can use it"
             )
         checks.choice("method", self.method, USABLE_METHODS)
-        checks.flag("rake", self.rake)
+
+    @property
+    def name(self) -> str:
+        """The method, for a reader."""
+        if callable(self.method):
+            return getattr(self.method, "__name__", type(self.method).__name__)
+        return self.method
+
+    @property
+    def estimator(self) -> Estimator:
+        """The method, to be run."""
+        if callable(self.method):
+            return own_estimator(self.name, self.method)
+        return ESTIMATORS[self.method]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +114,7 @@ def _fit(
     blocks: Stack, accuracies: tuple[Accuracy, ...], settings: Settings, *, shared: bool
 ) -> BlockFit:
     evidence = _evidence(blocks, accuracies, shared=shared)
-    estimator = ESTIMATORS[settings.method]
+    estimator = settings.estimator
     cells = replace(evidence.cells, ranks=blocks.ranks(settings.ordered))
     used_order = estimator.uses_order and cells.ranks is not None
 

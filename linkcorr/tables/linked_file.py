@@ -14,6 +14,7 @@ from linkcorr.results.survey import Design
 from linkcorr.tables.accuracy import Q
 from linkcorr.tables.crosstab import Missing, Names, Variable, crosstab, left_out_note
 from linkcorr.tables.fitting import Settings, fit_blocks
+from linkcorr.tables.own_estimator import Function
 from linkcorr.tables.result import correction_of
 from linkcorr.tables.weighted import WeightedLinks, correct_weighted
 
@@ -29,7 +30,7 @@ def correct_links(
     strata: Hashable | None = None,
     clusters: Hashable | None = None,
     missing: Missing = "category",
-    method: str = "adaptive",
+    method: str | Function = "adaptive",
     ordered: bool | None = None,
     rake: bool = False,
 ) -> Correction:

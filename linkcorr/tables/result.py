@@ -34,7 +34,7 @@ def correction_of(whole: BlockFit, places: Array | None = None) -> Correction:
         intervals=fit.evidence,
         n=round(stack.counts.sum()),
         q=fit.q,
-        method=fit.settings.method,
+        method=fit.settings.name,
         describes="the true table of the linked records",
         remarks=_remarks(fit),
         caveat="The limits and se allow for the method's bias. Missed links are not repaired.",
@@ -80,7 +80,8 @@ def _remarks(fit: BlockFit) -> list[str]:
     if (clipped := np.any(fit.clipped, axis=0)).any():
         lines.append(f"Clipped at 0: {_listed(fit, clipped)}.")
     if (negative := fit.estimates.sum(axis=0) < -ROUNDING).any():
-        lines.append(f"Negative, as the thesis defines this method: {_listed(fit, negative)}.")
+        source = "your function" if callable(fit.settings.method) else "the thesis"
+        lines.append(f"Negative, as {source} defines this method: {_listed(fit, negative)}.")
     return lines
 
 

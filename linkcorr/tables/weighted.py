@@ -83,7 +83,7 @@ def correct_weighted(links: WeightedLinks, labels: Stack, q: Q, settings: Settin
     """Correct the weighted table. It is shrunk as a table of its effective counts would be."""
     if settings.method not in _METHODS:
         raise ValueError(
-            f"method {settings.method!r} is for counts; with a survey design choose "
+            f"method {settings.name!r} is for counts; with a survey design choose "
             f"{' or '.join(map(repr, _METHODS))}"
         )
     blocks, rows, cols = links.shape

@@ -31,11 +31,13 @@ def test_by_method_holds_what_the_arrays_and_the_thesiss_layout_hold(study):
 
 @pytest.mark.parametrize("measure", MEASURES)
 def test_the_summary_and_the_figure_give_the_measure_of_each_kind(study, measure):
-    values = study.by_method().set_index(["attributes", "method", "q"]).sort_index()[measure]
+    frame = study.by_method().set_index(["attributes", "method", "q"]).sort_index()
+    values, errors = frame[measure], frame[f"{measure}_se"]
     rows = [x.split() for x in study.summary(measure).splitlines() if x.startswith("E3 ")]
     for kind, row, axes in zip(study.kinds, rows, study.plot(measure).axes, strict=True):
         expected = values[kind, "E3"]
-        assert row[1:] == [f"{expected[q]:.3f}" for q in study.design.q]
+        assert row[1::2] == [f"{expected[q]:.3f}" for q in study.design.q]
+        assert row[2::2] == [f"({errors[kind, 'E3', q]:.3f})" for q in study.design.q]
         np.testing.assert_array_equal(curves(axes)["E3"], expected.reset_index())
         low, high = axes.get_ylim()
         assert low < values[kind].min() < values[kind].max() < high
