@@ -34,6 +34,7 @@ from .neighbours.estimation import estimate_errors as estimate_errors
 from .neighbours.estimators import blakely_salmond as blakely_salmond
 from .neighbours.estimators import fellegi_sunter as fellegi_sunter
 from .neighbours.estimators import neighbour_model as neighbour_model
+from .reproduction.sweep import run_sweep as run_sweep
 from .results.correction import Correction as Correction
 from .results.estimate import Estimate as Estimate
 from .studies.neighbour_study import run_neighbour_study as run_neighbour_study

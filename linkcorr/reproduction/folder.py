@@ -31,7 +31,7 @@ def own_files(out: Path, wanted: Iterable[str]) -> set[str]:
     for name in wanted:
         if name not in ours and os.path.lexists(out / name):
             raise ValueError(
-                f"{out / name} was not written by linkcorr; move it, or choose another --out"
+                f"{out / name} was not written by linkcorr; move it, or choose another folder"
             )
         ours.add(name)
     return ours

@@ -16,14 +16,9 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
 
 from linkcorr.reproduction.document import PROGRESS_BAR, Executed
+from linkcorr.reproduction.parameters import ONE_THREAD
 
-_ENVIRONMENT = {
-    # The notebooks share the cores; threads within each would only get in one another's way.
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-}
+_ENVIRONMENT = ONE_THREAD | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
 
 _LONGEST_SOCKET_PATH = 90
 

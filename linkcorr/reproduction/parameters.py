@@ -6,6 +6,9 @@ from typing import Any
 R_REPO = "LINKCORR_R_REPO"
 """The variable that names the user's copy of the thesis's R code, if no parameter does."""
 
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+"""For processes that share the cores. Threads within each would only get in one another's way."""
+
 
 def literal(value: object) -> Any:
     """The Python literal that a text spells. Any other text, and any other value, stays as it is.

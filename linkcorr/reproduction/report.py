@@ -5,20 +5,18 @@
 
 import re
 from collections.abc import Sequence
-from io import BytesIO
 from pathlib import Path
 from typing import Protocol
 
-import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import publish_display_data
 from matplotlib.figure import Figure
 
 from linkcorr.common.output import write_all
+from linkcorr.common.plot_style import as_png
 
 _WORD = re.compile(r"[a-z]{2}")
 _PIXELS_PER_INCH_SHOWN = 100
-_QUICK_PNG = {"compress_level": 3}
 
 
 def markdown(table: pd.DataFrame, form: str = "{:.2f}") -> str:
@@ -106,17 +104,13 @@ class Report:
         """
         if number and not self.compare:
             name = "_".join(re.findall(r"\w+", caption.lower()))
-        image, file = BytesIO(), f"figures/{name}.png"
-        figure.savefig(image, format="png", metadata={"Software": None}, pil_kwargs=_QUICK_PNG)
-        plt.close(figure)
-        self._save(file, image.getvalue())
+        image, file = as_png(figure), f"figures/{name}.png"
+        self._save(file, image)
 
         caption = self._numbered(number, caption)
         size = {"width": int(_PIXELS_PER_INCH_SHOWN * figure.get_figwidth())}
         noted = {"figure": file, "caption": caption}
-        publish_display_data(
-            {"image/png": image.getvalue()}, {"image/png": size, "linkcorr": noted}
-        )
+        publish_display_data({"image/png": image}, {"image/png": size, "linkcorr": noted})
         self.text(f"*{caption}*")
 
     def csv(self, name: str, table: pd.DataFrame, *, numbers: Sequence[str] = ()) -> None:

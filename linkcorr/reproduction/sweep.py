@@ -1,189 +1,136 @@
-"""Running a grid of designs on all cores into one folder, which keeps whatever has finished."""
+"""Running a study at every design of a grid, on all cores, into one folder."""
 
-import hashlib
-import io
-import json
-import multiprocessing
 import os
-import signal
 import sys
-import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor, wait
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import matplotlib.pyplot as plt
 import pandas as pd
 from tqdm import tqdm
 
-from linkcorr import __version__
-from linkcorr.reproduction import folder
-from linkcorr.reproduction.sweep_figure import plot_sweep
+from linkcorr.common.loops import progress_stream
+from linkcorr.common.text import printable
+from linkcorr.reproduction import folder, sweep_workers
+from linkcorr.reproduction.sweep_folder import CSV, FIGURE, Results
 from linkcorr.reproduction.sweep_grid import Grid
-from linkcorr.reproduction.sweep_studies import SWEEPABLE
+from linkcorr.results.display import Displayed, Summary
 
-CSV, FIGURE, RECORD = "sweep.csv", "sweep.png", "sweep.json"
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _SECONDS_BETWEEN_SAVES = 1.0
 _BAR = "sweep: {n}/{total} designs |{bar:20}| {elapsed} so far, {remaining} to go"
 
 
-def run_sweep(grid: Grid, out: Path | None = None) -> Path:
-    """Run the designs that ``out`` does not hold yet, draw the figure, and return the folder."""
-    results = _Results(grid, out.expanduser() if out else folder.new_folder())
-    try:
-        _run_missing(results)
-        figure = plot_sweep(grid, pd.read_csv(io.StringIO(results.csv())))
-        image = io.BytesIO()
-        figure.savefig(image, format="png")
-        plt.close(figure)
-        folder.publish(results.out, {FIGURE: image.getvalue()})
-    except BaseException:
-        if results.rows:
-            print(
-                f"{len(results.rows)} of {len(grid.points)} designs are kept in "
-                f"{results.out / CSV}. The same command with --out {results.out} runs the rest.",
-                file=sys.stderr,
-            )
-        raise
-    return results.out
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Displayed):
+    """The result of `run_sweep`. Its files are in `folder`."""
+
+    folder: Path
+    _grid: Grid
+    _frame: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rows of sweep.csv: each design's number, its parameters and its results."""
+        return self._frame.copy()
+
+    def plot(self) -> "Figure":
+        """Each method's error against the first swept parameter, as in sweep.png."""
+        from linkcorr.reproduction.sweep_figure import plot_sweep  # loads matplotlib
+
+        return plot_sweep(self._grid, self._frame)
+
+    def summary(self) -> Summary:
+        """What was swept, and where the results are."""
+        return Summary.of(
+            f"Sweep of {self._grid.name} over {', '.join(self._grid.swept)}",
+            printable(f"The results are {self.folder / CSV} and {self.folder / FIGURE}"),
+        )
 
 
-class _Results:
-    """The finished designs of a sweep, as lines of its CSV file.
+def run_sweep(
+    swept: Mapping[str, Iterable[object]],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    study: str = "thesis_study",
+    progress: bool = True,
+    **fixed: Any,
+) -> Sweep:
+    """Run a study at every combination of the values of some parameters, with all cores.
 
-    The record beside that file says which sweep it is and holds its checksum, so that a sweep is
-    continued only from its own, unchanged results.
+    Parameters
+    ----------
+    swept
+        The values of each parameter that varies, as in ``{"n": [100, 300], "n_cat1": [3, 5]}``.
+    out
+        The folder of the results; by default a new one under runs/. What it holds already is not
+        run again, so a sweep can be resumed, or extended with more values, methods and tables.
+    study
+        "thesis_study", which is `run_study`, "adaptive" or "neighbour_model".
+    progress
+        Show a progress bar.
+    **fixed
+        The study's other parameters. ``methods`` and ``tables`` may be your own, as in `run_study`.
+
+    Returns
+    -------
+    Sweep
+        The results, as a frame and as a figure.
     """
+    return complete(Grid.of(study, swept, fixed), out, progress=progress)
 
-    def __init__(self, grid: Grid, out: Path) -> None:
-        self.grid, self.out = grid, out
-        self.header = ""
-        self.rows: dict[int, list[str]] = {}
-        folder.own_files(out, [CSV, FIGURE, RECORD])
-        if (out / CSV).exists():
-            self._load()
 
-    def _record(self, csv: bytes) -> dict[str, str]:
-        return {
-            "linkcorr": __version__,
-            "study": self.grid.name,
-            "swept": repr(dict(self.grid.swept)),
-            "fixed": repr(dict(sorted(self.grid.fixed.items()))),
-            "sha256": hashlib.sha256(csv).hexdigest(),
-        }
+def complete(grid: Grid, out: str | os.PathLike[str] | None, *, progress: bool = True) -> Sweep:
+    """Run what ``out`` does not hold yet, and draw the figure."""
+    from linkcorr.common.plot_style import as_png  # loads matplotlib
 
-    def _load(self) -> None:
-        csv = (self.out / CSV).read_bytes()
-        remedy = "to keep those results, choose another --out"
+    results = Results(grid, Path(out).expanduser() if out else folder.new_folder())
+    with sweep_workers.pool(len(grid.points)) as pool:
+        for future, number in sweep_workers.submit(pool, grid, results.to_confirm()).items():
+            results.confirm(number, sweep_workers.result(future, grid.describe(number)))
         try:
-            saved = dict(json.loads((self.out / RECORD).read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
-            raise ValueError(f"{self.out / RECORD} is missing or damaged; {remedy}") from None
-        for key, value in self._record(csv).items():
-            if saved.get(key) == value:
-                continue
-            if key == "sha256":
-                raise ValueError(f"{self.out / CSV} has changed since it was written; {remedy}")
-            raise ValueError(f"{self.out} holds another sweep ({key}: {saved.get(key)}); {remedy}")
-        self.add(csv.decode())
+            _run_missing(pool, results, progress)
+        except BaseException:
+            if kept := len(grid.points) - len(results.missing()):
+                print(
+                    f"{kept} of {len(grid.points)} designs are kept in {results.out / CSV}. "
+                    f"The same sweep into {results.out} runs the rest.",
+                    file=sys.stderr,
+                )
+            raise
+    results.save()
 
-    def add(self, csv: str) -> None:
-        """Take in the designs of a CSV text, whose first column is the design's number."""
-        self.header, *lines = csv.splitlines(keepends=True)
-        for line in lines:
-            self.rows.setdefault(int(line.partition(",")[0]), []).append(line)
-
-    def csv(self) -> str:
-        """All the designs, in the order of the grid."""
-        return self.header + "".join("".join(self.rows[number]) for number in sorted(self.rows))
-
-    def save(self) -> None:
-        """Replace the CSV file and its record, both or neither."""
-        csv = self.csv().encode()
-        record = json.dumps(self._record(csv), indent=2) + "\n"
-        folder.publish(self.out, {CSV: csv, RECORD: record.encode()})
+    sweep = Sweep(results.out, grid, results.to_frame())
+    folder.publish(results.out, {FIGURE: as_png(sweep.plot())})
+    return sweep
 
 
-def _run_missing(results: _Results) -> None:
+def _run_missing(pool: Executor, results: Results, progress: bool) -> None:
     grid = results.grid
-    missing = [number for number in grid.points if number not in results.rows]
-    if not missing:
-        return
-    bar = tqdm(total=len(grid.points), initial=len(results.rows), bar_format=_BAR, ascii=" #")
-    with bar, _workers(len(missing)) as pool:
-        running = _submit(pool, grid, missing)
+    running = sweep_workers.submit(pool, grid, results.missing())
+    with tqdm(
+        total=len(grid.points),
+        initial=len(grid.points) - len(running),
+        bar_format=_BAR,
+        ascii=" #",
+        disable=not (progress and running),
+        file=progress_stream(),
+    ) as bar:
         patience = _SECONDS_BETWEEN_SAVES
         while running:
             try:
                 wait(running, timeout=patience)
             finally:  # also on Ctrl-C
-                start = time.perf_counter()
-                _keep_finished(running, results)
-                bar.update(len(results.rows) - bar.n)
+                start, done = time.perf_counter(), [x for x in running if x.done()]
+                if succeeded := [x.result() for x in done if x.exception() is None]:
+                    results.add(succeeded)
+                    results.save()
+            for future in done:  # a failure is raised only now, when the others are saved
+                sweep_workers.result(future, grid.describe(running.pop(future)))
+            bar.update(len(done))
             # However long the file grows, saving takes a tenth of the time at most.
             patience = max(_SECONDS_BETWEEN_SAVES, 10 * (time.perf_counter() - start))
-
-
-def _submit(pool: Executor, grid: Grid, numbers: list[int]) -> dict[Future[str], int]:
-    """Hand out the designs. The workers start now, and inherit that Ctrl-C is ignored."""
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        return {pool.submit(_run_design, grid.name, i, grid.parameters(i)): i for i in numbers}
-    finally:
-        signal.signal(signal.SIGINT, handler)
-
-
-def _keep_finished(running: dict[Future[str], int], results: _Results) -> None:
-    """Save the designs that have finished, and only then report one that has failed."""
-    done = [future for future in running if future.done()]
-    succeeded = [future for future in done if future.exception() is None]
-    for future in succeeded:
-        results.add(future.result())
-    if succeeded:
-        results.save()
-    for future in done:
-        design = results.grid.describe(running.pop(future))
-        try:
-            future.result()
-        except (BrokenExecutor, MemoryError):
-            raise ValueError("a worker was stopped, perhaps for lack of memory") from None
-        except ValueError as error:
-            raise ValueError(f"at {design}: {error}") from None
-
-
-def _run_design(study: str, number: int, parameters: dict[str, object]) -> str:
-    frame = SWEEPABLE[study].run(**parameters)
-    frame.insert(0, "design", number)
-    return frame.to_csv(index=False, lineterminator="\n")
-
-
-@contextmanager
-def _workers(designs: int) -> Iterator[Executor]:
-    """A process for each core. They end with the block, without finishing what they are at."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    others = set(multiprocessing.active_children())
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(min(cores, designs), context, _start_worker) as pool:
-        try:
-            yield pool
-        except BaseException:
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.terminate()
-            raise
-
-
-def _start_worker() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
-
-    def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a stopped worker would leak
-    threading.Thread(target=end_with_parent, daemon=True).start()

@@ -1,15 +1,19 @@
 """The one figure of a sweep."""
 
-import numpy as np
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from linkcorr.common import checks
+from linkcorr.common.plot_text import short_labels
 from linkcorr.reproduction.sweep_grid import Grid
 from linkcorr.studies.plot import plot_panels
 
-_MOST_ROWS, _MOST_TICKS = 4, 8
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TICK = 4, 4, 16
 
 
 def plot_sweep(grid: Grid, results: pd.DataFrame) -> Figure:
@@ -19,41 +23,49 @@ def plot_sweep(grid: Grid, results: pd.DataFrame) -> Figure:
     """
     layout = grid.study.layout
     across, *others = grid.swept
-    ticks = list(grid.swept[across])
-    numeric = all(checks.is_number(value) for value in ticks)
-    place = {
-        number: point[across] if numeric else ticks.index(point[across])
-        for number, point in grid.points.items()
-    }
-    results = results.assign(place=results.design.map(place))
-
     if across == layout.set_by:
-        rows = {"": results}
+        values: Sequence[Any] = sorted(results[layout.within].unique())
+        rows = {"": results.assign(place=results[layout.within])}
     else:
+        values = grid.swept[across]
+        place = {
+            number: point[across] if _are_numbers(values) else values.index(point[across])
+            for number, point in grid.points.items()
+        }
+        results = results.assign(place=results.design.map(place))
         by_value = dict(list(results.groupby(layout.within, sort=False)))
-        rows = {f", {layout.within} = {x:g}": by_value[x] for x in _spread(list(by_value))}
+        rows = {f"{layout.within} = {x:.10g}, ": by_value[x] for x in _spread(list(by_value))}
+
     panels = {}
-    for suffix, row in rows.items():
+    for prefix, row in rows.items():
         for title, part in row.groupby(layout.panel, sort=False):
             curves = part.pivot_table(layout.value, "place", layout.line, dropna=False)
-            panels[f"{title}{suffix}"] = curves[part[layout.line].unique()]
+            panels[f"{prefix}{title}"] = curves[part[layout.line].unique()]
 
-    averaged = [name for name in others if name != layout.set_by]
-    figure = plot_panels(
-        panels, across, layout.scale, columns=len(panels) // len(rows), share=layout.one_scale
+    averaged = ", ".join(name for name in others if name != layout.set_by)
+    return plot_panels(
+        panels,
+        layout.value,
+        x_label=f"{across} (means over {averaged})" if averaged else across,
+        columns=min(len(panels) // len(rows), _MOST_COLUMNS),
+        share=layout.one_scale,
+        mark_x=partial(_mark, values),
     )
-    if averaged:
-        figure.suptitle(f"Means over the values of {', '.join(averaged)}", fontsize=10)
-    for axes in figure.axes:
-        if not numeric:
-            axes.set_xticks(range(len(ticks)), [str(value) for value in ticks])
-        elif len(ticks) <= _MOST_TICKS:
-            values = np.array(ticks, dtype=float)
-            if values.max() >= 10 * values.min() > 0:
-                axes.set_xscale("log")
-                axes.xaxis.set_minor_locator(NullLocator())
-            axes.set_xticks(values, [f"{value:,}" for value in ticks])
-    return figure
+
+
+def _are_numbers(values: Sequence[object]) -> bool:
+    return all(map(checks.is_number, values))
+
+
+def _mark(values: Sequence[Any], axes: Axes) -> None:
+    """A tick at each swept value, on a logarithmic scale if they span a factor of ten."""
+    if not _are_numbers(values):
+        axes.set_xticks(range(len(values)), short_labels(values, _LONGEST_TICK))
+        axes.set_xlim(-0.5, len(values) - 0.5)
+        return
+    if max(values) >= 10 * min(values) > 0:
+        axes.set_xscale("log")
+    axes.set_xticks(values, [f"{value:,.10g}" for value in values])
 
 
 def _spread(values: list[float]) -> list[float]:

@@ -1,7 +1,8 @@
 """The studies that can be swept: how to check one design of each, and how to run it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, fields
+from itertools import product
 from typing import Any, get_args
 
 import pandas as pd
@@ -10,9 +11,16 @@ from linkcorr.common import checks
 from linkcorr.studies import adaptive_study
 from linkcorr.studies.design import Design
 from linkcorr.studies.methods import Methods, checked_methods
-from linkcorr.studies.neighbour_study import NeighbourDesign, run_neighbour_study
-from linkcorr.studies.plot import SCALES, Scale
+from linkcorr.studies.neighbour_study import (
+    ESTIMATORS,
+    MEASURES,
+    NeighbourDesign,
+    run_neighbour_study,
+)
 from linkcorr.studies.study import Formulas, run_study
+
+Curves = list[tuple[Hashable, Hashable]]
+"""The labels of each panel and line in the results of one design, in their order."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,6 @@ class Layout:
     """
 
     value: str
-    scale: Scale
     line: str
     panel: str
     within: str
@@ -34,31 +41,35 @@ class Layout:
 
 @dataclass(frozen=True)
 class Sweepable:
-    """A study. ``check`` and ``run`` take the same parameters; ``run`` gives a tidy frame."""
+    """A study. ``check`` and ``run`` take its ``defaults``, or other values for them.
 
-    parameters: tuple[str, ...]
-    check: Callable[..., object]
+    ``run`` gives a tidy frame. A user cannot change what is ``preset``.
+    """
+
+    defaults: Mapping[str, object]
+    check: Callable[..., Curves]
     run: Callable[..., pd.DataFrame]
     layout: Layout
-    defaults: Mapping[str, object] = field(default_factory=dict)
+    preset: tuple[str, ...] = ()
+
+    @property
+    def parameters(self) -> list[str]:
+        """Those that a user can set."""
+        return [name for name in self.defaults if name not in self.preset]
 
 
-def _check_tables(
-    methods: Methods | None = None,
-    formulas: Formulas = "published",
-    exact: bool = False,
-    **design: Any,
-) -> None:
-    Design(**design)
-    if len(checked_methods(methods, exact=exact)) == 1:
+def _check_tables(methods: Methods, formulas: Formulas, exact: bool, **design: Any) -> Curves:
+    _naive, *labels = checked_methods(methods, exact=exact)
+    if not labels:
         raise ValueError("methods must name one that is not naive")
     checks.choice("formulas", formulas, get_args(Formulas))
+    return list(product(Design(**design).kinds, labels))
 
 
 def _run_tables(**parameters: Any) -> pd.DataFrame:
     study = run_study(**parameters, progress=False)
     design, results = study.design, study.by_method()
-    columns = {
+    columns: dict[str, object] = {
         "n": design.n,
         "n_tab": design.n_tab,
         "n_sim": design.n_sim,
@@ -71,7 +82,14 @@ def _run_tables(**parameters: Any) -> pd.DataFrame:
         "replicate_seed": results.q.map(dict(design.runs)),
         "q_assumed": results.q.map(design.assumed),
     }
+    if design.tables is not None:
+        columns |= dict.fromkeys(["n", "n_tab", "n_cat1", "n_cat2"])
     return pd.DataFrame(columns).join(results)
+
+
+def _check_neighbours(**parameters: Any) -> Curves:
+    NeighbourDesign(**parameters)
+    return list(product(MEASURES, ESTIMATORS))
 
 
 def _run_neighbours(**parameters: Any) -> pd.DataFrame:
@@ -81,10 +99,13 @@ def _run_neighbours(**parameters: Any) -> pd.DataFrame:
     return pd.DataFrame(columns, index=results.index).join(results)
 
 
-_OF_DESIGN = tuple(x.name for x in fields(Design) if x.name != "tables")
+_OF_TABLES = {x.name: x.default for x in fields(Design)} | {
+    "formulas": "published",
+    "exact": False,
+    "methods": checked_methods(None, exact=False),
+}
 _TABLES = Layout(
     value="relative_mse",
-    scale=SCALES["relative_mse"],
     line="method",
     panel="attributes",
     within="q",
@@ -93,7 +114,6 @@ _TABLES = Layout(
 )
 _NEIGHBOURS = Layout(
     value="mse",
-    scale=Scale("mean squared error", log=True),
     line="estimator",
     panel="measure",
     within="scenario",
@@ -102,19 +122,17 @@ _NEIGHBOURS = Layout(
 )
 
 SWEEPABLE = {
-    "thesis_study": Sweepable(
-        (*_OF_DESIGN, "formulas", "exact", "methods"), _check_tables, _run_tables, _TABLES
-    ),
+    "thesis_study": Sweepable(_OF_TABLES, _check_tables, _run_tables, _TABLES),
     "adaptive": Sweepable(
-        (*_OF_DESIGN, "formulas"),
+        _OF_TABLES | {"methods": adaptive_study.METHODS, "n_sim": adaptive_study.N_SIM},
         _check_tables,
         _run_tables,
         _TABLES,
-        {"methods": adaptive_study.METHODS, "n_sim": adaptive_study.N_SIM},
+        preset=("methods", "exact"),
     ),
     "neighbour_model": Sweepable(
-        tuple(x.name for x in fields(NeighbourDesign)),
-        NeighbourDesign,
+        {x.name: x.default for x in fields(NeighbourDesign)},
+        _check_neighbours,
         _run_neighbours,
         _NEIGHBOURS,
     ),

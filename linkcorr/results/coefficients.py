@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 INTERCEPT = "Intercept"
 
-_LONGEST_LABEL, _LONGEST_TITLE = 40, 80
+_LONGEST_LABEL, _LONGEST_TITLE = 40, 240
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -49,32 +49,27 @@ class Coefficients(Figures):
 
     def plot(self, level: float = 0.95, *, ax: "Axes | None" = None) -> "Figure":
         """Draw each term with its interval, beside its uncorrected value. Returns the figure."""
-        from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
-
         from linkcorr.common import plot_style as style
+        from linkcorr.common import plot_text
 
         frame = self._shown(level)
         if len(frame) > 1:
             frame = frame[frame["term"] != INTERCEPT]
         place = np.arange(len(frame))
-        with style.panels(style.one(ax), 6, 1.6 + 0.3 * len(frame)) as (figure, axes):
+        terms = plot_text.short_labels(frame["term"], _LONGEST_LABEL)
+        size = 5 + plot_text.largest(terms, style.SMALL)[0], 1.4 + 0.3 * len(frame)
+        with style.panels(style.one(ax), *size) as (figure, axes):
             axes.axvline(0 if self.ratio is None else 1, color=style.GREY, linewidth=0.8)
             axes.hlines(place, frame["low"], frame["high"], color=style.BLUE)
             label = f"corrected, with {100 * level:g}% interval"
-            axes.plot(frame["estimate"], place, "o", color=style.BLUE, label=label)
-            axes.plot(frame["observed"], place + 0.2, "x", color=style.RED, label="the usual links")
-            axes.set_yticks(place, [for_figure(term, _LONGEST_LABEL) for term in frame["term"]])
+            dots = axes.plot(frame["estimate"], place, "o", color=style.BLUE, label=label)
+            label = "the usual links"
+            dots += axes.plot(frame["observed"], place + 0.2, "x", color=style.RED, label=label)
+            axes.set_yticks(place, terms, fontsize=style.SMALL)
             axes.set(xlabel=self.ratio or "coefficient", ylim=(len(frame) - 0.5, -0.5))
-            if self.ratio is not None:
-                axes.set_xscale("log")
-                low, high = axes.get_xlim()
-                if high < 100 * low:  # the powers of ten would be too few
-                    wide = LogLocator(subs=(1, 2, 5))
-                    axes.xaxis.set_major_locator(wide if high > 8 * low else MaxNLocator(6))
-                axes.xaxis.set_minor_locator(NullLocator())
-                axes.xaxis.set_major_formatter("{x:g}")
-            axes.set_title(for_figure(self.title, _LONGEST_TITLE), pad=20)
-            axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+            axes.set_xscale("linear" if self.ratio is None else "log")
+            axes.set_title(for_figure(self.title, _LONGEST_TITLE))
+            style.legend(ax or figure, dots)
         return figure
 
     def _shown(self, level: float) -> pd.DataFrame:

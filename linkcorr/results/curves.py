@@ -1,7 +1,7 @@
 """`Curves`: the share that is free of an event, by time and by group."""
 
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TIMES_SHOWN = 6
+_LONGEST_LABEL = 60
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -33,27 +34,29 @@ class Curves(Figures):
     def plot(self, level: float = 0.95, *, ax: "Axes | None" = None) -> "Figure":
         """Draw each curve with its band, and dotted that of the usual links. Returns the figure."""
         from linkcorr.common import plot_style as style
+        from linkcorr.common.plot_text import short_labels
 
         frame, (group, labels) = self.to_frame(level), self._groups
         time = self.rows.get_level_values(-1).to_numpy()
-        colours = cycle(
-            [style.BLUE, style.RED, style.GREEN, style.PURPLE, style.ORANGE, style.BLACK]
-        )
-        with style.panels(style.one(ax), 6, 3.8) as (figure, axes):
+        names = short_labels(map(label_text, labels), _LONGEST_LABEL)
+        colours = style.BLUE, style.RED, style.GREEN, style.PURPLE, style.ORANGE, style.BLACK
+        looks = cycle(product(["None", "o", "s", "^"], ["-", "--", "-."], colours))
+        with style.panels(style.one(ax), 6, 3.5) as (figure, axes):
             lines = []
-            for place, colour in zip(range(len(labels)), colours, strict=False):
+            for place, name in enumerate(names):
+                marker, dashes, colour = next(looks)
                 own, x = frame[group == place], np.append(0, time[group == place])
                 observed, estimate, low, high = (
                     np.append(1, own[name]) for name in ("observed", "estimate", "low", "high")
                 )
                 axes.fill_between(x, low, high, step="post", color=colour, alpha=0.2, lw=0)
-                lines += axes.step(x, estimate, where="post", color=colour)
+                look = {"color": colour, "linestyle": dashes, "marker": marker, "markevery": 0.1}
+                lines += axes.step(x, estimate, where="post", label=name, **look)
                 axes.step(x, observed, ":", where="post", color=colour)
-            lines += axes.plot([], [], ":", color=style.GREY)
-            names = [for_figure(label_text(label)) for label in labels]
-            title = for_figure(", ".join(map(str, self.rows.names[:-1])))
-            axes.legend(lines, [*names, "the usual links"], title=title, loc="lower left")
-            axes.set(xlabel=for_figure(self.time), ylabel="share without the event")
+            lines += axes.plot([], [], ":", color=style.GREY, label="the usual links")
+            by = ", ".join(map(str, self.rows.names[:-1]))
+            style.legend(ax or figure, lines, for_figure(by, _LONGEST_LABEL))
+            axes.set(xlabel=for_figure(self.time, _LONGEST_LABEL), ylabel="share without the event")
             axes.margins(x=0.01)
             axes.set_title(f"Survival, with {100 * level:g}% bands")
         return figure

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _STEPS = 10
 _LEAST_RANGE, _GREATEST_RANGE = 0.3, 0.8
 _PRECISION = 1e-4
-_LONGEST_TITLE = 80
+_LONGEST_TITLE = 240
 
 
 class Point(NamedTuple):
@@ -107,13 +107,14 @@ class Sensitivity(Displayed):
 
         frame = self.to_frame().replace(np.inf, np.nan)
         rate = frame["error_rate"]
-        with style.panels(style.one(ax), 6, 3.8) as (figure, axes):
+        with style.panels(style.one(ax), 6, 3.5) as (figure, axes):
             interval = f"{100 * self.level:g}% interval"
             axes.fill_between(
                 rate, frame["low"], frame["high"], color=style.BLUE, alpha=0.2, lw=0, label=interval
             )
             axes.plot(rate, frame["estimate"], "o-", color=style.BLUE, label="estimate")
-            axes.plot(rate, frame["threshold"], "--", color=style.BLACK, label=self.threshold)
+            threshold = for_figure(self.threshold, _LONGEST_TITLE)
+            axes.plot(rate, frame["threshold"], "--", color=style.BLACK, label=threshold)
             axes.axvline(
                 self.error_rate, color=style.GREY, linestyle=":", label="error rate in use"
             )
@@ -125,7 +126,7 @@ class Sensitivity(Displayed):
                 axes.yaxis.set_major_formatter(PercentFormatter(1))
             axes.set_title(for_figure(self.figure, _LONGEST_TITLE))
             axes.set(xlabel="assumed share of wrong links", ylabel="corrected estimate")
-            axes.legend()
+            style.legend(ax or figure, axes.get_legend_handles_labels()[0])
         return figure
 
 

@@ -1,18 +1,19 @@
 """A preset of `run_study`: `adaptive` beside the thesis's estimators, on its design. New work."""
 
 from dataclasses import replace
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from linkcorr.common.checks import Array
 from linkcorr.studies.methods import BASELINE, Method
-from linkcorr.studies.plot import Q_LABEL, SCALES, plot_panels
 from linkcorr.studies.study import Formulas, Study, run_study
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import ESTIMATORS, THESIS_METHODS, USABLE_METHODS, Estimator
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 N_SIM = 400
 ADAPTIVE = ("adaptive, unordered", "adaptive, ordered")
@@ -66,8 +67,10 @@ def overview(results: pd.DataFrame, measure: str) -> pd.DataFrame:
     )
 
 
-def plot_comparison(results: pd.DataFrame) -> Figure:
+def plot_comparison(results: pd.DataFrame) -> "Figure":
     """Summed squared error relative to naive, for both kinds of table."""
+    from linkcorr.studies.plot import plot_panels  # loads matplotlib
+
     oracle = "Reg_opt_true"
     labels = {"Q": "Q", "Qinv": "Qinv", "E3": "E3", f"{oracle} (knows the truth)": oracle}
     labels |= {name: name for name in ADAPTIVE}
@@ -76,4 +79,4 @@ def plot_comparison(results: pd.DataFrame) -> Figure:
         curves = rows.pivot(index="q", columns="method", values="squared_error")
         title = f"{str(kind).capitalize()} tables"
         panels[title] = pd.DataFrame({label: curves[method] for label, method in labels.items()})
-    return plot_panels(panels, Q_LABEL, SCALES["relative_mse"], methods=labels)
+    return plot_panels(panels, "relative_mse", methods=labels)

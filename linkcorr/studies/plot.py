@@ -1,46 +1,41 @@
 """A measure of each method against a parameter: the figure of a study, and of a sweep."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from linkcorr.common import plot_style as style
-from linkcorr.common.text import for_figure
+from linkcorr.common.plot_text import short_labels
 from linkcorr.tables.estimators import ESTIMATORS, Family
 
 Look = dict[str, Any]
 """Options of ``Axes.plot``."""
 
-
-class Scale(NamedTuple):
-    """The axis of a measure. ``level`` marks a method no better or worse than naive."""
-
-    label: str
-    level: float | None = None
-    log: bool = False
-
-
-SCALES = {
-    "relative_mse": Scale("squared error / naive's", 1, log=True),
-    "percent_naive_better": Scale("naive is closer to the truth (%)", 50),
-    "total_relative_rmse": Scale("total relative RMSE against naive", 0),
+AXES: dict[str, tuple[str, Any, str]] = {
+    "relative_mse": ("squared error / naive's", 1, "log"),
+    "percent_naive_better": ("naive is closer to the truth (%)", 50, "linear"),
+    "total_relative_rmse": ("total relative RMSE against naive", 0, "linear"),
+    "mse": ("mean squared error", None, "log"),
 }
+"""Each measure's label, its value for a method no better or worse than naive, and its scale."""
+
 Q_LABEL = "probability q of a correct link"
 
-_FAMILIES: dict[Family, tuple[str, str]] = {
+FAMILIES: dict[Family, tuple[str, str]] = {
     "existing": (style.BLUE, "s"),
     "expected value": (style.RED, "o"),
     "regularised": (style.GREEN, "^"),
     "regularised 2": (style.ORANGE, "v"),
     "weighted": (style.PURPLE, "D"),
 }
+"""The hue and the marker of each family. The markers are the thesis's."""
+
 _OTHER_COLOURS = (style.BLACK, style.GREY, style.BLUE, style.RED, style.GREEN, style.PURPLE)
 _OTHER_MARKERS = ("P", "X", "*", "p", "h")
 
@@ -48,7 +43,7 @@ _OTHER_MARKERS = ("P", "X", "*", "p", "h")
 _MEMBERS = (("-", 0.0), ("--", -0.45), (":", 0.35), ("-.", 0.0), ("-", -0.45), ("--", 0.35))
 
 _PANEL_WIDTH, _PANEL_HEIGHT, _PANELS_IN_A_ROW = 3.6, 2.9, 3
-_LEGEND_COLUMNS, _LEGEND_LINE = 4, 0.18
+_LONGEST_LABEL = 60
 
 
 def looks(methods: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, Look]:
@@ -60,8 +55,8 @@ def looks(methods: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, Look]:
         number = seen[family]
         seen[family] += 1
         line, tone = _MEMBERS[number % len(_MEMBERS)]
-        if family in _FAMILIES:
-            hue, marker = _FAMILIES[family]
+        if family in FAMILIES:
+            hue, marker = FAMILIES[family]
             colour: object = style.shade(hue, tone)
         else:
             colour = _OTHER_COLOURS[number % len(_OTHER_COLOURS)]
@@ -73,65 +68,49 @@ def looks(methods: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, Look]:
 
 def plot_panels(
     panels: Mapping[str, pd.DataFrame],
-    x_label: str,
-    scale: Scale,
+    measure: str,
     *,
+    x_label: str = Q_LABEL,
     methods: Mapping[str, str] | None = None,
     columns: int | None = None,
     share: bool = True,
+    mark_x: Callable[[Axes], object] = lambda axes: None,
     ax: Axes | Sequence[Axes] | None = None,
 ) -> Figure:
     """A panel for each frame, under its title, with a line for each of its columns.
 
     ``methods`` gives the estimator behind a column whose label is not that estimator's name.
-    ``share`` gives the panels of a row one vertical axis.
+    ``share`` gives the panels of a row one vertical axis. ``mark_x`` sets a panel's ticks.
     """
     labels = list(dict.fromkeys(label for frame in panels.values() for label in frame))
     look = looks((label, (methods or {}).get(label, label)) for label in labels)
+    names = dict(zip(labels, short_labels(labels, _LONGEST_LABEL), strict=True))
+    titles = short_labels(panels, _LONGEST_LABEL)
+    y_label, level, scale = AXES[measure]
+    if any((frame <= 0).any(axis=None) for frame in panels.values()):
+        scale = "linear"  # a logarithm would hide an error of 0
+
     columns = min(len(panels), columns or _PANELS_IN_A_ROW)
     rows = ceil(len(panels) / columns)
-    width = max(columns * _PANEL_WIDTH, 6)
-    height = rows * _PANEL_HEIGHT + _LEGEND_LINE * ceil(len(labels) / _LEGEND_COLUMNS)
-    sharey = "row" if share else "none"
-
-    with style.panels(ax, width, height, rows, columns, sharey=sharey) as (figure, grid):
+    size = max(columns * _PANEL_WIDTH, 6), rows * _PANEL_HEIGHT
+    with style.panels(ax, *size, rows, columns, sharey="row" if share else "none") as (
+        figure,
+        grid,
+    ):
         all_axes = list(np.ravel(grid))
         if ax is not None and len(all_axes) != len(panels):
             raise ValueError(f"ax must be 1 or {len(panels)} axes, not {len(all_axes)}")
         lines = {}
-        for axes, (title, frame) in zip(all_axes, panels.items(), strict=False):
-            for label in frame:
-                (lines[label],) = axes.plot(
-                    frame.index, frame[label], label=for_figure(label, 60), **look[label]
-                )
-            axes.set(title=for_figure(title, 60), xlabel=x_label)
-            if scale.level is not None:
-                axes.axhline(scale.level, color=style.GREY, linewidth=0.7, zorder=1)
-        # A logarithm would hide an error of 0.
-        if scale.log and not any((frame <= 0).any(axis=None) for frame in panels.values()):
-            for axes in all_axes:
-                _use_log_scale(axes)
+        for axes, title, frame in zip(all_axes, titles, panels.values(), strict=False):
+            for x in frame:
+                (lines[x],) = axes.plot(frame.index, frame[x], label=names[x], **look[x])
+            axes.set(title=title, xlabel=x_label, yscale=scale)
+            mark_x(axes)
+            if level is not None:
+                axes.axhline(level, color=style.GREY, linewidth=0.7, zorder=1)
         for axes in all_axes[: len(panels) : columns]:
-            axes.set_ylabel(scale.label)
+            axes.set_ylabel(y_label)
         for spare in all_axes[len(panels) :]:
             spare.remove()
-
-        # The labels are passed along, since a legend leaves out those that start with "_".
-        entries = list(lines.values()), [str(line.get_label()) for line in lines.values()]
-        if ax is None:
-            figure.legend(
-                *entries, loc="outside lower center", ncols=_LEGEND_COLUMNS, handlelength=3
-            )
-        else:
-            all_axes[-1].legend(*entries, fontsize="x-small", ncols=ceil(len(lines) / 10))
+        style.legend(figure if ax is None else all_axes[-1], list(lines.values()))
     return figure
-
-
-def _use_log_scale(axes: Axes) -> None:
-    """Ticks read 0.5 and 2, not as powers of ten, and a short axis gets more of them."""
-    axes.set_yscale("log")
-    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
-    low, high = axes.get_ylim()
-    if high / low < 300:
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))

@@ -244,7 +244,7 @@ class Study(Displayed):
         Figure
             The figure that holds the axes.
         """
-        from linkcorr.studies.plot import Q_LABEL, SCALES, plot_panels  # loads matplotlib
+        from linkcorr.studies.plot import plot_panels  # loads matplotlib
 
         shown = self.methods[1:] if methods is None else checks.several("methods", methods)
         if not shown:
@@ -260,7 +260,7 @@ class Study(Displayed):
             names = {f"{x}, {kind}": names.get(x, "") for kind in panels for x in shown}
             together = pd.concat(panels.values(), axis=1).set_axis(list(names), axis=1)
             panels = {"": together}
-        return plot_panels(panels, Q_LABEL, SCALES[measure], methods=names, ax=ax)
+        return plot_panels(panels, measure, methods=names, ax=ax)
 
     def cell_frame(self) -> pd.DataFrame:
         """The errors of single cells.
