@@ -297,7 +297,7 @@ class Candidates:
 
         The files must be in the order in which fastLink saw them. A column ``posterior`` is the
         score, and those of ``patterns`` are the comparisons. Link with ``dedupe.matches = FALSE``
-        to keep the rival pairs. See `Pairs`.
+        and ``threshold.match = 0.001``, to keep the rival pairs and the missed matches.
         """
         ids = ROW_NUMBERS["fastLink"]
         return cls(
