@@ -2,10 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+FOR_R_TESTS := generics lintr mice mitools reticulate survey survival testthat
 R_REPO ?= $(LINKCORR_R_REPO)
 export LINKCORR_R_REPO := $(R_REPO)
 
-.PHONY: reproduce tutorial manual test lint wheel lab validate record benchmark accuracy r
+.PHONY: reproduce tutorial manual test lint wheel lab validate record benchmark accuracy r rpackage rcheck
 
 reproduce: .venv/has-core
 	$(BIN)/linkcorr reproduce
@@ -16,7 +17,8 @@ tutorial: .venv/has-tutorial
 manual: .venv/has-dev tutorial
 	$(BIN)/python -m benchmarks.manual
 
-test: lint r
+test: lint r rcheck
+	@bash .ci/install-browser || test -z "$(CI)"
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 	$(MAKE) wheel
 
@@ -28,6 +30,13 @@ lint: .venv/has-dev
 
 wheel: .venv/has-dev
 	bash .ci/check-wheel $(BIN)/python
+
+rpackage: .venv/has-core
+	$(BIN)/python -m r_compat.install_rpackage
+
+rcheck: .venv/has-core
+	@if bash .ci/install-r $(FOR_R_TESTS); then bash .ci/check-r "$(CURDIR)/$(BIN)/python"; \
+	else test -z "$(CI)"; fi
 
 lab: .venv/has-lab
 	-@if command -v Rscript >/dev/null; then $(BIN)/python -m r_compat.install; fi
@@ -47,7 +56,7 @@ accuracy: .venv/has-dev
 
 # rpy2 is built against R, so R comes first. Outside CI, the tests go on without it.
 r: .venv/has-core
-	@if bash .ci/install-r; then $(BIN)/python -m r_compat.install; else test -z "$(CI)"; fi
+	@if bash .ci/install-r gtools; then $(BIN)/python -m r_compat.install; else test -z "$(CI)"; fi
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,4 @@
+library(testthat)
+library(linkcorr)
+
+test_check("linkcorr")
