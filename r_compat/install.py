@@ -27,7 +27,7 @@ def main() -> None:
         _pip("--quiet", "uninstall", "--yes", *_PARTS)
         _pip("install", "--no-cache-dir", requirement)  # a cached wheel may be another R's
         if fault := session.rpy2_fault():
-            sys.exit(f"{fault}, even when newly installed.")
+            sys.exit(f"{fault}, even when newly installed. An R from conda needs conda's Python.")
     print(f"rpy2 starts R from {sys.executable}")
 
 

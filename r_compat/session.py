@@ -67,7 +67,7 @@ def rpy2_fault() -> str | None:
     """Why rpy2 cannot start R. Another process tries it, since a failure can last, or be fatal."""
     if find_spec("rpy2") is None:
         return "rpy2 is not installed"
-    code = "import rpy2.robjects"
+    code = "import r_compat, rpy2.robjects"  # the libraries that load first can clash with R's
     tried = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     last_words = tried.stderr.strip().rpartition("\n")[2] or "it crashed"
     return f"rpy2 cannot start R ({last_words})" if tried.returncode else None
@@ -88,10 +88,13 @@ def robjects() -> ModuleType:
     """``rpy2.robjects``, with R started."""
     if steps := missing_steps():
         raise RUnavailable(*steps)
-    # rpy2 adds to LD_LIBRARY_PATH, which can make child processes load the wrong libpython.
-    with _keeping("LD_LIBRARY_PATH"):
-        from rpy2 import robjects
-        from rpy2.rinterface_lib import callbacks
+    try:
+        # rpy2 adds to LD_LIBRARY_PATH, which can make child processes load the wrong libpython.
+        with _keeping("LD_LIBRARY_PATH"):
+            from rpy2 import robjects
+            from rpy2.rinterface_lib import callbacks
+    except Exception as error:
+        raise RUnavailable(f"rpy2 starts R in a new Python, but not here: {error}") from None
     callbacks.consolewrite_warnerror = lambda text: None  # errors arrive as exceptions
     return robjects
 
