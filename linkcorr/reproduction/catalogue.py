@@ -3,7 +3,6 @@
 ``python -m linkcorr.reproduction.catalogue`` declares them published, as they now stand.
 """
 
-import difflib
 import inspect
 import json
 import re
@@ -11,14 +10,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from linkcorr.common import checks
 from linkcorr.reproduction.changes import Changes, edits, lines_of
 from linkcorr.reproduction.examples import example_design
+from linkcorr.reproduction.parameters import require_known
 from linkcorr.studies.design import Design
 from linkcorr.studies.neighbour_study import NeighbourDesign
-from linkcorr.studies.study import Formulas
 
 _PACKAGE = Path(__file__).parents[1]
 FOLDER = _PACKAGE / "notebooks"
@@ -91,19 +90,6 @@ def _listed(value: object) -> tuple[object, ...]:
     return checks.several("a parameter", value)
 
 
-@dataclass(frozen=True)
-class _StudyDesign(Design):
-    """With the two options of `run_study` that do not change the draws."""
-
-    formulas: Formulas = "published"
-    exact: bool = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.choice("formulas", self.formulas, get_args(Formulas))
-        checks.flag("exact", self.exact)
-
-
 def _validation(
     seed: int = Design.seed,
     n_random: int = 12,
@@ -127,9 +113,9 @@ NOTEBOOKS = {
     notebook.name: notebook
     for notebook in (
         Notebook("thesis_examples", example_design),
-        Notebook("thesis_study", _StudyDesign),
+        Notebook("thesis_study", Design),
         Notebook("neighbour_model", NeighbourDesign),
-        Notebook("adaptive", partial(_StudyDesign, n_sim=400)),
+        Notebook("adaptive", partial(Design, n_sim=400)),
         Notebook("tutorial", _tutorial, by_default=False, shows_code=True),
         Notebook("validation", _validation, by_default=False),
     )
@@ -146,14 +132,7 @@ def select(names: Sequence[str], parameters: Mapping[str, object]) -> list[Noteb
 
     declared = {name for notebook in chosen for name in notebook.saved_parameters()}
     settable = sorted(declared.difference(SET_BY_RUNNER))
-    for name in parameters:
-        if name not in settable:
-            near = difflib.get_close_matches(name, settable, 1)
-            hint = f" Did you mean {near[0]!r}?" if near else ""
-            raise ValueError(
-                f"no notebook in this run has a parameter {name!r}.{hint} "
-                f"They have {', '.join(settable) or 'none'}"
-            )
+    require_known(parameters, settable, "no notebook in this run has a parameter")
     return chosen
 
 

@@ -1,6 +1,8 @@
 """Parameters of notebooks, which a command line can only give as text."""
 
 import ast
+import difflib
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 R_REPO = "LINKCORR_R_REPO"
@@ -27,3 +29,12 @@ def literal(value: object) -> Any:
 def as_values(**parameters: object) -> dict[str, Any]:
     """A notebook's parameters. ``papermill -p q "[0.9, 0.5]"`` hands that list over as text."""
     return {name: literal(value) for name, value in parameters.items()}
+
+
+def require_known(names: Iterable[str], known: Sequence[str], complaint: str) -> None:
+    """Refuse the name of a parameter that does not exist."""
+    for name in names:
+        if name not in known:
+            near = difflib.get_close_matches(str(name), known, 1)
+            hint = f" Did you mean {near[0]!r}?" if near else ""
+            raise ValueError(f"{complaint} {name!r}.{hint} There are {', '.join(known) or 'none'}")

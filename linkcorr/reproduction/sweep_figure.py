@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from linkcorr.common import checks
 from linkcorr.common.plot_text import short_labels
 from linkcorr.reproduction.sweep_grid import Grid
+from linkcorr.reproduction.sweep_studies import Layout
 from linkcorr.studies.plot import plot_panels
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TICK = 4, 4, 16
@@ -39,8 +40,7 @@ def plot_sweep(grid: Grid, results: pd.DataFrame) -> Figure:
     panels = {}
     for prefix, row in rows.items():
         for title, part in row.groupby(layout.panel, sort=False):
-            curves = part.pivot_table(layout.value, "place", layout.line, dropna=False)
-            panels[f"{prefix}{title}"] = curves[part[layout.line].unique()]
+            panels[f"{prefix}{title}"] = _means(part, layout)
 
     averaged = ", ".join(name for name in others if name != layout.set_by)
     return plot_panels(
@@ -51,6 +51,13 @@ def plot_sweep(grid: Grid, results: pd.DataFrame) -> Figure:
         share=layout.one_scale,
         mark_x=partial(_mark, values),
     )
+
+
+def _means(rows: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """Each line's mean at each place. A line that lacks some of the designs there has none."""
+    values = rows.groupby(["place", layout.line])[layout.value]
+    means, counts = values.mean().unstack(), values.count().unstack()
+    return means.where(counts.eq(counts.max(axis=1), axis=0))[rows[layout.line].unique()]
 
 
 def _are_numbers(values: Sequence[object]) -> bool:

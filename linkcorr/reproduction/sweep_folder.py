@@ -8,6 +8,7 @@ import hashlib
 import io
 import json
 from ast import literal_eval
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,14 +16,15 @@ import numpy as np
 import pandas as pd
 
 from linkcorr import __version__
-from linkcorr.common import checks
 from linkcorr.common.text import for_spreadsheet
 from linkcorr.reproduction import folder
 from linkcorr.reproduction.sweep_grid import Grid, Parameters
+from linkcorr.studies.true_tables import checked_tables
 
 CSV, FIGURE, RECORD = "sweep.csv", "sweep.png", "sweep.json"
 
 _REMEDY = "to keep those results, choose another folder"
+_RENAME = "give the new one another name, or choose another folder"
 
 
 class Results:
@@ -33,7 +35,8 @@ class Results:
         self.labels = [self.layout.panel, self.layout.line]
         self.curves = {(_cell(panel), _cell(line)): line for panel, line in grid.curves()}
         self.rows = pd.DataFrame(columns=["design", *self.labels])
-        self.same_code = True
+        self.tables = _checksums(grid.fixed.get("tables"))
+        self.repeatable = not grid.has_own_methods  # whether the record says what gave the rows
         folder.own_files(out, [CSV, FIGURE, RECORD])
         if (out / CSV).exists():
             self._load()
@@ -50,25 +53,22 @@ class Results:
             raise ValueError(f"{self.out / CSV} has changed since it was written; {_REMEDY}")
         if earlier.name != self.grid.name:
             raise ValueError(f"{self.out} holds another sweep, of {earlier.name}; {_REMEDY}")
+        for name, held in record.get("tables", {}).items():
+            if self.tables.setdefault(name, held) != held:
+                raise ValueError(f"{self.out} holds another table {name!r}; {_RENAME}")
 
         rows = _as_text(csv.decode())
         numbers = {old: self._number_now(earlier, int(old)) for old in rows.design.unique()}
-        for column, wanted in zip(self.labels, zip(*self.curves, strict=True), strict=True):
-            if lost := [label for label in rows[column].unique() if label not in wanted]:
-                raise self._another_sweep(f"the results of {checks.examples(lost, 40)}")
         self.rows = rows.assign(design=rows.design.map(numbers))
-        self.same_code = version == __version__ and not (record.get("own") or self.grid.has_own)
+        self.repeatable &= version == __version__ and record.get("repeatable", True)
 
     def _number_now(self, earlier: Grid, number: int) -> int:
         """The number in this grid of a design of the earlier one."""
         if found := self.grid.numbers.get(earlier.identity(number)):
             return found
-        raise self._another_sweep(self.grid.lacks(earlier.parameters(number)))
-
-    def _another_sweep(self, held: str) -> ValueError:
-        return ValueError(
-            f"{self.out} holds another sweep, with {held}. To extend it, this one must cover all "
-            f"that it holds; or {_REMEDY}"
+        raise ValueError(
+            f"{self.out} holds another sweep, with {self.grid.lacks(earlier.parameters(number))}. "
+            f"To extend it, this one must cover all its designs; or {_REMEDY}"
         )
 
     def missing(self) -> dict[int, Parameters]:
@@ -80,17 +80,16 @@ class Results:
         return designs
 
     def to_confirm(self) -> dict[int, Parameters]:
-        """Designs to run again, since nothing else shows if a user's function or table has changed.
+        """Designs to run again, since nothing else shows whether a method has changed.
 
         They are the first and the last in the folder, for each method and table.
         """
-        if self.same_code:
-            return {}
-        ends = self.rows.groupby(self.labels).design.agg(["min", "max"]).stack()
-        return {
-            int(number): self.grid.with_methods(number, map(self.curves.__getitem__, curves))
-            for number, curves in ends.droplevel(-1).pipe(lambda x: x.groupby(x)).groups.items()
-        }
+        methods = defaultdict(list)
+        for curve, numbers in self.rows.groupby(self.labels).design:
+            if curve in self.curves and not self.repeatable:
+                for number in (numbers.min(), numbers.max()):
+                    methods[number].append(self.curves[curve])
+        return {number: self.grid.with_methods(number, methods[number]) for number in methods}
 
     def confirm(self, number: int, csv: str) -> None:
         """Refuse to go on, unless a design has given what the folder holds."""
@@ -101,8 +100,8 @@ class Results:
             panel, line = changed[self.labels].iloc[0]
             raise ValueError(
                 f"{self.out} holds other results of {line!r} on {panel!r} than it gives now, at "
-                f"{self.grid.describe(number)}. The method, the table or linkcorr has changed, or "
-                f"the method draws numbers with no seed; {_REMEDY}"
+                f"{self.grid.describe(number)}. The method or linkcorr has changed, or it draws "
+                f"numbers with no seed; {_RENAME}"
             )
 
     def add(self, csvs: Iterable[str]) -> None:
@@ -112,7 +111,7 @@ class Results:
         self.rows = rows.drop_duplicates(["design", *self.labels, self.layout.within])
 
     def _csv(self) -> str:
-        """All the rows, in the order of the grid."""
+        """All the rows, in the order of the grid. Curves that it no longer has come first."""
         curves = pd.MultiIndex.from_tuples(list(self.curves))
         place = curves.get_indexer(pd.MultiIndex.from_frame(self.rows[self.labels]))
         in_order = self.rows.iloc[np.lexsort([place, self.rows.design])]
@@ -133,10 +132,20 @@ class Results:
             "study": self.grid.name,
             "swept": repr(self.grid.swept),
             "fixed": repr(self.grid.fixed_by_label),
-            "own": self.grid.has_own,
+            "tables": self.tables,
+            "repeatable": self.repeatable,
             "sha256": hashlib.sha256(csv).hexdigest(),
         }
         folder.publish(self.out, {CSV: csv, RECORD: f"{json.dumps(record, indent=2)}\n".encode()})
+
+
+def _checksums(tables: object) -> dict[str, str]:
+    """Of the counts and the order of a user's tables, by name."""
+    kinds = {} if tables is None else checked_tables(tables)
+    return {
+        str(name): hashlib.sha256(repr([x.as_lists() for x in kind]).encode()).hexdigest()
+        for name, kind in kinds.items()
+    }
 
 
 def _cell(label: object) -> object:

@@ -1,6 +1,5 @@
 """A grid of designs: every combination of the values of some parameters."""
 
-import difflib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from linkcorr.common import checks, limits
+from linkcorr.reproduction.parameters import require_known
 from linkcorr.reproduction.sweep_studies import SWEEPABLE, Curves, Sweepable
 from linkcorr.studies.methods import checked_methods
 
@@ -39,14 +39,7 @@ class Grid:
         study = SWEEPABLE[checks.choice("the study of a sweep", name, SWEEPABLE)]
         if not (isinstance(swept, Mapping) and swept):
             raise ValueError("swept must map parameters to their values, as in {'n': [100, 300]}")
-        for key in (*swept, *fixed):
-            if key not in study.parameters:
-                near = difflib.get_close_matches(str(key), study.parameters, 1)
-                hint = f" Did you mean {near[0]!r}?" if near else ""
-                known = ", ".join(study.parameters)
-                raise ValueError(
-                    f"a sweep of {name} has no parameter {key!r}.{hint} It has {known}"
-                )
+        require_known([*swept, *fixed], study.parameters, f"a sweep of {name} has no parameter")
 
         listed = {key: _plain(checks.several(f"the sweep of {key}", swept[key])) for key in swept}
         for key, values in listed.items():
@@ -122,10 +115,9 @@ class Grid:
         return _in_words(lacking)
 
     @property
-    def has_own(self) -> bool:
-        """Whether it has tables or methods that their labels do not identify."""
-        methods = self.fixed.get("methods", {})
-        return self.fixed.get("tables") is not None or any(x != methods[x] for x in methods)
+    def has_own_methods(self) -> bool:
+        """Whether it has methods that their labels do not identify."""
+        return any(label != method for label, method in self.fixed.get("methods", {}).items())
 
     @property
     def fixed_by_label(self) -> Parameters:

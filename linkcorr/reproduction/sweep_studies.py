@@ -3,11 +3,10 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, fields
 from itertools import product
-from typing import Any, get_args
+from typing import Any
 
 import pandas as pd
 
-from linkcorr.common import checks
 from linkcorr.studies import adaptive_study
 from linkcorr.studies.design import Design
 from linkcorr.studies.methods import Methods, checked_methods
@@ -17,10 +16,12 @@ from linkcorr.studies.neighbour_study import (
     NeighbourDesign,
     run_neighbour_study,
 )
-from linkcorr.studies.study import Formulas, run_study
+from linkcorr.studies.study import run_study
 
 Curves = list[tuple[Hashable, Hashable]]
 """The labels of each panel and line in the results of one design, in their order."""
+
+_COLUMNS = ("n", "n_tab", "n_sim", "n_cat1", "n_cat2", "seed", "window", "formulas", "exact")
 
 
 @dataclass(frozen=True)
@@ -58,30 +59,20 @@ class Sweepable:
         return [name for name in self.defaults if name not in self.preset]
 
 
-def _check_tables(methods: Methods, formulas: Formulas, exact: bool, **design: Any) -> Curves:
-    _naive, *labels = checked_methods(methods, exact=exact)
+def _check_tables(methods: Methods, **parameters: Any) -> Curves:
+    design = Design(**parameters)
+    _naive, *labels = checked_methods(methods, exact=design.exact)
     if not labels:
         raise ValueError("methods must name one that is not naive")
-    checks.choice("formulas", formulas, get_args(Formulas))
-    return list(product(Design(**design).kinds, labels))
+    return list(product(design.kinds, labels))
 
 
 def _run_tables(**parameters: Any) -> pd.DataFrame:
     study = run_study(**parameters, progress=False)
     design, results = study.design, study.by_method()
-    columns: dict[str, object] = {
-        "n": design.n,
-        "n_tab": design.n_tab,
-        "n_sim": design.n_sim,
-        "n_cat1": design.n_cat1,
-        "n_cat2": design.n_cat2,
-        "seed": design.seed,
-        "window": design.window,
-        "formulas": study.formulas,
-        "exact": study.exact,
-        "replicate_seed": results.q.map(dict(design.runs)),
-        "q_assumed": results.q.map(design.assumed),
-    }
+    columns = {name: getattr(design, name) for name in _COLUMNS}
+    columns["replicate_seed"] = results.q.map(dict(design.runs))
+    columns["q_assumed"] = results.q.map(design.assumed)
     if design.tables is not None:
         columns |= dict.fromkeys(["n", "n_tab", "n_cat1", "n_cat2"])
     return pd.DataFrame(columns).join(results)
@@ -99,11 +90,8 @@ def _run_neighbours(**parameters: Any) -> pd.DataFrame:
     return pd.DataFrame(columns, index=results.index).join(results)
 
 
-_OF_TABLES = {x.name: x.default for x in fields(Design)} | {
-    "formulas": "published",
-    "exact": False,
-    "methods": checked_methods(None, exact=False),
-}
+_OF_TABLES: dict[str, object] = {x.name: x.default for x in fields(Design)}
+_OF_TABLES["methods"] = checked_methods(None, exact=False)
 _TABLES = Layout(
     value="relative_mse",
     line="method",

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common.checks import Array
+from linkcorr.studies.design import Formulas
 from linkcorr.studies.methods import BASELINE, Method
-from linkcorr.studies.study import Formulas, Study, run_study
+from linkcorr.studies.study import Study, run_study
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.estimators import ESTIMATORS, THESIS_METHODS, USABLE_METHODS, Estimator
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 N_SIM = 400
 ADAPTIVE = ("adaptive, unordered", "adaptive, ordered")
 BEST = "best usable thesis method"
-MEASURES = ("squared_error", "total_relative_rmse")
 
 
 def _adaptive_in_order(cells: Cells) -> Array:
@@ -40,22 +40,20 @@ def compare_methods(n_sim: int = N_SIM, **parameters: Any) -> pd.DataFrame:
     `BEST` is the least value of any usable thesis method, with published or corrected formulas.
     """
     study = run_study(methods=METHODS, n_sim=n_sim, **parameters)
-    usable = [name in USABLE_METHODS and name != BASELINE for name in study.methods]
-    candidates = [_measures(study.with_formulas(x))[:, usable] for x in get_args(Formulas)]
-    best = np.concatenate(candidates, axis=1).min(axis=1, keepdims=True)
-    values = np.concatenate([_measures(study), best], axis=1)
-    index = pd.MultiIndex.from_product(
-        [study.design.q, [*study.methods, BEST], study.kinds], names=["q", "method", "attributes"]
-    )
-    return pd.DataFrame(values.reshape(len(index), -1), index, list(MEASURES)).reset_index()
+    both_formulas = pd.concat(_measures(study.with_formulas(x)) for x in get_args(Formulas))
+    usable = both_formulas[both_formulas.method.isin(USABLE_METHODS)]
+    best = usable.groupby(["q", "attributes"], as_index=False).min().assign(method=BEST)
+    naive = best.assign(method=BASELINE, squared_error=1.0, total_relative_rmse=0.0)
+
+    keys = {"q": study.design.q, "method": [*study.methods, BEST], "attributes": study.kinds}
+    in_order = pd.MultiIndex.from_product(list(keys.values()), names=list(keys))
+    everything = pd.concat([naive, _measures(study), best]).set_index(list(keys))
+    return everything.loc[in_order].reset_index()
 
 
-def _measures(study: Study) -> Array:
-    """The `MEASURES`, indexed [q, method, kind, measure]."""
-    others = study.by_method().total_relative_rmse.to_numpy()
-    relative_rmse = np.zeros(study.relative_mse.shape)  # naive's is 0
-    relative_rmse[:, 1:] = others.reshape(len(study.kinds), -1, len(study.design.q)).T
-    return np.stack([study.relative_mse, relative_rmse], axis=-1)
+def _measures(study: Study) -> pd.DataFrame:
+    frame = study.by_method().rename(columns={"relative_mse": "squared_error"})
+    return frame[["q", "method", "attributes", "squared_error", "total_relative_rmse"]]
 
 
 def overview(results: pd.DataFrame, measure: str) -> pd.DataFrame:

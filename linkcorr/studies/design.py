@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,7 @@ KINDS = ("dependent", "independent")
 Q_VALUES = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 
 Window = int | Literal["auto"] | None
+Formulas = Literal["published", "corrected"]
 
 
 def cut(x: Array, classes: int) -> Array:
@@ -45,10 +46,14 @@ class Design:
     window: Window = "auto"
     q_assumed: Sequence[float] | None = None
     tables: Mapping[str, ArrayLike] | None = None
+    formulas: Formulas = "published"
+    exact: bool = False
 
     def __post_init__(self) -> None:
         self._set("n_sim", checks.whole("n_sim", self.n_sim, 1, limits.REPLICATES))
         self._set("seed", checks.whole("seed", self.seed, -LARGEST_SEED, LARGEST_SEED))
+        checks.choice("formulas", self.formulas, get_args(Formulas))
+        self._set("exact", checks.flag("exact", self.exact))
         if self.tables is None:
             least_n, cells = self._check_drawn_tables()
         else:

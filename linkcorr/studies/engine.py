@@ -66,7 +66,7 @@ class _Tally:
 
     def __init__(self, experiment: "Experiment", files: Files, q: float) -> None:
         self.files, self.assumed = files, experiment.design.assumed(q)
-        self.n_sim = 1 if experiment.exact else experiment.design.n_sim
+        self.n_sim = 1 if experiment.design.exact else experiment.design.n_sim
         self.batches, self.done = min(measures.BATCHES, self.n_sim), 0
         self.histograms = Histograms(files.tables, files.n, q, self.batches)
         self.estimators = experiment.estimators(files)
@@ -113,19 +113,18 @@ class Experiment:
     design: Design
     files: Sequence[Files]
     methods: Mapping[str, Method]
-    published: bool
-    exact: bool
 
     def estimators(self, files: Files) -> list[Estimator]:
         """The methods as they apply to these files, whose size sets the window."""
         window = self.design.window_at(files.n)
-        return estimators_of(self.methods, window=window, published=self.published)
+        published = self.design.formulas == "published"
+        return estimators_of(self.methods, window=window, published=published)
 
     def run(self, q_and_seed: tuple[float, int], advance: Advance) -> list[Scored]:
         """The results on each of `files`."""
         q, seed = q_and_seed
         tallies = [_Tally(self, files, q) for files in self.files]
-        if self.exact:
+        if self.design.exact:
             for tally in tallies:
                 tally.histograms.fill_exactly(lambda share: advance(share / len(tallies)))
             return [tally.finish() for tally in tallies]

@@ -33,7 +33,7 @@ def checked_methods(methods: Methods | None, *, exact: bool) -> dict[str, Method
             checks.choice("methods must be functions or names, and a name", str(method), ESTIMATORS)
     if labelled.get(BASELINE, BASELINE) != BASELINE:
         raise ValueError(f"methods cannot relabel {BASELINE!r}, which is the observed table")
-    if checks.flag("exact", exact):
+    if exact:
         for label, estimator in zip(labelled, estimators_of(labelled), strict=True):
             if estimator.needs == "tables":
                 raise ValueError(

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Self, get_args
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from linkcorr.common.checks import Array
 from linkcorr.common.loops import one_thread
 from linkcorr.results.display import Displayed, Summary
 from linkcorr.studies import measures
-from linkcorr.studies.design import Design, Window
+from linkcorr.studies.design import Design, Formulas, Window
 from linkcorr.studies.engine import Experiment, Scored
 from linkcorr.studies.measures import MEASURES, Measure
 from linkcorr.studies.methods import Methods, checked_methods
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Formulas = Literal["published", "corrected"]
 Floats = NDArray[np.float64]
 
 _OF_THE_THESIS = MEASURES[1:]
@@ -60,12 +59,12 @@ class Study(Displayed):
     @property
     def formulas(self) -> Formulas:
         """Whether (A.33) and the weights of (29) are as published or corrected."""
-        return "published" if self._experiment.published else "corrected"
+        return self.design.formulas
 
     @property
     def exact(self) -> bool:
-        """Whether the measures are free of Monte Carlo error."""
-        return self._experiment.exact
+        """Whether each cell's distribution was worked out, and not simulated."""
+        return self.design.exact
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -79,8 +78,7 @@ class Study(Displayed):
 
     def with_formulas(self, formulas: Formulas) -> Self:
         """The same draws under the published or the corrected formulas."""
-        checks.choice("formulas", formulas, get_args(Formulas))
-        experiment = replace(self._experiment, published=formulas == "published")
+        experiment = replace(self._experiment, design=replace(self.design, formulas=formulas))
         estimators = [experiment.estimators(files) for files in experiment.files]
         scored = [
             [(seen, seen.scores(each)) for (seen, _), each in zip(at_q, estimators, strict=True)]
@@ -390,9 +388,9 @@ def run_study(
         window=window,
         q_assumed=None if q_assumed is None else checks.several("q_assumed", q_assumed),
         tables=tables,
+        formulas=formulas,
+        exact=exact,
     )
-    labelled = checked_methods(methods, exact=exact)
-    published = checks.choice("formulas", formulas, get_args(Formulas)) == "published"
-    experiment = Experiment(design, design.all_files(), labelled, published, exact)
+    experiment = Experiment(design, design.all_files(), checked_methods(methods, exact=exact))
     with one_thread():
         return Study(experiment, run_all(experiment.run, design.runs, executor, progress))

@@ -15,6 +15,7 @@ _MEANINGS = {
     "percent_naive_better": "Percentage of estimates that the observed count beats.",
     "total_relative_rmse": "RMSE over naive's, less 1, summed over cells; below 0 is a gain.",
 }
+_FORMULAS = {"published": "the formulas as published", "corrected": "the corrected formulas"}
 
 
 def summarise(
@@ -24,7 +25,7 @@ def summarise(
     errors: Mapping[str, pd.DataFrame],
 ) -> Summary:
     """The design, a table of the measure for each kind of table, and what a reader should know."""
-    if experiment.exact:
+    if experiment.design.exact:
         title = "Simulation study, with exact distributions"
     else:
         title = f"Simulation study, {_counted(experiment.design.n_sim, 'replicate')} at each q"
@@ -41,7 +42,7 @@ def summarise(
 
 def _drawn(experiment: Experiment) -> Iterator[str]:
     """What the standard errors cover."""
-    if not experiment.exact:
+    if not experiment.design.exact:
         yield "the linkages"
     if experiment.design.tables is None and experiment.design.n_tab > 1:
         yield "the true tables"
@@ -69,7 +70,8 @@ def _remarks(experiment: Experiment) -> Iterator[str]:
         yield f"Given the true table, and so of no use in practice: {', '.join(oracles)}."
 
     if any(x.family not in ("existing", "new") for x in estimators.values()):
-        yield f"The thesis's estimators have {_window(experiment)}, and {_formulas(experiment)}."
+        formulas = _FORMULAS[design.formulas]
+        yield f"The thesis's estimators have {_window(experiment)}, and {formulas}."
 
 
 def _window(experiment: Experiment) -> str:
@@ -79,10 +81,6 @@ def _window(experiment: Experiment) -> str:
         return "no window"
     window = f"a window of {windows[sizes[0]]}"
     return window if len(sizes) == len(windows) else f"{window} at n = {_span(sizes)} only"
-
-
-def _formulas(experiment: Experiment) -> str:
-    return "the formulas as published" if experiment.published else "the corrected formulas"
 
 
 def _counted(number: int, noun: str) -> str:

@@ -66,6 +66,10 @@ class OwnTable:
         """The records that it counts."""
         return int(self.counts.sum())
 
+    def as_lists(self) -> list[object]:
+        """All that a study's results depend on: the counts, and any order."""
+        return [x.tolist() for x in (self.counts, *(self.ranks or ()))]
+
 
 def checked_tables(tables: object) -> dict[str, tuple[OwnTable, ...]]:
     """The tables under each name. A name holds one table, or a list of tables of one kind."""

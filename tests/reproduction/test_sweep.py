@@ -168,7 +168,6 @@ def test_no_earlier_results_are_lost(command):
     for line, held in (
         (f"{SMALL} --sweep n 60", "with n = 50. To extend it"),
         (f"{SMALL} -p seed 1 --sweep n 50", "with seed = 12345."),
-        (f"{SMALL.replace('Q', 'E1')} --sweep n 50", "with the results of 'Q'."),
         ("reproduce neighbour_model --sweep G 1 --out grid", "of thesis_study"),
     ):
         assert f"holds another sweep, {held}" in command(line)[2]
@@ -264,6 +263,19 @@ def test_a_finished_sweep_is_extended_by_what_it_lacks_alone(ran):
     pd.testing.assert_frame_equal(extended.to_frame(), results())
 
 
+def test_a_method_that_is_left_out_stays_and_is_averaged_only_where_it_is_whole(ran):
+    fixed = {"n_tab": 1, "n_sim": 5, "q": 0.9}
+    first = lc.run_sweep({"n": [50], "seed": [1]}, "grid", methods=[half_way()], **fixed)
+    sweep = lc.run_sweep({"n": [50, 60], "seed": [1]}, "grid", methods=["Q"], **fixed)
+    kept = sweep.to_frame().query("method == 'half_way'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(kept, first.to_frame())
+    assert np.isnan(sweep.plot().axes[0].lines[0].get_ydata()).tolist() == [False, True]
+    sweep = lc.run_sweep({"n": [50, 60], "seed": [1, 2]}, "grid", methods=["Q"], **fixed)
+    assert np.isnan(sweep.plot().axes[0].lines[0].get_ydata()).all()
+    with pytest.raises(ValueError, match="holds other results of 'half_way'"):
+        lc.run_sweep({"n": [50, 60], "seed": [1, 2]}, "grid", methods={"half_way": "Q"}, **fixed)
+
+
 def test_her_sweep_is_extended_only_while_her_function_and_table_are_the_same(ran):
     def sweep(q, step, **tables):
         methods = {"=mine": lambda table, q: table + step}
@@ -271,9 +283,10 @@ def test_her_sweep_is_extended_only_while_her_function_and_table_are_the_same(ra
 
     sweep([0.9, 0.8], 1, NA=SQUARE)
     before = Path("grid/sweep.csv").read_bytes()
-    for step, table in ((2, SQUARE), (1, WIDE)):
-        with pytest.raises(ValueError, match=r"holds other results of .*mine.* on 'NA'"):
-            sweep([0.9, 0.8, 0.7], step, NA=table)
+    with pytest.raises(ValueError, match=r"holds other results of .*mine.* on 'NA'"):
+        sweep([0.9, 0.8, 0.7], 2, NA=SQUARE)
+    with pytest.raises(ValueError, match="holds another table 'NA'"):
+        lc.run_sweep({"q": [0.9, 0.8]}, "grid", methods="Q", tables={"NA": WIDE}, n_sim=9)
     assert Path("grid/sweep.csv").read_bytes() == before
 
     frame = sweep([0.9, 0.8, 0.7], 1, wide=WIDE, NA=SQUARE)

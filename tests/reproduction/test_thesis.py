@@ -13,7 +13,7 @@ import linkcorr as lc
 from linkcorr.reproduction import example_checks
 from linkcorr.reproduction.examples import EXAMPLES, draw_examples
 from linkcorr.reproduction.published import printed
-from linkcorr.reproduction.study_checks import StudyChecks, cramers_v, is_published, sd_range
+from linkcorr.reproduction.study_checks import StudyChecks, cramers_v, sd_range
 from linkcorr.reproduction.thesis_figures import plot_study
 from linkcorr.reproduction.thesis_tables import entries
 from linkcorr.studies.design import Design
@@ -42,7 +42,7 @@ def with_print_changed(check, entry, mean=0.0, sd=0.0):
 
 
 def test_every_entry_of_the_four_tables_is_accounted_for(study, checks):
-    assert is_published(study)
+    assert study.design == Design()
     assert cramers_v(study).verdict == "reproduced: all 6 entries match print"
     assert checks.counts().to_numpy().tolist() == [
         [12, 108, 6, 0],
@@ -89,7 +89,7 @@ def test_a_misprint_repeats_a_neighbour_that_is_itself_right(checks):
 
 def test_wrong_seeds_lose_every_verdict():
     study = lc.run_study(replicate_seeds=range(101, 110))
-    assert not is_published(study)
+    assert study.design != Design()
     for check in StudyChecks(study).tables.values():
         assert check.verdict.startswith("NOT reproduced")
 
@@ -97,7 +97,7 @@ def test_wrong_seeds_lose_every_verdict():
 def test_a_wrong_formula_loses_every_verdict(study, checks):
     wrong = StudyChecks(study.with_formulas("corrected"))
     vars(wrong)["ties"] = checks.ties  # the draws are the same
-    assert not is_published(wrong.study)
+    assert wrong.study.design != Design()
     for check in wrong.tables.values():
         assert check.verdict.startswith("NOT reproduced")
         failed = [entry for entry, x in check.differences.items() if x.status == "not reproduced"]
