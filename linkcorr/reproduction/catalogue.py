@@ -122,6 +122,13 @@ NOTEBOOKS = {
 }
 
 
+def is_for_published(out: Path, *roots: Path) -> bool:
+    """Whether a folder is that of a published report, in the checkout or under one of ``roots``."""
+    names = [".", *(name for name, notebook in NOTEBOOKS.items() if not notebook.by_default)]
+    folders = [root / "reports" / name for root in (FOLDER.parent, *roots) for name in names]
+    return out.resolve() in [folder.resolve() for folder in folders]
+
+
 def select(names: Sequence[str], parameters: Mapping[str, object]) -> list[Notebook]:
     """The named notebooks or the default ones, if between them they declare every parameter."""
     stems = [checks.choice("a notebook", Path(name).stem, NOTEBOOKS) for name in names]

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 from linkcorr.common.output import write_all
 from linkcorr.common.plot_style import as_png
+from linkcorr.reproduction.catalogue import is_for_published
 
 _WORD = re.compile(r"[a-z]{2}")
 _PIXELS_PER_INCH_SHOWN = 100
@@ -70,6 +71,8 @@ class Report:
 
     def __init__(self, out: str | None = None, compare: bool = True) -> None:
         self.out = None if out is None else Path(str(out)).expanduser()
+        if self.out is not None and is_for_published(self.out):
+            raise ValueError(f"only linkcorr reproduce writes to {out}; set out to another folder")
         self.compare = compare
         if not compare:
             self.text("*An experiment: only computed values are shown.*")

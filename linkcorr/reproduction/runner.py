@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from linkcorr.reproduction import catalogue, document, folder, kernels
 from linkcorr.reproduction.parameters import R_REPO
 
-REPORTS = Path("reports")
 
 
 def reproduce(
@@ -26,7 +25,7 @@ def reproduce(
     """
     parameters = dict(parameters or {})
     if not names and not parameters:
-        published_out = published_out or REPORTS
+        published_out = published_out or Path("reports")
     notebooks = catalogue.select(names, parameters)
     changes = {notebook.name: notebook.changes(parameters) for notebook in notebooks}
     for name in changes:
@@ -36,8 +35,11 @@ def reproduce(
     is_experiment = any(changes.values())
     if out is not None:
         out = out.expanduser()
-        if is_experiment:
-            _spare_the_published(out)
+        if is_experiment and catalogue.is_for_published(out, Path()):
+            raise ValueError(
+                f"{out} is for the published report, and this run is an experiment; "
+                "choose another --out, or leave it out"
+            )
     elif not is_experiment:
         out = published_out
     out = out or folder.new_folder()
@@ -47,17 +49,6 @@ def reproduce(
     with_code = [notebook.name for notebook in notebooks if notebook.shows_code]
     folder.publish(out, files | document.report(executed, changes, with_code))
     return out / "README.md"
-
-
-def _spare_the_published(out: Path) -> None:
-    """Refuse the folders of the published reports, in the working folder and in the checkout."""
-    by_name = [name for name, notebook in catalogue.NOTEBOOKS.items() if not notebook.by_default]
-    for reports in (REPORTS, catalogue.FOLDER.parent / REPORTS):
-        if out.resolve() in [(reports / name).resolve() for name in (".", *by_name)]:
-            raise ValueError(
-                f"{out} is for the published report, and this run is an experiment; "
-                "choose another --out, or leave it out"
-            )
 
 
 def _run(

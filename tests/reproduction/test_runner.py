@@ -19,6 +19,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from linkcorr.reproduction import catalogue, document, folder, kernels
 from linkcorr.reproduction.changes import Line, edits
 from linkcorr.reproduction.parameters import literal
+from linkcorr.reproduction.report import Report
 
 NAME = "thesis_examples"
 QUICK = f"reproduce {NAME}"
@@ -141,6 +142,11 @@ def test_an_edit_is_named_but_running_and_saving_is_none(
     change_cells(change)
     changes = catalogue.NOTEBOOKS[NAME].changes({})
     assert (list(changes.written), changes.deleted) == (written, deleted)
+
+
+def test_a_notebook_cannot_save_into_the_published_report_by_itself():
+    with pytest.raises(ValueError, match="only linkcorr reproduce writes to"):
+        Report(str(catalogue.FOLDER / ".." / "reports"))
 
 
 def test_a_cell_that_is_switched_off_is_an_edit(command, edit_notebook):
