@@ -10,7 +10,6 @@ from linkcorr.reproduction import catalogue, document, folder, kernels
 from linkcorr.reproduction.parameters import R_REPO
 
 
-
 def reproduce(
     names: Sequence[str] = (),
     parameters: Mapping[str, object] | None = None,
