@@ -1,5 +1,6 @@
 """Every figure can be read, at ordinary and at awkward parameters."""
 
+from dataclasses import replace
 from functools import cache
 from io import BytesIO
 from itertools import combinations
@@ -96,6 +97,9 @@ FIGURES = {
         n_tab=1, tables=dict.fromkeys(JOBS[:4], SQUARE), methods=dict.fromkeys(JOBS, "Q"), q=CLOSE_Q
     ).plot(),
     "study, own axes": lambda: study(q=CLOSE_Q).plot("total_relative_rmse", ax=small_axes()),
+    "study, all on own axes": lambda: study(methods=None, q=[0.9, 0.5]).plot(
+        ax=plt.subplots(layout="constrained")[1]
+    ),
     "study, two own axes": lambda: study(
         n_tab=1, tables=dict.fromkeys(JOBS[:2], SQUARE), q=CLOSE_Q
     ).plot(ax=plt.subplots(1, 2, layout="constrained")[1]),
@@ -154,6 +158,18 @@ def test_every_category_and_term_keeps_its_name():
         assert len(axes.get_yticklabels()) == len(axes.collections[0].get_segments()) > 5
     assert "voluntary" in moved.get_yticklabels()[-1].get_text()
     assert len(FIGURES["coefficients, long terms"]().axes[0].get_yticklabels()) == 6
+
+
+def test_a_far_limit_flattens_no_estimate_and_an_endless_one_reaches_the_top():
+    analysis = lc.correct(SQUARE, 0.9).sensitivity(0, 0, rates=[0, 0.1])
+    near, far = analysis.points
+    (axes,) = (
+        replace(analysis, points=[near._replace(high=np.inf), far._replace(high=1e9)]).plot().axes
+    )
+    assert axes.get_yscale() == "log"
+    (band,) = axes.collections[0].get_paths()
+    assert band.vertices[:, 1].max() == axes.get_ylim()[1]
+    assert band.vertices[:, 0].min() == 0
 
 
 def test_many_curves_each_have_a_look_of_their_own():

@@ -113,10 +113,11 @@ def legend(on: Figure | Axes, lines: Sequence[Artist], title: str = "") -> None:
     width = on.bbox.width / on.figure.dpi
     labels = [plot_text.wrapped(str(x.get_label()), width - _HANDLE, SMALL) for x in lines]
     title = plot_text.wrapped(title, width - _HANDLE, _STYLE["font.size"])
+    fitting = max(int(width // (plot_text.largest(labels, SMALL)[0] + _HANDLE)), 1)
     if isinstance(on, Axes):
-        on.legend(lines, labels, title=title, fontsize=SMALL, ncols=ceil(len(lines) / 10))
+        columns = min(fitting, ceil(len(lines) / 10))
+        on.legend(lines, labels, title=title, fontsize=SMALL, ncols=columns).set_in_layout(False)
         return
-    fitting = max(width // (plot_text.largest(labels, SMALL)[0] + _HANDLE), 1)
     columns = ceil(len(labels) / ceil(len(labels) / fitting))
     box = on.legend(
         lines, labels, title=title, loc="outside lower center", ncols=columns, handlelength=3

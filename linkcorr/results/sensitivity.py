@@ -20,6 +20,8 @@ _STEPS = 10
 _LEAST_RANGE, _GREATEST_RANGE = 0.3, 0.8
 _PRECISION = 1e-4
 _LONGEST_TITLE = 240
+_LINEAR_RANGE = 100
+"""The widest ratio of two values on a linear axis. One far limit would flatten all the rest."""
 
 
 class Point(NamedTuple):
@@ -105,16 +107,21 @@ class Sensitivity(Displayed):
 
         from linkcorr.common import plot_style as style
 
-        frame = self.to_frame().replace(np.inf, np.nan)
+        frame = self.to_frame()
+        shown = frame[["estimate", "low", "high", "threshold"]].to_numpy()
+        shown = shown[np.isfinite(shown)]
         rate = frame["error_rate"]
         with style.panels(style.one(ax), 6, 3.5) as (figure, axes):
-            interval = f"{100 * self.level:g}% interval"
-            axes.fill_between(
-                rate, frame["low"], frame["high"], color=style.BLUE, alpha=0.2, lw=0, label=interval
-            )
+            if shown.size and shown.max() > _LINEAR_RANGE * shown.min() > 0:
+                axes.set_yscale("log")
+            axes.update_datalim([(self.error_rate, value) for value in shown])
             axes.plot(rate, frame["estimate"], "o-", color=style.BLUE, label="estimate")
             threshold = for_figure(self.threshold, _LONGEST_TITLE)
             axes.plot(rate, frame["threshold"], "--", color=style.BLACK, label=threshold)
+            axes.set_ylim(axes.get_ylim())
+            low, high = (frame[x].clip(*axes.get_ylim()) for x in ("low", "high"))  # even from inf
+            interval = f"{100 * self.level:g}% interval"
+            axes.fill_between(rate, low, high, color=style.BLUE, alpha=0.2, lw=0, label=interval)
             axes.axvline(
                 self.error_rate, color=style.GREY, linestyle=":", label="error rate in use"
             )
