@@ -1,7 +1,7 @@
 """Measure accuracy and coverage, and write the tables of docs/accuracy.md.
 
 A part is a module of this folder whose function ``measure`` takes the page and writes its
-tables there. The parts "linkages" and "models" also take the folder of labelled linkages.
+tables there. Those that score labelled linkages also take their folder.
 """
 
 import argparse
@@ -11,7 +11,11 @@ from pathlib import Path
 
 from benchmarks.pages import DOCS
 
-PARTS = ("linkages", "models", "overlaps", "designs", "publication", "bare_tables", "error_rates")
+ON_LINKAGES = ("linkages", "models", "reviews")
+PARTS = (
+    *ON_LINKAGES,
+    *("overlaps", "designs", "publication", "bare_tables", "error_rates"),
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -28,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     for name in options.only:
         part = import_module(f"benchmarks.{name}")
-        if name in ("linkages", "models"):
+        if name in ON_LINKAGES:
             part.measure(options.page, options.folder)
         else:
             part.measure(options.page)

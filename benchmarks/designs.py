@@ -26,7 +26,7 @@ def tables(linkage_of: Callable[[np.random.Generator], Labelled], draws: int) ->
     for _ in range(draws):
         linkage = linkage_of(rng)
         try:
-            matches = linkage.pairs.calibrate(many=linkage.many)
+            matches = linkage.pairs.calibrate()
         except ValueError:
             refused += 1
             continue

@@ -12,7 +12,10 @@ import pandas as pd
 import linkcorr as lc
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side
+from linkcorr.matching.selection import Seed
 from linkcorr.tables.crosstab import Names, Variable
+
+ROUNDS, ROUND = 3, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,7 @@ class Labelled:
     def pairs(self) -> lc.Pairs:
         """What a user would have."""
         a, b = self.a.drop(columns="entity"), self.b.drop(columns="entity")
-        return lc.Pairs(self.candidates, a, b, ids=("a", "b"))
+        return lc.Pairs(self.candidates, a, b, ids=("a", "b"), many=self.many)
 
     def is_match(self, ids: pd.DataFrame) -> Array:
         """Whether each row of a frame with the columns a and b is a true match."""
@@ -76,10 +79,18 @@ class Labelled:
         """The one-to-one links, taken in order of score down to a probability of 1/2."""
         return self.pairs.select("one_to_one").index.to_frame(index=False)
 
-    def reviewed(self, sheet: pd.DataFrame, wrong: float = 0.0, rng: int = 0) -> pd.DataFrame:
+    def reviewed(self, sheet: pd.DataFrame, wrong: float = 0.0, rng: Seed = 0) -> pd.DataFrame:
         """The sheet, filled in from the truth, with a share of the answers turned round."""
         slips = np.random.default_rng(rng).random(len(sheet)) < wrong
         return sheet.assign(correct=self.is_match(sheet) != slips)
+
+    def rounds(self, seed: int, wrong: float = 0.0) -> list[pd.DataFrame]:
+        """The sheets of a review in rounds, each drawn from the answers so far."""
+        rng, sheets = np.random.default_rng(seed), list[pd.DataFrame]()
+        for _ in range(ROUNDS):
+            sheet = self.pairs.review_sample(ROUND, done=sheets or None, rng=rng)
+            sheets.append(self.reviewed(sheet, wrong, rng))
+        return sheets
 
     def table(
         self, ids: pd.DataFrame, rows: Names, cols: Names, weights: Array | None = None

@@ -8,7 +8,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.common.ends import End, Ends, Side
+from linkcorr.common.ends import OTHER, End, Ends, Side
 
 NEGLIGIBLE = 1e-4
 """A pair under this probability is counted among the false ones, and has no row."""
@@ -110,7 +110,7 @@ class Prior:
         Their partners are drawn from the other file's unmatched records. Between them they take
         half of what a record lacks of a match, and the weights then choose among them.
         """
-        other: Side = "b" if file == "a" else "a"
+        other = OTHER[file]
         free = {
             name: 1 - end.matched(self.probability) if end.single else np.ones(end.size)
             for name, end in self.pairs.ends.items()

@@ -14,7 +14,7 @@ from linkcorr.analysis.prior import Prior
 from linkcorr.analysis.weights import Model
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.common.ends import End, Ends, Side
+from linkcorr.common.ends import OTHER, End, Ends, Side
 from linkcorr.common.text import printable
 from linkcorr.results.survey import Design
 from linkcorr.tables.crosstab import Names, Variable
@@ -189,7 +189,7 @@ class Whole(Scope):
 
     def expansion(self, model: Model, w: Array) -> Expansion:
         end, size = model.prior.plausible.ends[self.whole], self._size(model)
-        other: Side = "b" if self.whole == "a" else "a"
+        other = OTHER[self.whole]
         raking, limited = Regression(self._terms(model), end.size), np.ones(len(w))
         factor = limited
         for _ in range(_MOST_SWEEPS):

@@ -10,17 +10,21 @@ from linkcorr.common.checks import Array
 Side = Literal["a", "b"]
 """The name of one of the two files."""
 
+OTHER: dict[Side, Side] = {"a": "b", "b": "a"}
+
 
 @dataclass(frozen=True, eq=False)
 class End:
     """One file's end of the pairs: each pair's ``record``, out of ``size``.
 
-    ``single`` says that a record of this file has at most one true match.
+    ``single`` says that a record of this file matches one person at most. If the other file has
+    copies of people, ``again`` multiplies the odds of each match after a record's first.
     """
 
     record: Array
     size: int
     single: bool = True
+    again: float = 0.0
 
     def totals(self, values: Array) -> Array:
         """For each record, the sum over its pairs."""

@@ -24,8 +24,9 @@ from linkcorr.linkage.evaluation import estimated, given
 from linkcorr.linkage.quality import quality_of
 from linkcorr.matching.answers import Review
 from linkcorr.matching.calibration import Calibration
-from linkcorr.matching.calibrator import PRECISION_ERROR, Calibrator, tangled
+from linkcorr.matching.calibrator import Calibrator
 from linkcorr.matching.graph import Graph
+from linkcorr.matching.objections import PRECISION_ERROR, tangled
 from linkcorr.results.correction import Correction
 from linkcorr.results.statement import Account
 from linkcorr.tables.accuracy import Accuracy, Margin, Q, accuracies_of_blocks

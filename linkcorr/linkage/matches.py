@@ -24,7 +24,7 @@ from linkcorr.linkage.links import Links
 from linkcorr.linkage.quality import Quality, by_threshold, quality_of
 from linkcorr.linkage.saved import Saved
 from linkcorr.matching.calibration import Calibration
-from linkcorr.matching.calibrator import tangled
+from linkcorr.matching.objections import tangled
 from linkcorr.results.correction import Correction
 from linkcorr.results.display import Displayed, Summary
 from linkcorr.tables.crosstab import Missing, Names
@@ -45,7 +45,10 @@ class Matches(Displayed):
 
     @cached_property
     def probability(self) -> pd.Series:
-        """For each pair, on a MultiIndex of its ids in ``a`` and ``b``."""
+        """For each pair, on a MultiIndex of its ids in ``a`` and ``b``.
+
+        A person counts once: of the pairs with a record and its duplicate, the usual link has it.
+        """
         index = ids_of(self._pairs, slice(None))
         return pd.Series(self._calibration.probability, index, name="probability", copy=True)
 
@@ -231,7 +234,7 @@ class Matches(Displayed):
         links = self._links
         quality = self.quality().listing(level) if len(links) else []
         changes = against_the_links(w.sum() - w[links].sum(), 1 - w[links])
-        return Summary.of(title, *pairs.notes, self._source, changes, *quality)
+        return Summary.of(title, *pairs.notes, *self._sources, changes, *quality)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Keep the calibration in a file, which `linkcorr.load` and the command line read.
@@ -263,8 +266,9 @@ class Matches(Displayed):
         return self._calibration.probability.round(2) if scores is None else scores
 
     @property
-    def _source(self) -> str:
-        return f"The probabilities come from {self._calibration.source}."
+    def _sources(self) -> list[str]:
+        calibration = self._calibration
+        return [f"The probabilities come from {calibration.source}.", *calibration.remarks]
 
     def _link(self, columns: Columns, sample: Sample | None, **beyond: Any) -> LinkedData:
         """``beyond`` are the options of `scope_of`."""
@@ -275,6 +279,6 @@ class Matches(Displayed):
                 "Link on one more variable, or correct the table of the links that select gives"
             )
         scope = scope_of(pairs.files, calibration.graph, sample, **beyond)
-        notes = [*pairs.notes, self._source, f"The usual links are {self._usual}."]
+        notes = [*pairs.notes, *self._sources, f"The usual links are {self._usual}."]
         evaluation = partial(estimated, calibration, links, self._usual)
         return LinkedData(Rows.of(calibration, links, columns, scope, sample, notes, evaluation))

@@ -15,8 +15,9 @@ from linkcorr.intake.sheet import blank_sheet
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.matches import Matches
 from linkcorr.linkage.reviews import File, Reviews, Sheets, handed_over
-from linkcorr.matching.calibrator import PRECISION_ERROR, Calibrator
+from linkcorr.matching.calibrator import Calibrator
 from linkcorr.matching.graph import Graph
+from linkcorr.matching.objections import PRECISION_ERROR
 from linkcorr.matching.selection import DESCRIPTIONS, Seed, Selection, describe
 from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.neighbours.estimation import estimate_errors

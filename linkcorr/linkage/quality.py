@@ -1,6 +1,6 @@
 """Precision and recall of a set of links, from the probabilities of the pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,8 @@ class Quality(Estimate):
     def assuming(self, error_rate: float) -> "Quality":
         """The same had the evidence pointed to that share of wrong links."""
         given = self.calibration.given(self.links, np.array([1 - error_rate]))
-        return quality_of(self.calibration, self.links, self.description, given.probability)
+        other = quality_of(given, self.links, self.description)
+        return replace(self, values=other.values, unshrunk=other.values)
 
     def listing(self, level: float) -> list[str | Table]:
         """The figures, and what they mean."""
@@ -78,17 +79,13 @@ class Quality(Estimate):
         ]
 
 
-def quality_of(
-    calibration: Calibration, links: Array, description: str, w: Array | None = None
-) -> Quality:
-    """Of the links at some places among the candidates, perhaps at other probabilities w."""
+def quality_of(calibration: Calibration, links: Array, description: str) -> Quality:
+    """Of the links at some places among the candidates."""
     if not len(links):
         raise ValueError("there are no links to judge")
     group = np.ones(len(calibration.graph), dtype=np.intp)
     group[links] = 0
-    values, covariance = _cumulative(
-        calibration, calibration.probability if w is None else w, group, 2
-    )
+    values, covariance = _cumulative(calibration, group, 2)
     # Of the four values, flat, the links' own precision and recall are the first and the third.
     of_the_links = covariance.through(np.eye(4)[[0, 2]])
     return Quality(
@@ -108,7 +105,7 @@ def by_threshold(calibration: Calibration, ranking: Array, level: float) -> pd.D
     """Precision and recall, with their limits, of the pairs at or above each of some thresholds."""
     thresholds = _thresholds(calibration.probability, ranking)
     group = np.searchsorted(-thresholds, -ranking)
-    values, covariance = _cumulative(calibration, calibration.probability, group, len(thresholds))
+    values, covariance = _cumulative(calibration, group, len(thresholds))
     low, high = _limits(values, covariance.variances().reshape(values.shape), level)
     columns = {"links": np.cumsum(np.bincount(group))}
     for place, name in enumerate(("precision", "recall")):
@@ -127,20 +124,24 @@ def _thresholds(w: Array, ranking: Array) -> Array:
     return np.unique(ranking[places])[::-1]
 
 
-def _cumulative(
-    calibration: Calibration, w: Array, group: Array, groups: int
-) -> tuple[Array, Covariance]:
+def _cumulative(calibration: Calibration, group: Array, groups: int) -> tuple[Array, Covariance]:
     """[precision or recall, k] of the pairs in the first k + 1 groups, and their covariance."""
     links = np.cumsum(np.bincount(group, minlength=groups))
 
     def matches(probability: Array) -> Array:
         return np.bincount(group, probability, groups)
 
-    correct = np.cumsum(matches(w))
-    precision, recall = correct / links, correct / correct[-1]
+    w = calibration.probability
+    correct = found = np.cumsum(matches(w))
+    if (as_copy := calibration.as_copy) is not None:
+        # A link to a duplicate is correct. It finds the person, unless another link has done so.
+        correct = correct + np.cumsum(matches(as_copy))
+        first = calibration.graph.capped((w + as_copy) * (group == 0))
+        found = np.minimum(np.maximum(found, first.sum()), found[-1])
+    precision, recall = correct / links, found / found[-1]
     # The delta method: the derivatives of both by the number of matches in each group.
     is_in = np.triu(np.ones((groups, groups)))
-    gradient = np.hstack([is_in / links, (is_in - recall) / correct[-1]])
+    gradient = np.hstack([is_in / links, (is_in - recall) / found[-1]])
     covariance = Choice.among(calibration.graph, w).covariance(adder(group, groups))
     covariance += Covariance.of(calibration.deviations(matches))
     return np.stack([precision, recall]), covariance.through(gradient.T)

@@ -85,6 +85,8 @@ class Saved:
             "side": self.side,
             "many": self.many,
             "score": self.score_name,
+            "again": calibration.graph.again.tolist(),
+            "remarks": calibration.remarks,
             "scored": bool(calibration.scored),
             "distances": [float(distance) for _, distance in calibration.alternatives],
             "source": calibration.source,
@@ -153,6 +155,10 @@ def _graph(archive: Archive, files: dict[Side, Identity]) -> Graph:
     in_b = archive.array("b/record", "iu", in_a.shape, (0, size_b - 1))
     require((np.diff(in_a * size_b + in_b) > 0).all(), "the pairs are out of order")
     graph = Graph.of(End(in_a, size_a), End(in_b, size_b), side, many)
+    again = np.array(archive.header.get("again", (0, 0)), dtype=float)
+    require(again.shape == (2,) and all(np.isfinite(again) & (again >= 0)), "again is unsound")
+    links = np.flatnonzero(archive.array("link", "b", in_a.shape))
+    graph = graph.with_copies(again, links)
     # The groups depend only on which pairs have odds above 1, so their own pairs give them back.
     return graph.minding_cycles(np.where(archive.array("exact", "b", in_a.shape), 1.0, -1.0))
 
@@ -176,4 +182,5 @@ def _calibration(archive: Archive, graph: Graph) -> Calibration:
         ),
         source=_text(archive.header["source"]),
         scored=bool(archive.header["scored"]),
+        remarks=tuple(map(_text, archive.header.get("remarks", ()))),
     )

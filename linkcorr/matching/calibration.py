@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -49,7 +50,8 @@ class Calibration:
 
     ``classes`` says, for each file, which records have common keys and which have rare ones.
     ``source`` completes the sentence "The probabilities come from ...". ``scored`` says that they
-    rest on a model of the scores, which holds only roughly.
+    rest on a model of the scores, which holds only roughly. ``remarks`` are further sentences for a
+    summary.
     """
 
     graph: Graph
@@ -59,6 +61,15 @@ class Calibration:
     alternatives: tuple[Alternative, ...]
     source: str
     scored: bool
+    remarks: tuple[str, ...] = ()
+
+    @cached_property
+    def as_copy(self) -> Array | None:
+        """The chance that each pair is true but not counted, since it repeats a person; or None."""
+        if self.graph.is_link is None:
+            return None
+        beliefs = self.graph.beliefs(self.log_odds)
+        return np.asarray(beliefs.true - beliefs.probability)
 
     def deviations(self, figure: Callable[[Array], Array]) -> Array:
         """How far a function of the probabilities moves with one standard error of each doubt."""
@@ -103,7 +114,7 @@ class Calibration:
             guess = shift + np.clip(gap / np.maximum(slope, 1e-9), -_LONGEST_STEP, _LONGEST_STEP)
             step = np.where((low <= guess) & (guess <= high), guess, (low + high) / 2) - shift
             shift = shift + step
-            log_odds, probability, _ = shifted(shift)
+            log_odds, probability, *_ = shifted(shift)
             new_gap = wanted - by_group(probability[links])
             slope = np.divide(gap - new_gap, step, out=slope, where=step != 0)
             gap = new_gap

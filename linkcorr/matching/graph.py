@@ -12,6 +12,10 @@ They are exact where the graph has no cycle. Small groups with cycles are solved
 Where two records have the same two candidates, as twins do, belief propagation counts the evidence
 again on each turn round the cycle. It then takes the better matching for certain, however slight
 its lead. In a small group every possible matching can be listed instead.
+
+If a file has duplicates, a record may be in several true pairs, each after the first with its odds
+multiplied by a small k. A sum of messages m then becomes (P - 1) / k, where P is the product of
+1 + k m, and r becomes r P.
 """
 
 from dataclasses import dataclass, replace
@@ -26,7 +30,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
 from linkcorr.common.checks import Array
-from linkcorr.common.ends import End, Ends, Side
+from linkcorr.common.ends import OTHER, End, Ends, Side
 
 _MOST_MATCHINGS = 1600
 """As a group of 5 by 5 records has, or one of 2 by 39."""
@@ -174,18 +178,26 @@ def _matchings(k: int, m: int) -> Array:
 
 
 class Beliefs(NamedTuple):
-    """Each pair's log odds and probability, and the messages nu that go with them."""
+    """Each pair's log odds and probability, and the messages nu that go with them.
+
+    The ``probability`` counts each person once. ``true`` is that of being a match or a copy of one.
+    """
 
     log_odds: Array
     probability: Array
     nu: Array
+    true: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Graph(Ends):
-    """The pairs, with the small ``groups`` of them that are solved apart."""
+    """The pairs, with the small ``groups`` of them that are solved apart.
+
+    Where a record matches several copies of a person, the pair that ``is_link`` is the one counted.
+    """
 
     groups: tuple[Groups, ...] = ()
+    is_link: Array | None = None
 
     @classmethod
     def of(cls, a: End, b: End, side: Side, many: Side | None = None) -> Self:
@@ -193,24 +205,36 @@ class Graph(Ends):
         if many is None:
             return cls(a, b, side)
         a, b = replace(a, single=many != "a"), replace(b, single=many != "b")
-        return cls(a, b, "b" if many == "a" else "a")
+        return cls(a, b, OTHER[many])
 
     @property
     def most_matches(self) -> int:
         """The most true matches that the records with a candidate could have."""
         return min(int(np.count_nonzero(end.counts())) for end in self.single_ends)
 
+    @property
+    def again(self) -> Array:
+        """That of both ends."""
+        return np.array([self.a.again, self.b.again])
+
     def take(self, pairs: Array | slice) -> Self:
         """The graph of some of the pairs, between the same records."""
-        return replace(super().take(pairs), groups=())
+        is_link = None if self.is_link is None else self.is_link[pairs]
+        return replace(super().take(pairs), groups=(), is_link=is_link)
 
     def compact(self) -> Self:
         """The same graph without the records that have no pair."""
         return replace(self, a=self.a.compact(), b=self.b.compact(), groups=())
 
+    def with_copies(self, again: Array, links: Array) -> Self:
+        """The same graph, in which the records of a and of b match ``again``; see `End`."""
+        is_link = np.bincount(links, minlength=len(self)) > 0 if again.any() else None
+        a, b = replace(self.a, again=again[0]), replace(self.b, again=again[1])
+        return replace(self, a=a, b=b, is_link=is_link, groups=())
+
     def minding_cycles(self, log_odds: Array) -> Self:
         """The same graph, with the small groups that have cycles at about these odds."""
-        if not self.other.single:
+        if not self.other.single or self.is_link is not None:  # then there are more than matchings
             return self
         return replace(self, groups=groups_with_cycles(self.own, self.other, log_odds))
 
@@ -230,10 +254,13 @@ class Graph(Ends):
         r = _odds(log_odds)
         mu, nu = self._messages(r, near)
         # The two ends agree at convergence. Short of it, the lesser keeps every sum under 1.
-        w = _chosen(self.own, mu)
+        w = true = _chosen(self.own, mu)
         np.minimum(w, _chosen(self.other, nu), out=w)
+        for end, messages in ((self.own, mu), (self.other, nu)):
+            if end.again:
+                w = self._counted_once(end, messages, w)
         if not self.groups:
-            return Beliefs(log_odds, w, nu)
+            return Beliefs(log_odds, w, nu, true)
 
         # The small groups are solved exactly, given the messages of the pairs outside them.
         grouped = np.concatenate([groups.pairs for groups in self.groups])
@@ -241,7 +268,17 @@ class Graph(Ends):
         outside = 1 + self.own.totals(mu), 1 + self.other.totals(nu)
         solved = np.hstack([groups.solve(r, *outside) for groups in self.groups])
         w[grouped], nu[grouped] = solved
-        return Beliefs(log_odds, w, nu)
+        return Beliefs(log_odds, w, nu, true)
+
+    def _counted_once(self, end: End, messages: Array, true: Array) -> Array:
+        """A record's link keeps its probability. Its other pairs share the rest of its match."""
+        some = -np.expm1(-end.totals(np.log1p(end.again * messages)))  # 1 - 1 / P
+        matched = some / (end.again * (1 - some) + some)
+        of_links = true * self.is_link
+        of_the_link = end.totals(of_links)
+        of_the_rest = end.totals(true) - of_the_link
+        share = np.clip((matched - of_the_link) / (of_the_rest + 1e-300), 0, 1)
+        return np.asarray(of_links + (true - of_links) * share[end.record])
 
     def _messages(self, r: Array, near: Array | None) -> tuple[Array, Array]:
         """mu and nu, after enough sweeps."""
@@ -266,6 +303,9 @@ def _message(end: End, r: Array, incoming: Array) -> Array:
 
     It is worked out in place: with millions of pairs, fresh memory costs more than the arithmetic.
     """
+    if end.again:
+        some = -np.expm1(-end.rivals(np.log1p(end.again * incoming)))
+        return np.asarray(r / (1 - some + some / end.again))
     below = end.rivals(incoming)
     below += 1
     return np.divide(r, below, out=below)
@@ -275,5 +315,10 @@ def _chosen(end: End, messages: Array) -> Array:
     """The probability that each pair wins against its rivals at one end, and against no match."""
     if not end.single:
         return np.asarray(messages / (1 + messages))
+    if end.again:
+        some = -np.expm1(-end.totals(np.log1p(end.again * messages)))
+        return np.asarray(
+            messages / (1 + end.again * messages) / (1 - some + some / end.again)[end.record]
+        )
     below = (1 + end.totals(messages))[end.record]
     return np.divide(messages, below, out=below)

@@ -4,6 +4,7 @@ It is fitted twice. A crude fit to the counts alone shows which candidates other
 and the full fit uses that.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +14,7 @@ from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side
 from linkcorr.common.loops import steps_of
 from linkcorr.matching.calibration import Alternative, Calibration, Classes
+from linkcorr.matching.duplicates import Duplicates
 from linkcorr.matching.graph import Beliefs, Graph
 from linkcorr.matching.score_bins import ScoreBins
 from linkcorr.matching.views import Views
@@ -59,13 +61,15 @@ class LabelFree:
     ``linker`` has the linker's own probabilities, if it gave any.
     """
 
-    def __init__(self, graph: Graph, bins: ScoreBins, linker: Array | None) -> None:
-        self.bins, self.linker = bins, linker
-        self.counts_alone = Views.of(graph, bins)
-        self.crude_probability, self.views = _crude_fit(self.counts_alone)
+    def __init__(
+        self, graph: Graph, bins: ScoreBins, linker: Array | None, duplicates: Duplicates
+    ) -> None:
+        self.bins, self.linker, self.duplicates = bins, linker, duplicates
+        self.counts_alone = Views.of(graph, bins, duplicates.redundant)
+        self.crude_probability, self.views = _crude_fit(self.counts_alone, duplicates)
 
         log_odds = self.views.log_odds(lambda view: view.model)
-        self.graph = graph.minding_cycles(log_odds)
+        self.graph = duplicates.allowed_in(graph, log_odds).minding_cycles(log_odds)
         self.shift = self._shift(log_odds)
         log_odds += self.shift
         self.beliefs = self.graph.beliefs(log_odds)
@@ -101,14 +105,17 @@ class LabelFree:
         """The fit, with its doubts: those of chance, and those of the model."""
         # The upper and the lower limit lie 2 standard errors away, and share one variance.
         limits = [Alternative.of(self._pushed(z), 2 * np.sqrt(2)) for z in (-2, 2)]
+        copies = self.duplicates.doubts(self.graph, self.beliefs.log_odds)
+        copies.append(Alternative.of(self._moved(self.duplicates.error)))
         return Calibration(
             graph=self.graph,
             classes=self.classes,
             log_odds=self.beliefs.log_odds,
             probability=self.beliefs.probability,
-            alternatives=(*limits, *self.doubts_of_the_model),
+            alternatives=(*limits, *copies, *self.doubts_of_the_model),
             source="the pairs alone, by the neighbour model with marks",
             scored=len(self.bins) > 1,
+            remarks=self.duplicates.remarks,
         )
 
     @cached_property
@@ -162,13 +169,14 @@ class LabelFree:
         return float(np.clip(shift, -_GREATEST_SHIFT, _GREATEST_SHIFT))
 
 
-def _crude_fit(views: Views) -> tuple[Array, Views]:
+def _crude_fit(views: Views, duplicates: Duplicates) -> tuple[Array, Views]:
     """Its probabilities, and the views for the full fit."""
-    graph = views.graph
-    beliefs = graph.beliefs(views.log_odds(lambda view: view.crude_model))
+    log_odds = views.log_odds(lambda view: view.crude_model)
+    graph = duplicates.allowed_in(views.graph, log_odds)
+    beliefs = graph.beliefs(log_odds)
     has_scores = len(views.bins) > 1
     if has_scores and graph.other.single and not _doubt_lies_in_blocks(graph, beliefs.probability):
-        views = views.knowing(beliefs)
+        views = replace(views, graph=graph).knowing(beliefs)
     return beliefs.probability.astype(np.float32), views
 
 

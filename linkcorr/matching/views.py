@@ -47,22 +47,27 @@ _BORROWED_PAIRS = 5
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """One file's records: each one's ``pattern`` of counts, and the ``sample`` that is fitted."""
+    """One file's records: each one's ``pattern`` of counts, and the ``sample`` that is fitted.
+
+    Only the ``counted`` pairs are in the counts.
+    """
 
     end: End
+    counted: Array | slice
     patterns: Patterns
     pattern: Array
     sample: Patterns
 
     @classmethod
-    def of(cls, end: End, bins: ScoreBins) -> Self:
+    def of(cls, end: End, bins: ScoreBins, counted: Array | slice) -> Self:
         """From the counts alone."""
-        patterns, pattern = Patterns.of(end.record, end.size, bins.index)
-        return cls(end, patterns, pattern, patterns.thinned(_MOST_PATTERNS))
+        patterns, pattern = Patterns.of(end.record[counted], end.size, bins.index[counted])
+        return cls(end, counted, patterns, pattern, patterns.thinned(_MOST_PATTERNS))
 
     def knowing(self, availability: Array, bins: ScoreBins) -> Self:
         """The same, with each candidate's availability."""
-        patterns, _ = Patterns.of(self.end.record, self.end.size, bins.index, availability)
+        record, bin_, free = (x[self.counted] for x in (self.end.record, bins.index, availability))
+        patterns, _ = Patterns.of(record, self.end.size, bin_, free)
         return replace(self, sample=patterns.thinned(_MOST_PATTERNS))
 
     @cached_property
@@ -107,10 +112,11 @@ class Views:
     by_file: dict[Side, View]
 
     @classmethod
-    def of(cls, graph: Graph, bins: ScoreBins) -> Self:
-        """From the counts alone."""
-        ends = telling_ends(graph)
-        return cls(graph, bins, {name: View.of(end, bins) for name, end in ends.items()})
+    def of(cls, graph: Graph, bins: ScoreBins, redundant: Array) -> Self:
+        """From the counts alone, without the ``redundant`` pairs, which are copies of others."""
+        counted = ~redundant if redundant.any() else slice(None)
+        views = {name: View.of(end, bins, counted) for name, end in telling_ends(graph).items()}
+        return cls(graph, bins, views)
 
     def knowing(self, beliefs: Beliefs) -> Self:
         """The same, knowing which candidates some beliefs give to other records."""

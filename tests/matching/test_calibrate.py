@@ -7,7 +7,7 @@ import pytest
 import linkcorr as lc
 from benchmarks import linkages, populations
 from benchmarks.labelled import Labelled
-from linkcorr.matching.calibrator import fragile
+from linkcorr.matching.objections import fragile
 
 A, B = lc.example_files()
 IDS = A.reset_index().merge(B.reset_index(), on="birth_date")[["id_a", "id_b"]]

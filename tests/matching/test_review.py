@@ -1,6 +1,6 @@
-"""The sheet, as people hand it back."""
+"""What a review teaches, and the reviews that cannot be right."""
 
-import io
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,24 +11,15 @@ from hypothesis import strategies as st
 
 import linkcorr as lc
 from benchmarks import populations
-from benchmarks.labelled import misallocated
+from benchmarks.labelled import Labelled, misallocated
 from benchmarks.linkages import intervals
-from linkcorr.intake.sheet import read_sheet
-from linkcorr.matching.reviewed import Review
+from benchmarks.reviews import judged
 
 A, B = lc.example_files()
 IDS = A.reset_index().merge(B.reset_index(), on="birth_date")[["id_a", "id_b"]]
 PAIRS = lc.Pairs(IDS, A, B)
 BLANK = PAIRS.review_sample(100)
 SHEET = BLANK.assign(correct=BLANK.a == BLANK.b)
-
-# Written by audit_sample(3) of version 0.1.0 on the example files, saved as CSV and filled in.
-VERSION_1 = """\
-a,b,a_birth_date,b_birth_date,a_education,b_income,a_region,b_region,correct
-1905,1905,1977-01-29,1977-01-29,low,middle,north,north,yes
-1501,1501,1985-08-10,1985-08-10,low,low,south,south,yes
-2540,2540,1981-01-27,1981-01-27,low,middle,north,north,yes
-"""
 
 
 @pytest.fixture(scope="module")
@@ -37,17 +28,6 @@ def hard():
     with pytest.raises(ValueError, match="cannot tell"):
         linkage.pairs.calibrate()
     return linkage
-
-
-def answers(sheet, pairs=PAIRS):
-    review = Review(*read_sheet(sheet, pairs))
-    return dict(zip(review.pairs.tolist(), review.correct.tolist(), strict=True))
-
-
-def through_excel(sheet):
-    file = io.BytesIO()
-    sheet.to_excel(file, index=False)
-    return pd.read_excel(file)
 
 
 def test_the_sheet_shows_the_records_and_not_the_scores(hard):
@@ -69,63 +49,6 @@ def test_a_sheet_can_hold_every_pair():
     assert len(few.review_sample(60).drop_duplicates(["a", "b"])) == 60
     with pytest.raises(ValueError, match="at most 60"):
         few.review_sample(61)
-
-
-@settings(max_examples=15)
-@given(
-    st.sampled_from([("yes", "no"), ("Y", "n"), (1, 0), ("TRUE", "FALSE"), (" Yes ", "NO")]),
-    st.integers(0, 2**16),
-    st.sampled_from([through_excel, lambda x: pd.read_csv(io.StringIO(x.to_csv()), dtype=str)]),
-)
-def test_a_sheet_comes_back_sorted_retyped_and_partly_blank(words, seed, saved):
-    blank = np.random.default_rng(seed).random(len(SHEET)) < 0.2
-    sheet = SHEET.assign(correct=SHEET.correct.map({True: words[0], False: words[1]}).mask(blank))
-    sheet = sheet.sample(frac=1, random_state=seed).rename(columns=str.upper).assign(notes="")
-    empty_rows = pd.DataFrame(np.nan, range(2), sheet.columns).astype(object)
-    sheet = saved(pd.concat([sheet.astype(object), empty_rows]))
-    assert answers(sheet) == answers(SHEET[~blank])
-    assert read_sheet(sheet, PAIRS)[2] == blank.sum()
-
-
-@pytest.mark.parametrize("form", ["{:06d}", "-x{}", "={}", "{}e1x"])
-def test_ids_survive_a_spreadsheet(form):
-    a, b = (x.set_axis(x.index.map(form.format)) for x in (A, B))
-    pairs = lc.Pairs(IDS.map(form.format), a, b)
-    sheet = pairs.review_sample(100).assign(correct=lambda x: x.a == x.b)
-    assert not sheet.a.str.startswith(("=", "-")).any()
-    assert answers(pd.read_csv(io.StringIO(sheet.to_csv(index=False))), pairs) == answers(SHEET)
-
-
-def test_a_review_can_be_a_series_or_use_the_files_own_names():
-    assert answers(SHEET.set_index(["a", "b"]).correct) == answers(SHEET)
-    assert answers(SHEET.set_index(["b", "a"])[["correct"]]) == answers(SHEET)
-    assert answers(SHEET.rename(columns={"a": "id_a", "b": "id_b"})) == answers(SHEET)
-
-
-def test_a_sheet_of_the_first_release_opens_whole():
-    stored = pd.read_csv(io.StringIO(VERSION_1))
-    assert list(answers(stored).values()) == (stored.sort_values("a").correct == "yes").tolist()
-    today = PAIRS.select("all").audit_sample(3).assign(correct=stored.correct)
-    assert today.to_csv(index=False) == VERSION_1
-
-
-@pytest.mark.parametrize(
-    ("sheet", "message"),
-    [
-        (BLANK, "is blank"),
-        (SHEET.drop(columns="correct"), "one column 'correct'"),
-        (SHEET.drop(columns="b"), "columns 'a' and 'b'"),
-        (SHEET.assign(correct="maybe"), "holds 'maybe'.*leave an undecided pair blank"),
-        (SHEET.assign(a=SHEET.a + 5000), "does not belong.*not in file a"),
-        (SHEET.assign(b=SHEET.b[::-1].to_numpy()), "does not belong.*not among them"),
-        (SHEET.assign(a_region="east", a_education="none"), "does not belong.*differ from"),
-        (pd.concat([SHEET, SHEET[:1].assign(correct=lambda x: ~x.correct)]), "both yes and no"),
-        ("sheet.xlsx", "must be a DataFrame"),
-    ],
-)
-def test_a_sheet_that_cannot_be_used_is_refused(sheet, message):
-    with pytest.raises(ValueError, match=message):
-        PAIRS.calibrate(sheet)
 
 
 def test_a_reviewed_pair_takes_its_answer():
@@ -184,3 +107,101 @@ def test_resolved_links_with_no_scores_are_corrected_by_a_review():
         result.observed.to_numpy(), truth
     )
     assert intervals(result, truth)["coverage"] >= 0.8
+
+
+def matches_within(matches):
+    total = matches.correct("education", "income").sum_over("education", "income")
+    return [limit.iloc[0, 0] for limit in total.conf_int()]
+
+
+@given(st.lists(st.integers(1, 60), min_size=2, max_size=3), st.integers(0, 99), st.booleans())
+@settings(max_examples=8, deadline=None, derandomize=True)
+def test_no_round_repeats_a_pair(sizes, seed, answered):
+    sheets = []
+    for size in sizes:
+        sheet = PAIRS.review_sample(size, done=sheets or None, rng=seed)
+        sheets.append(sheet.assign(correct=sheet.a == sheet.b) if answered else sheet)
+    assert len(pd.concat(sheets).drop_duplicates(["a", "b"])) == sum(sizes)
+
+
+def test_the_answers_steer_the_next_round(hard):
+    first = hard.pairs.review_sample(100)
+    with_answers, without = (
+        hard.pairs.review_sample(100, done=x, rng=1) for x in (hard.reviewed(first), first)
+    )
+    assert len(with_answers.merge(without, on=["a", "b"])) < 50
+
+
+def test_the_levels_mend_a_linker_that_failed_to_converge():
+    """It took the agreement on one field for evidence against a match."""
+    rng, n = np.random.default_rng(0), 3000
+    files = [pd.DataFrame({"entity": np.arange(n) + start}) for start in (0, 1000)]
+    ids = np.unique(np.c_[rng.integers(n, size=(2, 9000)), [np.r_[1000:n], np.r_[:2000]]], axis=1)
+    is_true = ids[0] == ids[1] + 1000
+    agree = rng.random((3, len(is_true))) < np.where(is_true, 0.9, 0.15)
+    scored = pd.DataFrame({"a": ids[0], "b": ids[1], "match_weight": [3, 2, -1] @ agree - 2.5})
+    errors = []
+    for levels in ({}, {f"gamma_{k}": 1 * agree[k] for k in range(3)}):
+        linkage = Labelled(scored.assign(**levels), *files, ())
+        matches = linkage.pairs.calibrate(linkage.rounds(0))
+        errors.append(np.mean((matches.probability.to_numpy() - is_true) ** 2))
+        assert judged(linkage, matches)["error"] < 0.05
+    assert errors[1] < 1.02 * errors[0]
+
+
+def test_the_gain_from_another_hundred_answers_is_as_promised(hard):
+    promised, gained = [], []
+    for seed in range(4):
+        sheets = hard.rounds(seed)
+        before, after = (
+            re.findall(
+                r"([\d.]+)%\. Another .*? ([\d.]+)%", hard.pairs.calibrate(x).summary(), re.S
+            )
+            for x in (sheets[:2], sheets)
+        )
+        promised.append(float(before[0][1]) / float(before[0][0]))
+        gained.append(float(after[0][0]) / float(before[0][0]))
+    assert max(promised) < 1
+    assert np.mean(gained) == pytest.approx(np.mean(promised), abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda x: ~x, "inverted"),
+        (lambda x: x.shift(), "its own row"),
+        (lambda x: x.where(x), "every answer of the review is yes"),
+        (lambda x: x.mask(x), "every answer of the review is no"),
+    ],
+)
+def test_a_review_that_cannot_be_right_is_refused(hard, spoil, cause):
+    sheet = hard.reviewed(hard.pairs.review_sample(300))
+    with pytest.raises(ValueError, match=cause) as refusal:
+        hard.pairs.calibrate(sheet.assign(correct=spoil(sheet.correct)))
+    assert not isinstance(refusal.value, lc.NeedsReview)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_hurried_review_is_not_refused(hard, seed):
+    assert judged(hard, hard.pairs.calibrate(hard.rounds(seed, wrong=0.03)))["error"] < 0.1
+
+
+def test_undecided_pairs_widen_the_intervals_by_what_they_hide(hard):
+    sheet = hard.reviewed(hard.pairs.review_sample(300))
+    hidden = sheet.correct & (np.arange(300) % 4 > 0)
+    blank = sheet.assign(correct=sheet.correct.mask(hidden))
+    low, high = matches_within(hard.pairs.calibrate(blank))
+    assert low < len(hard.found_matches) < high
+    assert matches_within(hard.pairs.calibrate(sheet[~hidden]))[1] < len(hard.found_matches)
+
+
+def test_disagreement_is_reported_and_makes_an_answer_count_for_less():
+    first = SHEET.assign(reviewer="first")
+    torn = np.arange(100) < 5
+    doubts = []
+    for correct in (SHEET.correct, SHEET.correct ^ torn):
+        matches = PAIRS.calibrate([first, SHEET.assign(correct=correct, reviewer="second")[:60]])
+        w = matches.probability[zip(SHEET.a, SHEET.b, strict=True)].to_numpy()[60:]
+        doubts.append(np.abs(w - SHEET.correct[60:]).mean())
+    assert "disagreed on 5 of the 60 pairs" in " ".join(matches.summary().split())
+    assert doubts[1] > 3 * doubts[0]

@@ -1,0 +1,183 @@
+"""How often a file holds a person more than once, from the pairs that lose to a better one.
+
+Link the records one to one, in order of score, and let p be the linked share of file b. Take a
+linked record of a, and another of its candidates. If that is another person, it is linked elsewhere
+with the chance p, or more, since relatives tend to be linked alike. A copy is never linked
+elsewhere. So if a bin of scores has L links, and n such candidates that are linked, the free ones
+number at most about
+
+    n (1 - p) / p + d L,
+
+where file b has d copies for each matched person. The same holds with the files exchanged.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import betaln, softmax
+
+from linkcorr.common.checks import Array
+from linkcorr.common.ends import OTHER, Side
+from linkcorr.matching.calibration import Alternative
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.score_bins import ScoreBins
+from linkcorr.matching.selection import choose
+
+MOST_COPIES = 0.15
+"""For each person. More than that are not duplicates by mistake, but episodes."""
+
+_RATES = np.append(0, np.geomspace(0.005, 20, 80))
+_PRIOR = np.append(40, np.where(_RATES[1:] < MOST_COPIES, 1, 0.1))
+"""About even odds that a file has no copies, and one chance in twenty that it has episodes."""
+
+_SURE = 0.99
+
+_MISFIT = 0.5
+"""The relative error of the false pairs' means, where they have scores."""
+
+_BORROWED = 4
+"""The weight, in pairs, of the belief that a false pair's records are linked independently."""
+
+_SCALINGS = 4
+"""Of the odds of a copy. The copies that are found grow about as the root of those."""
+
+_TINY = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Duplicates:
+    """The ``copies`` that each file has for a matched record, and the files' ``linked`` shares.
+
+    ``alike`` is the chance that two links share a bin. The pairs at the places ``counted``
+    stand for a person's copies.
+
+    ``redundant`` marks as many pairs as are copies, among those that could be. ``error`` is the
+    standard error that the copies leave in the log of each bin's false pairs. ``episodes`` names a
+    file that surely has more than `MOST_COPIES`.
+    """
+
+    copies: dict[Side, float]
+    linked: dict[Side, float]
+    alike: float
+    counted: Array
+    redundant: Array
+    error: Array
+    episodes: Side | None
+
+    @classmethod
+    def of(cls, graph: Graph, bins: ScoreBins, counted: Array, *, resolved: bool) -> Self:
+        """The posterior medians, for the ends at which a record has one match.
+
+        Where rivals have been ``resolved``, the pairs that are left say nothing of copies.
+        """
+        is_link = _links(graph, bins)
+        links = bins.totals(is_link)
+        linked = {side: links.sum() / (end.size + 1) for side, end in graph.ends.items()}
+        lost = {side: end.touches(is_link) & ~is_link for side, end in graph.ends.items()}
+        copies: dict[Side, float] = {"a": 0.0, "b": 0.0}
+        redundant, error, episodes = np.zeros(len(graph), dtype=bool), np.zeros(len(bins)), None
+        for side in [] if resolved else may_have_copies(graph):
+            other = OTHER[side]
+            could_be = lost[other] & ~lost[side]
+            free = bins.totals(could_be)
+            others = bins.totals(lost[side] & lost[other]), bins.totals(lost[side])
+            posterior = _posterior(free, *_by_chance(*others, linked[side], linked[other]), links)
+            if posterior @ (_RATES > MOST_COPIES) > _SURE:
+                episodes = side
+            rates = np.minimum(_RATES, MOST_COPIES)
+            copies[side] = rates[np.searchsorted(posterior.cumsum(), 0.5)]
+
+            expected = np.minimum(copies[side] * links, free)
+            redundant[_every_so_often(could_be, expected / np.maximum(free, 1), bins)] = True
+            spread = np.sqrt(posterior @ (rates - copies[side]) ** 2)
+            error = np.hypot(error, np.log1p(spread * links / (free - expected + 1)))
+        alike = links @ links / links.sum() ** 2
+        return cls(copies, linked, alike, counted, redundant, error, episodes)
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """For a summary."""
+        return tuple(
+            f"File {side} seems to hold duplicates, about {100 * rate:.2g} for every 100 people "
+            "who have a match. A person counts once."
+            for side, rate in self.copies.items()
+            if rate
+        )
+
+    def having(self, side: Side, copies: float) -> Self:
+        """The same with another number for one file."""
+        episodes = None if self.episodes == side else self.episodes
+        return replace(self, copies=self.copies | {side: copies}, episodes=episodes)
+
+    def odds_of_copies(self) -> Array:
+        """For a record of a and one of b, the factor in the odds of a second match, at most.
+
+        Either of two matches may be the copy, which has the odds d in place of p / (1 - p). It does
+        not have to fall in its bin by chance, if it has the score of its original.
+        """
+        odds = [self.copies[OTHER[side]] * (1 / p - 1) for side, p in self.linked.items()]
+        return 2 * np.array(odds) / self.alike
+
+    def allowed_in(self, graph: Graph, log_odds: Array) -> Graph:
+        """The graph in which a record may match copies too, but no more of them than there are."""
+        again, copies = self.odds_of_copies(), sum(self.copies.values())
+        for _ in range(_SCALINGS if copies else 0):
+            beliefs = graph.with_copies(again, self.counted).beliefs(log_odds)
+            found = beliefs.true.sum() / beliefs.probability.sum() - 1
+            again = np.minimum(again * (copies / (found + _TINY)) ** 2, self.odds_of_copies())
+        return graph.with_copies(again, self.counted)
+
+    def doubts(self, graph: Graph, log_odds: Array) -> list[Alternative]:
+        """Where there are copies there may be more, up to all that their odds allow."""
+        if not any(self.copies.values()):
+            return []
+        with_more = graph.with_copies(self.odds_of_copies(), self.counted)
+        return [Alternative.of(with_more.beliefs(log_odds))]
+
+
+def may_have_copies(graph: Graph) -> list[Side]:
+    """The files whose people are taken to occur once, since the other's records have one match."""
+    return [OTHER[side] for side, end in graph.ends.items() if end.single]
+
+
+def _links(graph: Graph, bins: ScoreBins) -> Array:
+    """One to one, down to the scores at which a pair is linked a third as often as at best."""
+    is_link = np.zeros(len(graph), dtype=bool)
+    rng = np.random.default_rng(0)
+    is_link[choose("one_to_one", graph.a.record, graph.b.record, -bins.depth, rng)] = True
+    share = bins.means(is_link)
+    is_high = np.logical_and.accumulate(share >= np.maximum.accumulate(share) / 3)
+    return np.asarray(is_link & is_high[bins.index])
+
+
+def _by_chance(both: Array, own: Array, p: float, p_other: float) -> tuple[Array, Array]:
+    """The mean and the variance of the mean, for each bin's free candidates that are no copies.
+
+    Of the losing pairs whose ``own`` record is linked, some have ``both`` linked: that is n. Where
+    it is small it is steadied by the share of the other file that is linked, ``p_other``.
+    """
+    mean = (own + 0.5) * (both + _BORROWED * p_other) / (own + _BORROWED) * (1 - p) / p
+    misfit = _MISFIT if len(both) > 1 else 0
+    return mean, mean**2 * (1 / (both + _BORROWED * p_other) + misfit**2)
+
+
+def _posterior(free: Array, mean: Array, variance: Array, links: Array) -> Array:
+    """Of d, if each bin's count is negative binomial."""
+    means = mean + _RATES[:, None] * links
+    size = means**2 / variance
+    log_likelihood = (
+        size * np.log(size / (size + means))
+        + free * np.log(means / (size + means))
+        - betaln(size, free + 1)
+        - np.log(size + free)
+    )
+    return np.asarray(softmax(log_likelihood.sum(axis=1) + np.log(_PRIOR)))
+
+
+def _every_so_often(among: Array, share: Array, bins: ScoreBins) -> Array:
+    """The places of a systematic sample of some pairs, with a share for each bin."""
+    places = np.flatnonzero(among)
+    places = places[np.argsort(bins.index[places], kind="stable")]
+    so_far = np.floor(np.cumsum(share[bins.index[places]]) + 0.5)
+    return places[np.diff(so_far, prepend=0) > 0]

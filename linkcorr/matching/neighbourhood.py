@@ -1,0 +1,121 @@
+"""The fit of a review's coefficients through the propagation, on the pairs near those reviewed."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import logit
+
+from linkcorr.common.checks import Array
+from linkcorr.matching import logistic
+from linkcorr.matching.answers import Review
+from linkcorr.matching.graph import Beliefs, Graph
+from linkcorr.matching.guesses import Terms
+from linkcorr.matching.logistic import Posterior
+
+_STEPS_AWAY = 3
+"""Pairs that are further than this from every reviewed pair hardly bear on the fit."""
+
+_UNLIKELY = 0.05
+"""Beyond the first step, pairs with a lower probability are sampled, at no lower rate than it."""
+
+_MOST_ROUNDS = 8
+"""Of linearising the propagation."""
+
+_SETTLED = 0.05
+"""The squared length, in standard errors, of a step that ends those rounds."""
+
+_NUDGE = 0.01
+"""The change in a coefficient by which the propagation is linearised."""
+
+
+class Guess(NamedTuple):
+    """Log odds for all the pairs, and the prior standard deviations of what a review adds."""
+
+    log_odds: Array
+    sd: Array
+
+
+class Fit(NamedTuple):
+    """The coefficients that a review adds to a guess, and its logits' ``slope`` [pair, term]."""
+
+    guess: Guess
+    posterior: Posterior
+    slope: Array
+
+    @property
+    def evidence(self) -> float:
+        """The log of the marginal likelihood."""
+        return self.posterior.evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbourhood:
+    """The ``graph`` of the pairs at some ``places``, with their terms x [pair, term].
+
+    Each ``stands_for`` so many pairs, and has the odds of them all. The ``review`` is of these.
+    """
+
+    graph: Graph
+    places: Array
+    stands_for: Array
+    x: Array
+    review: Review
+
+    @classmethod
+    def of(cls, review: Review, graph: Graph, beliefs: Beliefs, terms: Terms) -> Self:
+        """The ``beliefs`` need only be roughly right."""
+
+        def with_rivals(some: Array) -> Array:
+            return np.logical_or.reduce([end.touches(some) for end in graph.single_ends])
+
+        near = with_rivals(np.bincount(review.pairs, minlength=len(graph)))
+        chance = np.where(near, 1, np.clip(beliefs.probability / _UNLIKELY, _UNLIKELY, 1))
+        drawn = np.random.default_rng(0).random(len(graph)) < chance
+        for _ in range(_STEPS_AWAY - 1):
+            near = with_rivals(near) & drawn
+        places = np.flatnonzero(near)
+        return cls(
+            graph.take(places).compact().minding_cycles(beliefs.log_odds[places]),
+            places,
+            1 / chance[places],
+            terms.matrix(places),
+            review._replace(pairs=np.searchsorted(places, review.pairs)),
+        )
+
+    def with_copies(self, again: Array) -> Self:
+        """The same with other odds of a second match. Which pair is counted does not matter."""
+        return replace(self, graph=self.graph.with_copies(again, self.places[:0]))
+
+    def fit(self, guess: Guess) -> Fit:
+        """Linearise the propagation, fit, and repeat until the coefficients stay put."""
+        return self._fit(guess, np.zeros(len(guess.sd)), None)
+
+    def refit(self, fit: Fit) -> Fit:
+        """From a fit to other answers or on another graph, whose slope will do."""
+        return self._fit(fit.guess, fit.posterior.mean, fit.slope)
+
+    def _fit(self, guess: Guess, beta: Array, known_slope: Array | None) -> Fit:
+        log_odds, nu = guess.log_odds[self.places] + np.log(self.stands_for), None
+        for _ in range(_MOST_ROUNDS):
+            beliefs = self.graph.beliefs(log_odds + self.x @ beta.astype(np.float32), near=nu)
+            nu, slope = beliefs.nu, self._slope(beliefs) if known_slope is None else known_slope
+            offset = self._logits(beliefs) - slope @ beta
+            posterior = logistic.likeliest(offset, slope, self.review, guess.sd, beta)
+            step = posterior.mean - beta
+            if step @ np.linalg.solve(posterior.covariance, step) < _SETTLED:
+                break
+            beta = beta + step / max(1, np.abs(slope @ step).mean() / 2)
+        return Fit(guess, posterior, slope)
+
+    def _slope(self, at: Beliefs) -> Array:
+        """Of the reviewed pairs' logits [pair, term]. The cycles can be ignored for this."""
+        graph = replace(self.graph, groups=())
+        centre, *nudged = (
+            self._logits(graph.beliefs(at.log_odds + _NUDGE * x, near=at.nu))
+            for x in (0, *self.x.T)
+        )
+        return np.asarray((np.array(nudged) - centre).T / _NUDGE)
+
+    def _logits(self, beliefs: Beliefs) -> Array:
+        return np.asarray(logit(np.clip(beliefs.true[self.review.pairs], 1e-9, 1 - 1e-9)))

@@ -1,0 +1,250 @@
+"""Reasons not to trust a calibration. Each function gives one as a clause, or None.
+
+With no labels, the model learns how often a candidate is false from the records that have several.
+So there must be such records; the answer must rest on the counts, and not on the odds that the
+model gave them; and it must survive a change of the model.
+
+A review must be likelier with few wrong answers than with many. Either way, the pairs must not be
+far likelier if a file has episodes.
+"""
+
+import numpy as np
+from scipy.special import betaln
+
+from linkcorr.common.checks import Array
+from linkcorr.common.ends import OTHER, End, Side
+from linkcorr.matching.answers import Review
+from linkcorr.matching.duplicates import MOST_COPIES, Duplicates, may_have_copies
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.label_free import NUDGE, LabelFree
+from linkcorr.matching.logistic import INVERTED, UNRELATED
+from linkcorr.matching.neighbourhood import Fit
+from linkcorr.matching.reviewed import Reviewed
+from linkcorr.matching.views import telling_ends
+
+LEAST_CONTESTED = 10
+"""Records with rival candidates. Fewer may be what a resolution to one link each left over."""
+
+_ONLY_TIES = 0.95
+"""The share of the records with rivals at which all the rivals have one score."""
+
+_GREATEST_ELASTICITY = 0.2
+"""The relative change in the number of matches, over that in the odds. It is the share of the
+information on that number which is missing for want of labels."""
+
+_WIDEST_MARGIN = 0.2
+"""Half the width of the 95% interval for the number of matches, as a share of that number."""
+
+_WIDEST_MARGIN_OF_THE_MODEL = 0.1
+"""The part of that margin which larger files would not narrow."""
+
+PRECISION_ERROR = 0.03
+"""Two figures for the precision of some links disagree if they are further apart than this."""
+
+_AS_GOOD_AS_CERTAIN = 6
+"""Added to all the log odds, it leaves a pair no doubt but that which comes from its rivals."""
+
+_MOST_MISSING = 0.9
+"""Of the information on a table's association."""
+
+_CLEARLY_LIKELIER = 10
+"""In log-likelihood."""
+
+_FEW_BLANKS = 0.1
+"""As a share of the pairs that were shown."""
+
+
+def resolved(graph: Graph, scores: Array | None) -> str | None:
+    """Why the pairs look as if rivals had been removed from them, or None."""
+    for name, end in telling_ends(graph).items():
+        contested = np.count_nonzero(end.counts() > 1)
+        if contested < LEAST_CONTESTED:
+            few = "no record" if contested == 0 else f"only {contested} of the records"
+            return (
+                f"{few} of file {name} {'has' if contested < 2 else 'have'} more than one "
+                "candidate, as after a one-to-one resolution, and it is the rivals that show how "
+                "often a pair is false"
+            )
+        if scores is not None and _only_ties_remain(end, scores):
+            return (
+                f"the rival candidates in file {name} nearly all have equal scores, as if each "
+                "record had kept only its best, and it is the rivals that show how often a pair "
+                "is false"
+            )
+    return None
+
+
+def _only_ties_remain(end: End, scores: Array) -> bool:
+    """Whether rivals tie nearly always, although the scores differ from record to record."""
+    best, worst = -end.least(-scores), end.least(scores)
+    contested = end.counts() > 1
+    tied = np.mean(best[contested] == worst[contested])
+    _, alike = np.unique(best[np.isfinite(best)], return_counts=True)
+    by_chance = np.sum((alike / alike.sum()) ** 2)
+    return bool(tied > _ONLY_TIES and by_chance < 0.5)
+
+
+def reversed_scores(fit: LabelFree) -> str | None:
+    """Why the scores look as if lower were better, or None."""
+    view = next(iter(fit.counts_alone.by_file.values()))
+    if len(fit.bins) == 1 or view.gain_by_reversing() < _CLEARLY_LIKELIER:
+        return None
+    return (
+        "the pairs with the lower scores look like the true ones. If the score is a distance or a "
+        "rank, pass lower_is_better=True"
+    )
+
+
+def tangled(w: Array) -> str | None:
+    """Why even the right probabilities could not part the true pairs' table from the false pairs'.
+
+    That is so where the matches are mostly in doubt, and few of the false pairs are surely false.
+    """
+    doubt = np.sum(w * (1 - w))
+    # The shares of the information on each table that are missing for want of labels.
+    of_the_true = doubt / w.sum()
+    of_the_false = doubt / max(np.sum(1 - w), 1e-9)
+    if of_the_true < 0.5 or of_the_true + of_the_false < _MOST_MISSING:
+        return None
+    return "the keys are so weak that nearly every record has several candidates that look alike"
+
+
+def weak(fit: LabelFree) -> str | None:
+    """Why the counts say too little of the number of matches, or None."""
+    beliefs = fit.beliefs
+    if MOST_COPIES in fit.duplicates.copies.values():
+        return "many rivals may be duplicates, or else episodes, for which there is many="
+    if (tangle := tangled(beliefs.probability)) is not None:
+        return tangle
+
+    matches, elasticity = beliefs.probability.sum(), _elasticity(fit)
+    if elasticity > _GREATEST_ELASTICITY:
+        return (
+            "too many matches look like false pairs, as with weak keys or little overlap. If the "
+            f"odds were twice what the model says, there would be {2**elasticity - 1:.0%} more "
+            f"matches (at most {2**_GREATEST_ELASTICITY - 1:.0%} is accepted)"
+        )
+    moves = fit.calibration.deviations(lambda w: np.array([w.sum()]))
+    margin = 2 * np.linalg.norm(moves) / matches
+    if margin > _WIDEST_MARGIN:
+        return (
+            f"they fix the number of matches only to within {margin:.1%} "
+            f"(at most {_WIDEST_MARGIN:.0%} is accepted), as when many lie among crowds of false "
+            "pairs with the same low score"
+        )
+    return None
+
+
+def _elasticity(fit: LabelFree) -> float:
+    """Or a bound on it, where that is low enough: rivals can only hold each other back."""
+    beliefs, w = fit.beliefs, fit.beliefs.probability
+    if (without_rivals := w @ (1 - w) / w.sum()) <= _GREATEST_ELASTICITY:
+        return float(without_rivals)
+    # Both from the same messages, so that what is left of the propagation's own error cancels.
+    matches, more = (
+        fit.graph.beliefs(beliefs.log_odds + change, near=beliefs.nu).probability.sum()
+        for change in (0, NUDGE)
+    )
+    return float(np.log(more / matches) / NUDGE)
+
+
+def uncertain_low_scores(fit: LabelFree) -> str | None:
+    """Why the number of matches depends too much on the form of the model, or None.
+
+    Each doubt counts in full, however unlikely. Where the ceiling takes much away, the counts and
+    the linker contradict each other, and what is left is not to be trusted either.
+    """
+    if len(fit.bins) == 1:
+        return None
+    matches = fit.beliefs.probability.sum()
+    moves = [doubt.probability.sum() - matches for doubt in fit.doubts_of_the_model]
+    margin = 2 * np.linalg.norm(moves) / matches
+    if margin <= _WIDEST_MARGIN_OF_THE_MODEL:
+        return None
+    return (
+        "many pairs with low scores could be matches, or coincidences between records that have "
+        f"none. That leaves the number of matches in doubt by {margin:.0%} "
+        f"(at most {_WIDEST_MARGIN_OF_THE_MODEL:.0%} is accepted)"
+    )
+
+
+def fragile(fit: LabelFree, links: Array) -> str | None:
+    """Why the precision of the usual links depends on the form of the model, or None.
+
+    The model errs by taking true matches for false neighbours. So the error is at most the share of
+    the links that it doubts although no rival contradicts them.
+    """
+    if not len(links):
+        return None
+    precision = fit.beliefs.probability[links].mean()
+    crude = fit.crude_probability[links].mean()
+    if abs(precision - crude) <= PRECISION_ERROR:
+        return None
+    if_only_rivals_counted = fit.graph.beliefs(fit.beliefs.log_odds + _AS_GOOD_AS_CERTAIN)
+    if if_only_rivals_counted.probability[links].mean() - precision <= PRECISION_ERROR:
+        return None
+    return (
+        f"the precision of the links is {precision:.2f} by one form of the model and {crude:.2f} "
+        "by another, as happens where the members of a household are each other's candidates"
+    )
+
+
+def episodes(duplicates: Duplicates) -> str | None:
+    """Why the pairs look as if one file had a record for each episode, or None."""
+    if duplicates.episodes is None:
+        return None
+    return _several(duplicates.episodes, "too many rivals are linked to nobody else")
+
+
+def episodes_in_review(reviewed: Reviewed) -> str | None:
+    """The same after a review, which can show episodes, and can rule them out."""
+    for side in may_have_copies(reviewed.near.graph):
+        fit = reviewed.with_episodes(side)
+        if _is_credible(fit, reviewed.review) and (
+            fit.evidence > reviewed.best.evidence + _CLEARLY_LIKELIER
+        ):
+            return _several(side, "the review says yes to too many rivals")
+    return episodes(reviewed.duplicates)
+
+
+def _several(side: Side, sign: str) -> str:
+    other = OTHER[side]
+    return (
+        f"file {side} seems to have several records for each person ({sign}), so that a record of "
+        f"file {other} can have several matches. If those are episodes, such as visits or jobs, "
+        f'pass many="{other}". If they are duplicates, remove them before linking'
+    )
+
+
+def one_sided(review: Review) -> str | None:
+    """Why the blanks look like the answer that was never typed, or None."""
+    blank = ~review.answered
+    if blank.mean() <= _FEW_BLANKS or (review.yes.any() and review.no.any()):
+        return None
+    typed, missing = ("yes", "no") if review.yes.any() else ("no", "yes")
+    return (
+        f"every answer of the review is {typed}, and {blank.sum():,} of its {len(blank):,} pairs "
+        f"are blank. A blank means undecided, so write {missing} where that is meant"
+    )
+
+
+def _is_credible(fit: Fit, review: Review) -> bool:
+    """Whether it needs few wrong answers, and does not lose to answers that ignore the pairs."""
+    at_random = betaln(review.yes.sum() + 1, review.no.sum() + 1)
+    return bool(fit.posterior.slips < UNRELATED and fit.evidence > at_random - _CLEARLY_LIKELIER)
+
+
+def contradicted(reviewed: Reviewed) -> str | None:
+    """Why the answers cannot be of these pairs, or None."""
+    if _is_credible(reviewed.best, reviewed.review):
+        return None
+    sign = (
+        "its answers look inverted, since the worst pairs have yes and the best have no"
+        if reviewed.best.posterior.slips == INVERTED
+        else "too many of its answers would have to be wrong"
+    )
+    return (
+        f"the review contradicts the scores: {sign}. Check that yes or 1 means a match, that every "
+        "answer stands on its own row, as it may not after pasting or sorting, and that a higher "
+        "score is a better one"
+    )

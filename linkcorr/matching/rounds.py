@@ -1,0 +1,39 @@
+"""Which pairs to review next."""
+
+import numpy as np
+
+from linkcorr.common.checks import Array
+
+_CHECK_ON_THE_SURE = 0.015
+"""Even a pair that is surely true is drawn as often as one with this chance of being false."""
+
+POWER = (1, 0.5)
+
+
+def most_telling(w: Array, depth: Array, done: Array, size: int, rng: np.random.Generator) -> Array:
+    """The places of pairs drawn in proportion to w (1 - w), and evenly along the scores.
+
+    That is what a pair's answer tells about its odds. They come in random order.
+    """
+    w = np.clip(w, 1e-6, 1)
+    worth = (w * (1 - w) + _CHECK_ON_THE_SURE * w) ** POWER[len(done) > 0]
+    worth[done] = 0
+    chance = _inclusion_chances(worth, size)
+
+    # A systematic sample, in order of the scores and at random among those within 1% in rank.
+    level = np.floor(100 * depth).astype(np.int16)
+    shuffled = rng.permutation(len(w))
+    order = shuffled[np.argsort(level[shuffled], kind="stable")]
+    cumulative = np.cumsum(chance[order])
+    points = (np.arange(size) + rng.uniform(0.001, 0.999)) * cumulative[-1] / size
+    return rng.permutation(order[np.searchsorted(cumulative, points)])
+
+
+def _inclusion_chances(worth: Array, size: int) -> Array:
+    """Chances in proportion to worth that sum to ``size``. What exceeds 1 goes to the others."""
+    chance = np.zeros(len(worth))
+    while size - chance.sum() > 1e-6:
+        short = chance < 1
+        chance[short] += (size - chance.sum()) * worth[short] / worth[short].sum()
+        chance = np.minimum(chance, 1)
+    return chance
