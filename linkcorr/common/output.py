@@ -16,17 +16,18 @@ ENDING_SIGNALS = [
 """Ctrl-C, termination and a hang-up, which Windows does not have."""
 
 
-def write_all(files: Mapping[Path, bytes]) -> None:
+def write_all(files: Mapping[Path, bytes], *, may_replace_review: bool = False) -> None:
     """Write every file beside its destination, and only then move them all into place.
 
     A file that is replaced keeps its permissions, since it may hold personal data. A review sheet
-    is never replaced.
+    is replaced only by the screen that keeps it.
     """
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.draft") for path in files}
     for path in files:
         if path.is_dir():
             raise ValueError(f"{path} is a folder, where a file is to be written")
-        spare_review_sheet(path)
+        if not may_replace_review:
+            spare_review_sheet(path)
         path.parent.mkdir(parents=True, exist_ok=True)
     try:
         for path, content in files.items():
@@ -55,7 +56,10 @@ def _write_draft(draft: Path, content: bytes, *, replacing: Path) -> None:
         draft.write_bytes(content)
         return
     draft.touch(mode=0o600)  # private from the start
-    draft.write_bytes(content)
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())  # or a power cut could leave neither the old file nor the new
     draft.chmod(stat.S_IMODE(replacing.stat().st_mode))
 
 

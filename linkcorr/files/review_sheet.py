@@ -57,13 +57,18 @@ def write_review(sheet: pd.DataFrame, path: Path) -> None:
     if ending == ".xlsx":
         write_new(path, _workbook(sheet))
     else:
-        text = _delimited(sheet, separator="\t" if ending == ".tsv" else ",")
-        write_new(path, text.encode("utf-8-sig"))  # without the mark, Excel garbles accents
+        write_new(path, as_csv(as_typed(sheet), "\t" if ending == ".tsv" else ","))
 
 
-def _delimited(sheet: pd.DataFrame, separator: str = ",", *, header: bool = True) -> str:
-    sheet = sheet.assign(a=_as_text_for_excel(sheet["a"]), b=_as_text_for_excel(sheet["b"]))
-    return str(sheet.to_csv(sep=separator, header=header, index=False))
+def as_typed(sheet: pd.DataFrame) -> pd.DataFrame:
+    """Every cell as the text that it has in a CSV file."""
+    ids = {side: _as_text_for_excel(sheet[side]) for side in "ab"}
+    return sheet.astype(object).map(as_text).assign(**ids)
+
+
+def as_csv(typed: pd.DataFrame, separator: str = ",") -> bytes:
+    """The content of that file. Without the mark at its start, Excel garbles accents."""
+    return str(typed.to_csv(sep=separator, index=False)).encode("utf-8-sig")
 
 
 def _as_text_for_excel(ids: pd.Series) -> pd.Series:
@@ -74,10 +79,10 @@ def _as_text_for_excel(ids: pd.Series) -> pd.Series:
     texts = ids.map(as_text).astype(object)
     if texts.str.fullmatch(r"0|[1-9]\d{0,10}").all():
         return texts
-    return "'" + texts.map(_as_typed)
+    return "'" + texts.map(_unescaped)
 
 
-def _as_typed(text: str) -> str:
+def _unescaped(text: str) -> str:
     """Without the apostrophe that keeps a formula from running."""
     return text[1:] if for_spreadsheet(text[1:]) == text else text
 
@@ -98,7 +103,7 @@ def _workbook(sheet: pd.DataFrame) -> bytes:
             cell = worksheet.cell(row, column)
             cell.number_format = "@"
             if text:
-                cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", _as_typed(text))
+                cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", _unescaped(text))
                 cell.data_type = "s"
         header = worksheet.cell(1, column)
         header.font = Font(bold=True)

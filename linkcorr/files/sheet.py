@@ -54,7 +54,7 @@ def tidy(text: str | None) -> str:
 
 def as_text(value: object) -> str:
     """A stored value as it would be typed: a whole number has no .0, and a date no midnight."""
-    if pd.isna(value):
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, str):
         return value

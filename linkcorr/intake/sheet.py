@@ -92,7 +92,9 @@ def read_sheet(sheet: object, pairs: Candidates, name: str) -> tuple[pd.DataFram
 
     # The order is random, so the blank rows at the end say nothing about their pairs.
     rows["reached"] = np.logical_or.accumulate(~is_blank(given)[::-1])[::-1]
-    if (at_end := np.count_nonzero(~rows.reached)) and _may_be_sorted(rows):
+    if (rows.answered_at != "").any():  # the screen lets nobody pass over a pair
+        rows["reached"] = ~is_blank(given)
+    elif (at_end := np.count_nonzero(~rows.reached)) and _may_be_sorted(rows.answer.dropna()):
         rows["reached"] = True
         notes.append(
             f"The answers of {name} are not mixed, as after sorting, so the {at_end:,} blank rows "
@@ -155,11 +157,9 @@ def _answers(given: pd.Series, name: str) -> Array:
     return np.where(decided, yes, np.nan)
 
 
-def _may_be_sorted(rows: pd.DataFrame) -> bool:
-    """Sorting by the answers sends to the end the pairs that were too hard. A screen has none."""
-    answers = rows.answer.dropna()
-    on_paper = (rows.answered_at == "").all()
-    return bool(on_paper and len(answers) and np.count_nonzero(np.diff(answers)) < 2)
+def _may_be_sorted(answer: pd.Series) -> bool:
+    """Sorting by the answers sends to the end the pairs that were too hard."""
+    return len(answer) > 0 and bool(np.count_nonzero(np.diff(answer)) < 2)
 
 
 def _stripped(value: object) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,20 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.ends import End, Side
 from linkcorr.intake.candidates import Candidates
-from linkcorr.intake.sheet import blank_sheet
+from linkcorr.intake.sheet import blank_sheet, hidden_fields
+from linkcorr.linkage.archive import as_path
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.matches import Matches
-from linkcorr.linkage.reviews import File, Reviews, Sheets, handed_over
+from linkcorr.linkage.reviews import File, Reviews, Sheets, as_list, handed_over
 from linkcorr.matching.calibrator import Calibrator
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.objections import PRECISION_ERROR
 from linkcorr.matching.selection import DESCRIPTIONS, Seed, Selection, describe
 from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.neighbours.estimation import estimate_errors
+
+if TYPE_CHECKING:
+    from linkcorr.linkage.screen import Screen
 
 
 class Pairs(Candidates):
@@ -70,6 +74,62 @@ class Pairs(Candidates):
         usual = describe(calibrator.usual_selection, self.scores)
         return Matches(self._with(many), calibrator.of(answers), calibrator.usual_links, usual)
 
+    def review(
+        self,
+        path: File,
+        size: int = 300,
+        *,
+        reviewer: str = "",
+        hide: Sequence[Hashable] = (),
+        done: Sheets | None = None,
+        again: Sheets | None = None,
+        rng: Seed = 0,
+    ) -> "Screen":
+        """A screen for clerical review in a notebook, which saves each answer at once.
+
+        It shows two records side by side, without their score. The keys Y, N and U answer yes, no
+        and unsure, and B goes back. The pairs come in rounds of 100, each drawn from the answers so
+        far.
+
+        Parameters
+        ----------
+        path
+            The .csv file of the answers, to pass to `calibrate`. If it exists, the review resumes.
+        size
+            The number of pairs to answer in all, with those that the file has already.
+        reviewer
+            Who answers. By default the screen asks.
+        hide, done, rng
+            As in `review_sample`.
+        again
+            Sheets whose pairs are to be shown in place of new ones, in random order and without
+            their answers: for a second opinion, or to settle `disagreements`.
+
+        Returns
+        -------
+        Screen
+            A widget, which a notebook shows if it ends a cell.
+        """
+        from linkcorr.linkage.rounds import Rounds
+        from linkcorr.linkage.screen import Screen
+
+        generator, repeated = np.random.default_rng(rng), None
+        if again is not None:
+            if done is not None:
+                raise ValueError("give done= or again=, and not both")
+            repeated = generator.permutation(Reviews.of(again, self).to_repeat)
+        rounds = Rounds(
+            self,
+            self._calibrator(),
+            as_path(path).absolute(),
+            checks.whole("size", size, 1),
+            as_list(done),
+            repeated,
+            hidden_fields(self, hide),
+            generator,
+        )
+        return Screen(rounds, str(reviewer))
+
     def review_sample(
         self,
         size: int = 300,
@@ -108,7 +168,7 @@ class Pairs(Candidates):
             The ids in the columns ``a`` and ``b``, both records' fields side by side, and the empty
             column ``correct``. Text that a spreadsheet would run has an apostrophe before it.
         """
-        earlier = None if done is None else Reviews.of(done, self).handed_out
+        earlier = Reviews.of(done, self).handed_out if as_list(done) else None
         places = self._calibrator(many).most_telling(size, np.random.default_rng(rng), earlier)
         return handed_over(blank_sheet(self, places, hide), path)
 

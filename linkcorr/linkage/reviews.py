@@ -36,8 +36,7 @@ class Reviews:
     @classmethod
     def of(cls, sheets: Sheets, pairs: Candidates) -> Self:
         """Read the sheets, and keep each reviewer's last word on each pair."""
-        listed = list(sheets) if isinstance(sheets, list | tuple) else [sheets]
-        if not listed:
+        if not (listed := as_list(sheets)):
             raise ValueError("the list of review sheets is empty")
         read: dict[str, pd.DataFrame] = {}
         notes: list[str] = []
@@ -76,6 +75,12 @@ class Reviews:
         """All the pairs of the sheets, which a further round must not repeat."""
         return _counted(self.rows, self.notes)
 
+    @property
+    def to_repeat(self) -> Array:
+        """The places of the pairs that were reached, or of all if the sheets are blank."""
+        reached = self.rows[self.rows.reached]
+        return np.unique((reached if len(reached) else self.rows).place)
+
     def disagreements(self, hide: Sequence[Hashable] = ()) -> pd.DataFrame:
         """A blank sheet of the pairs that have both answers, with who gave which."""
         places, yes, no, _ = self.handed_out
@@ -87,6 +92,13 @@ class Reviews:
             sheet.insert(sheet.shape[1] - 1, column, names.to_numpy())
         sheet.insert(sheet.shape[1] - 1, "reviewer", "a third opinion")  # so that it is no copy
         return sheet
+
+
+def as_list(sheets: Sheets | None) -> list[Sheet]:
+    """No sheet, one, or several."""
+    if sheets is None:
+        return []
+    return list(sheets) if isinstance(sheets, list | tuple) else [sheets]
 
 
 def handed_over(sheet: pd.DataFrame, path: File | None) -> pd.DataFrame:
