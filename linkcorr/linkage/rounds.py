@@ -4,7 +4,7 @@ The file is an ordinary sheet. A round adds its pairs as blank rows, which the a
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -27,10 +27,7 @@ _ANSWER = ["correct", "reviewer", "answered_at"]
 
 @dataclass(eq=False)
 class Rounds:
-    """Up to ``size`` pairs: those at the places ``again``, or else drawn after the sheets ``done``.
-
-    ``rows`` has the ``place`` of each pair in the file and its ``correct`` and ``reviewer``.
-    """
+    """Up to ``size`` pairs: those at the places ``again``, or new ones after those ``done``."""
 
     pairs: Candidates
     calibrator: Calibrator
@@ -40,64 +37,63 @@ class Rounds:
     again: Array | None
     hide: Sequence[Hashable]
     rng: np.random.Generator
-    _sheet: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["a", "b", *_ANSWER]))
-    _places: pd.Series = field(default_factory=lambda: pd.Series(dtype=np.int64))
-    _on_disk: bytes | None = None
 
     def __post_init__(self) -> None:
         if self.path.suffix.lower() != ".csv":
             raise ValueError(f"the screen keeps its answers in a .csv file, unlike {self.path}")
         taken = len(Reviews.of(self.done, self.pairs).handed_out.pairs) if self.done else 0
-        self.size = min(
-            self.size, len(self.pairs) - taken if self.again is None else len(self.again)
-        )
+        left = len(self.pairs) - taken if self.again is None else len(self.again)
+        self.size = min(self.size, left)
+        self._sheet = pd.DataFrame(columns=["a", "b", *_ANSWER], dtype=object)
+        self._place = np.empty(0, dtype=np.int64)  # of each row, or -1 if it is of no candidate
+        self._on_disk = b""
         self._catch_up()
 
     @property
-    def rows(self) -> pd.DataFrame:
-        """Those of the sheet that are of candidate pairs, each with its ``place``."""
-        return self._sheet.loc[self._places.index, _ANSWER].assign(place=self._places)
-
-    @property
-    def answered(self) -> int:
-        """The number of pairs with an answer, which may be "unsure"."""
-        return int(self.rows.query("correct != ''").place.nunique())
+    def answered(self) -> Array:
+        """The places of the pairs with an answer, which may be "unsure"."""
+        return np.unique(self._place[self._is_filled & (self._place >= 0)])
 
     def upcoming(self) -> int | None:
         """The place of the first pair with no answer, after drawing a round if need be."""
-        if self.answered >= self.size:
+        if (wanted := self.size - len(self.answered)) <= 0:
             return None
         if not len(self._waiting):
-            self._add(self._draw(min(ROUND, self.size - self.answered)))
-        return int(self._waiting.iloc[0]) if len(self._waiting) else None
+            self._add(self._draw(min(ROUND, wanted)))
+        return int(self._waiting[0])
 
-    def answers_of(self, reviewer: str) -> pd.DataFrame:
-        """The rows that one reviewer has answered, in the order of the sheet."""
-        rows = self.rows
-        is_own = rows.reviewer.str.casefold() == str(for_spreadsheet(reviewer)).casefold()
-        return rows[is_own & (rows.correct != "")]
+    def answers_of(self, reviewer: str) -> dict[int, str]:
+        """One reviewer's answers by the places of their pairs, in the order of the sheet."""
+        own = self._is_by(reviewer) & (self._place >= 0)
+        return dict(zip(self._place[own].tolist(), self._sheet.correct[own], strict=True))
 
     def record(self, place: int, answer: str, reviewer: str) -> None:
         """Put an answer on disk. It replaces this reviewer's earlier one, and nobody else's."""
         self._catch_up()
-        open_rows = pd.concat([self.answers_of(reviewer), self.rows.query("correct == ''")])
-        if not (open_rows.place == place).any():
+        is_open = (self._place == place) & (self._is_by(reviewer) | ~self._is_filled)
+        if not is_open.any():
             self._add(np.array([place]))
-            open_rows = self.rows[-1:]
+        row = is_open.argmax() if is_open.any() else len(self._sheet) - 1
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
         sheet = self._sheet.copy()
-        row = open_rows.index[open_rows.place == place][0]
         sheet.loc[row, _ANSWER] = [answer, for_spreadsheet(reviewer), now]
         self._save(sheet)
 
     @property
-    def _waiting(self) -> pd.Series:
-        rows = self.rows
-        return rows.place[~rows.place.isin(rows.place[rows.correct != ""])]
+    def _is_filled(self) -> Array:
+        return np.asarray(self._sheet.correct.to_numpy() != "")
+
+    def _is_by(self, reviewer: str) -> Array:
+        names = np.array([name.casefold() for name in self._sheet.reviewer], dtype=object)
+        return np.asarray(self._is_filled & (names == str(for_spreadsheet(reviewer)).casefold()))
+
+    @property
+    def _waiting(self) -> Array:
+        return self._place[~np.isin(self._place, [-1, *self.answered])]
 
     def _draw(self, size: int) -> Array:
         if self.again is not None:
-            return self.again[~np.isin(self.again, self._places)][:size]
+            return self.again[~np.isin(self.again, self._place)][:size]
         sheets = [*self.done, self._sheet] if len(self._sheet) else self.done
         earlier = Reviews.of(sheets, self.pairs).handed_out if sheets else None
         return self.calibrator.most_telling(size, self.rng, earlier)
@@ -105,10 +101,9 @@ class Rounds:
     def _add(self, places: Array) -> None:
         self._catch_up()
         new = as_typed(blank_sheet(self.pairs, places, self.hide))
-        new.index = pd.RangeIndex(len(new)) + len(self._sheet)
-        sheet = pd.concat([self._sheet, new]).fillna("")
+        sheet = pd.concat([self._sheet, new], ignore_index=True).fillna("")
         self._save(sheet[[*sheet.columns.drop(_ANSWER), *_ANSWER]])
-        self._places = pd.concat([self._places, pd.Series(places, new.index)])
+        self._place = np.append(self._place, places)
 
     def _save(self, sheet: pd.DataFrame) -> None:
         content = as_csv(sheet)
@@ -127,5 +122,5 @@ class Rounds:
                 "file, and pass this one as done= to go on from it, or as again= to see its pairs"
             )
         rows, _ = read_sheet(sheet, self.pairs, self.path.name)
-        self._sheet = sheet.fillna("").map(for_spreadsheet)
-        self._places, self._on_disk = rows.place, content
+        self._place = rows.place.reindex(sheet.index, fill_value=-1).to_numpy()
+        self._sheet, self._on_disk = sheet.fillna("").map(for_spreadsheet), content

@@ -38,7 +38,6 @@ function contents(view) {
 }
 
 function render({ model, el }) {
-  const send = (action, more) => model.send({ turn: model.get("view").turn, action, ...more });
   const button = (action, label) =>
     element("button", { name: action, tabIndex: -1 }, element("kbd", {}, action[0]), label);
 
@@ -64,12 +63,18 @@ function render({ model, el }) {
   );
   screen.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes y and b as its own commands
 
+  function send(action, more) {
+    pair.ariaBusy = true;
+    model.send({ turn: model.get("view").turn, action, ...more });
+  }
+
   function draw() {
     const view = model.get("view");
     if (document.activeElement !== name) name.value = view.reviewer;
     Object.assign(progress, { max: view.size, value: view.answered });
     count.textContent = `${view.answered} of ${view.size} saved in ${view.file}`;
     problem.textContent = view.problem;
+    pair.ariaBusy = false;
     pair.replaceChildren(contents(view));
     for (const own of buttons) {
       own.disabled = own.name === "back" ? !view.can_go_back : !(view.fields && view.reviewer);

@@ -39,7 +39,7 @@ class Screen(AnyWidget):
 
     def __repr__(self) -> str:
         rounds = self._rounds
-        return f"<{rounds.answered:,} of {rounds.size:,} pairs answered in {rounds.path.name}>"
+        return f"<{len(rounds.answered):,} of {rounds.size:,} pairs answered in {rounds.path.name}>"
 
     @property
     def pair(self) -> tuple[Hashable, Hashable] | None:
@@ -63,9 +63,9 @@ class Screen(AnyWidget):
 
     def _go(self, steps_back: int) -> None:
         """To one of this reviewer's answered pairs, or with no steps back to the next one."""
-        answered = self._rounds.answers_of(self._reviewer).place
+        answered = list(self._rounds.answers_of(self._reviewer))
         self._steps_back = steps = min(max(steps_back, 0), len(answered))
-        self._place = int(answered.iloc[-steps]) if steps else self._rounds.upcoming()
+        self._place = answered[-steps] if steps else self._rounds.upcoming()
         self.view = self._view()
 
     def _heed(self, _: object, message: dict[str, Any], __: object) -> None:
@@ -88,16 +88,15 @@ class Screen(AnyWidget):
 
     def _view(self, problem: str = "") -> dict[str, object]:
         rounds, own = self._rounds, self._rounds.answers_of(self._reviewer)
-        earlier = own.correct[own.place == self._place]
         self._turn += 1
         return {
             "turn": self._turn,
             "reviewer": self._reviewer,
             "file": rounds.path.name,
-            "answered": rounds.answered,
+            "answered": len(rounds.answered),
             "size": rounds.size,
             "fields": None if self._place is None else _fields(rounds, self._place),
-            "earlier": earlier.iloc[0] if len(earlier) else "",
+            "earlier": "" if self._place is None else own.get(self._place, ""),
             "can_go_back": self._steps_back < len(own),
             "problem": problem,
         }
