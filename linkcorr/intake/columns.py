@@ -265,8 +265,13 @@ class Verdicts:
         if columns.probability is not None:
             # reclin2 gives none where a field is missing, which matters only if it must decide.
             has_gaps = checks.column(frame, columns.probability, "pairs").hasnans
-            if not (has_gaps and is_decided) or columns.threshold_is_probability:
+            if not has_gaps or columns.threshold_is_probability:
                 probability = _probabilities(frame, columns.probability)
+            elif not is_decided:
+                raise ValueError(
+                    f"the probability {columns.probability!r} is missing for some pairs, so say "
+                    "with flag= or threshold= which are the linker's links"
+                )
 
         kept = np.ones(len(frame), dtype=bool)
         if threshold is not None:

@@ -65,9 +65,9 @@ class Reviews:
                 f"Left out of the review: {unreached:,} blank rows after a sheet's last answer, "
                 "which are taken as not reached."
             )
-        if len(reviewers := reached.dropna().reviewer.value_counts(sort=False)) > 1:
-            counts = ", ".join(f"{count:,} by {name}" for name, count in reviewers.items())
-            notes.append(f"Answers: {counts}.")
+        if len(counts := reached.dropna().reviewer.value_counts(sort=False)) > 1:
+            # Without the names, since the notes go into what is published.
+            notes.append(f"Answers of each reviewer or sheet: {', '.join(map(str, counts))}.")
         return _counted(reached, notes)
 
     @property

@@ -243,6 +243,8 @@ def test_reclin2():
     frame["ntom"] = frame["weight"] > 0
     with pytest.raises(ValueError, match="'ntom' may say which pairs"):
         lc.Pairs.from_reclin2(frame, A, B)
+    with pytest.raises(ValueError, match=r"'mpost' is missing.*flag= or threshold="):
+        lc.Pairs.from_reclin2(frame.drop(columns="ntom"), A, B)
     pairs = lc.Pairs.from_reclin2(frame, A, B, flag="ntom")
     assert (links_of(pairs), pairs.score_name) == (TRUE, "weight")
 
