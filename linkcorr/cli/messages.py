@@ -10,6 +10,7 @@ _PHRASES = {
     "the index of file": "the column of ids of file",
     "as pandas categories": "with --row-order and --col-order",
     "name its column with score": "name its column with --score",
+    'use pairs.review("review.csv") in Jupyter, or ': "",
     "pairs.review_sample(300)": "a sheet from linkcorr review",
     "q=, as a number or as the Audit of links.audit_sample(200)": "--q or --audit",
     "pairs.calibrate().quality()": "--select all",
