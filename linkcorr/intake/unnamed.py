@@ -43,7 +43,8 @@ def _could_be_score(values: pd.Series, names: pd.Index, fields: Fields) -> bool:
     if plain_name(name) in (*SCORES, CLERICAL, "rank"):
         return True
     numbers = numbers[np.isfinite(numbers)]
-    if is_comparison(values, fields) and (numbers % 1).any():
+    is_similarity = (numbers % 1).any() and ((numbers >= 0) & (numbers <= 1)).all()
+    if is_similarity and (is_comparison(values, fields) or not fields.has(name)):
         return True
     says_yes_or_no = set(numbers) == {0, 1}
     return not (says_yes_or_no or _is_label(name) or _is_field(name, names, fields))
@@ -58,7 +59,8 @@ def _is_label(name: Hashable) -> bool:
 
 def _is_field(name: Hashable, names: pd.Index, fields: Fields) -> bool:
     """Whether a column is of one record: age; age_a; or age_survey beside age_register."""
-    if fields.has(name) or any(are_twins(name, other) for other in names):
+    is_numbered = str(name)[-1:].isdecimal()  # as two scores may be
+    if fields.has(name) or (not is_numbered and any(are_twins(name, other) for other in names)):
         return True
     stem, _, suffix = plain_name(name).rpartition("_")
     with_stem = [other for other in names if plain_name(other).rpartition("_")[0] == stem]

@@ -78,6 +78,14 @@ def test_a_number_that_could_be_the_score_must_be_named_or_ruled_out(name, value
     assert "Score: none." in pairs.notes
 
 
+@pytest.mark.parametrize(
+    "columns", [{"sim1": 4, "sim2": 7}, {"name_jw": 0.9, "name_lev": 0.8}, {"name": 0.9}]
+)
+def test_scores_do_not_pass_for_the_two_records_fields(columns):
+    with pytest.raises(ValueError, match="could be one"):
+        lc.Pairs(LINKS.assign(**columns), A, B)
+
+
 @pytest.mark.parametrize("suffixes", [("_x", "_y"), ("", "_b"), ("_survey", "_register")])
 def test_the_fields_that_a_merge_brings_along_are_no_score(suffixes):
     a, b = A.assign(age=[7, 8, 9], weight=2.5, key=[1, 2, 3]), B.assign(age=9.5, key=[2, 3, 1, 4])
