@@ -8,7 +8,7 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array, as_pandas
-from linkcorr.common.ends import Side
+from linkcorr.common.ends import OTHER, Side
 from linkcorr.intake import linkers
 from linkcorr.intake.columns import (
     LOG2_ODDS,
@@ -183,7 +183,7 @@ class Candidates:
         """Set the rule of how many matches a record can have, and say so in the notes."""
         self.many = checks.choice("many", many, _RULES)
         if many is not None:
-            self.side = "b" if many == "a" else "a"
+            self.side = OTHER[many]
         self.notes = (*(note for note in self.notes if note not in _RULES.values()), _RULES[many])
 
     @classmethod

@@ -18,7 +18,7 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.common.ends import Side
+from linkcorr.common.ends import OTHER, Side
 from linkcorr.intake.ids import check_file
 
 ROW = "row"
@@ -111,7 +111,7 @@ class Identity:
 
 def recognised(side: Side, file: pd.DataFrame, known: Mapping[Side, Identity]) -> Recognised:
     """Refuse any file but the one that was known as ``side``."""
-    other_side: Side = "b" if side == "a" else "a"
+    other_side = OTHER[side]
     own, other = known[side], known[other_side]
     if isinstance(file, pd.DataFrame):
         file = own.indexed(file)

@@ -187,7 +187,9 @@ def test_review_replaces_no_file(command):
 @pytest.mark.parametrize("line", [CORRECT, f"errors {FILES}"])
 def test_resolved_links_are_refused_with_the_command_that_helps(command, line):
     IDS[IDS.id_a == IDS.id_b].to_csv("pairs.csv", index=False)
-    assert "a sheet from linkcorr review, and pass it as --review" in command(line)[2]
+    assert (
+        "pairs: fill in a sheet from linkcorr review, and pass it as --review" in command(line)[2]
+    )
 
 
 @pytest.mark.parametrize(
