@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 import linkcorr as lc
-from benchmarks.labelled import Labelled, folders_in, misallocated
+from benchmarks.labelled import ROUND, ROUNDS, Labelled, folders_in, misallocated
 from benchmarks.pages import write_table
 from linkcorr.common.checks import Array
 from linkcorr.tables.crosstab import Names
 
-REVIEWS, REVIEW_SIZE, WRONG_ANSWERS = 5, 300, 0.03
+REVIEWS, REVIEW_SIZE, WRONG_ANSWERS = 5, ROUNDS * ROUND, 0.03
 
 NO_LABELS, REVIEWED = "no labels", f"{REVIEW_SIZE} pairs reviewed"
 HURRIED = f"the same, with {WRONG_ANSWERS:.0%} of the answers wrong"
@@ -33,9 +33,8 @@ def calibrations(linkage: Labelled, reviews: int = REVIEWS) -> Iterator[tuple[st
     except ValueError as refusal:
         print(f"  refused: {refusal}")
     for seed in range(reviews):
-        sheet = linkage.pairs.review_sample(REVIEW_SIZE, rng=seed)
-        yield REVIEWED, linkage.pairs.calibrate(linkage.reviewed(sheet))
-        yield HURRIED, linkage.pairs.calibrate(linkage.reviewed(sheet, WRONG_ANSWERS, seed))
+        yield REVIEWED, linkage.pairs.calibrate(linkage.rounds(seed))
+        yield HURRIED, linkage.pairs.calibrate(linkage.rounds(seed, WRONG_ANSWERS))
 
 
 def errors(linkage: Labelled, rows: Names, cols: Names, table: Array) -> dict[str, float]:

@@ -14,7 +14,7 @@ import statsmodels.api as sm
 import linkcorr as lc
 from benchmarks import populations
 from benchmarks.labelled import Labelled, folders_in
-from benchmarks.linkages import NO_LABELS, REVIEW_SIZE, REVIEWED
+from benchmarks.linkages import NO_LABELS, REVIEWED
 from benchmarks.outcomes import SLOPES, with_outcomes
 from benchmarks.pages import write_table
 from linkcorr.common.checks import Array
@@ -89,8 +89,7 @@ def peers(model: Model, linkage: Labelled, matches: lc.Matches) -> dict[str, Arr
 
 def calibrations(linkage: Labelled, seed: int) -> Iterator[tuple[str, lc.Matches]]:
     """With a review, and with no labels where that answers."""
-    sheet = linkage.pairs.review_sample(REVIEW_SIZE, rng=seed)
-    yield REVIEWED, linkage.pairs.calibrate(linkage.reviewed(sheet))
+    yield REVIEWED, linkage.pairs.calibrate(linkage.rounds(seed))
     try:
         yield NO_LABELS, linkage.pairs.calibrate()
     except ValueError:

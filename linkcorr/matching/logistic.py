@@ -14,10 +14,6 @@ from scipy.special import expit, logit
 from linkcorr.common.checks import Array
 from linkcorr.matching.answers import Review
 
-CAREFUL, HURRIED, UNRELATED, INVERTED = 0.003, 0.03, 0.15, 0.97
-_REVIEWERS = {CAREFUL: 0.49, HURRIED: 0.49, UNRELATED: 0.01, INVERTED: 0.01}
-"""The shares of wrong answers that a review may have, with their prior probabilities."""
-
 _NODES, _WEIGHTS = hermegauss(9)
 _WEIGHTS /= _WEIGHTS.sum()
 
@@ -27,46 +23,54 @@ _SETTLED = 1e-3
 
 
 class Posterior(NamedTuple):
-    """Of the coefficients, with the log of the marginal likelihood, at some share of ``slips``."""
+    """Of the coefficients, if each answer is wrong with the chance ``slips``."""
 
     mean: Array
     covariance: Array
-    evidence: float
     slips: float
 
 
-def likeliest(offset: Array, x: Array, review: Review, sd: Array, beta: Array) -> Posterior:
-    """The posterior at the likeliest share of wrong answers. The logits are offset + x @ beta."""
-    fits = [_posterior(offset, x, review, sd, beta, slips) for slips in _REVIEWERS]
-    return max(fits, key=lambda fit: fit.evidence + np.log(_REVIEWERS[fit.slips]))
+class Logistic(NamedTuple):
+    """The reviewed pairs' logits are offset + x @ beta, and beta has the prior N(0, sd^2)."""
 
+    offset: Array
+    x: Array
+    sd: Array
+    review: Review
 
-def _posterior(
-    offset: Array, x: Array, review: Review, sd: Array, beta: Array, slips: float
-) -> Posterior:
-    """By Fisher scoring from ``beta``. Each answer is wrong with the chance ``slips``.
+    def posterior(self, slips: float, beta: Array) -> Posterior:
+        """By Fisher scoring from ``beta``.
 
-    A pair's answers come down to that of their majority, which is the surer for its lead.
-    """
-    lead = review.lead[:, None]
-    wrong, spread = expit(np.abs(lead) * logit(slips)), np.zeros(len(x))
-    for _ in range(_MOST_STEPS):
-        w = expit((offset + x @ beta)[:, None] + spread[:, None] * _NODES)  # [pair, node]
-        says_yes = wrong + (1 - 2 * wrong) * w
-        slope = (1 - 2 * wrong) * w * (1 - w)
-        weight = slope / np.maximum(says_yes * (1 - says_yes), 1e-12)
-        score = x.T @ (((lead > 0) - says_yes) * weight @ _WEIGHTS) - beta / sd**2
-        information = x.T * (slope * weight @ _WEIGHTS) @ x + np.diag(1 / sd**2)
-        covariance = np.linalg.inv(information)
-        step = covariance @ score
-        beta = beta + step / max(1, 2 * np.abs(x @ step).mean())  # a long step can overshoot
-        if step @ score < _SETTLED and spread.any():
-            break
-        spread = np.sqrt(np.sum(x @ covariance * x, axis=1))
+        A pair's answers come down to that of their majority, which is the surer for its lead.
+        """
+        x, lead = self.x, self.review.lead[:, None]
+        wrong, covariance = expit(np.abs(lead) * logit(slips)), np.zeros((len(beta), len(beta)))
+        for steps in range(_MOST_STEPS):
+            w = self._at_nodes(beta, covariance)
+            says_yes = wrong + (1 - 2 * wrong) * w
+            slope = (1 - 2 * wrong) * w * (1 - w)
+            weight = slope / np.maximum(says_yes * (1 - says_yes), 1e-12)
+            score = x.T @ (((lead > 0) - says_yes) * weight @ _WEIGHTS) - beta / self.sd**2
+            information = x.T * (slope * weight @ _WEIGHTS) @ x + np.diag(1 / self.sd**2)
+            covariance = np.linalg.inv(information)
+            step = covariance @ score
+            beta = beta + step / max(1, 2 * np.abs(x @ step).mean())  # a long step can overshoot
+            if steps and step @ score < _SETTLED:
+                break
+        return Posterior(beta, covariance, slips)
 
-    if_true = (1 - slips) ** review.yes * slips**review.no
-    if_false = slips**review.yes * (1 - slips) ** review.no
-    log_likelihood = np.log(w * if_true[:, None] + (1 - w) * if_false[:, None]) @ _WEIGHTS
-    scaled = covariance / np.outer(sd, sd)
-    divergence = np.sum((beta / sd) ** 2 + np.diag(scaled) - 1) - np.linalg.slogdet(scaled)[1]
-    return Posterior(beta, covariance, float(log_likelihood.sum() - divergence / 2), slips)
+    def evidence(self, posterior: Posterior) -> float:
+        """The variational bound on the log of the marginal likelihood."""
+        beta, covariance, slips = posterior
+        yes, no = self.review.yes[:, None], self.review.no[:, None]
+        if_true, if_false = (1 - slips) ** yes * slips**no, slips**yes * (1 - slips) ** no
+        w = self._at_nodes(beta, covariance)
+        log_likelihood = np.sum(np.log(w * if_true + (1 - w) * if_false) @ _WEIGHTS)
+        scaled = covariance / np.outer(self.sd, self.sd)
+        squares = np.sum((beta / self.sd) ** 2 + np.diag(scaled) - 1)
+        return float(log_likelihood - (squares - np.linalg.slogdet(scaled).logabsdet) / 2)
+
+    def _at_nodes(self, beta: Array, covariance: Array) -> Array:
+        """The probabilities [pair, node] for Gauss and Hermite's quadrature."""
+        spread = np.sqrt(np.sum(self.x @ covariance * self.x, axis=1))
+        return np.asarray(expit((self.offset + self.x @ beta)[:, None] + spread[:, None] * _NODES))

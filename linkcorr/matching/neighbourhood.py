@@ -1,5 +1,6 @@
 """The fit of a review's coefficients through the propagation, on the pairs near those reviewed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -7,11 +8,13 @@ import numpy as np
 from scipy.special import logit
 
 from linkcorr.common.checks import Array
-from linkcorr.matching import logistic
 from linkcorr.matching.answers import Review
 from linkcorr.matching.graph import Beliefs, Graph
 from linkcorr.matching.guesses import Terms
-from linkcorr.matching.logistic import Posterior
+from linkcorr.matching.logistic import Logistic, Posterior
+
+HONEST = (0.003, 0.03)
+"""The share of wrong answers of a careful reviewer and of a hurried one. The likelier is taken."""
 
 _STEPS_AWAY = 3
 """Pairs that are further than this from every reviewed pair hardly bear on the fit."""
@@ -37,16 +40,15 @@ class Guess(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """The coefficients that a review adds to a guess, and its logits' ``slope`` [pair, term]."""
+    """The coefficients that a review adds to a guess, and its logits' ``slope`` [pair, term].
+
+    ``evidence`` is the log of the marginal likelihood.
+    """
 
     guess: Guess
     posterior: Posterior
     slope: Array
-
-    @property
-    def evidence(self) -> float:
-        """The log of the marginal likelihood."""
-        return self.posterior.evidence
+    evidence: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,24 +91,36 @@ class Neighbourhood:
 
     def fit(self, guess: Guess) -> Fit:
         """Linearise the propagation, fit, and repeat until the coefficients stay put."""
-        return self._fit(guess, np.zeros(len(guess.sd)), None)
+        return self._fit(guess, np.zeros(len(guess.sd)), HONEST, None)
 
-    def refit(self, fit: Fit) -> Fit:
-        """From a fit to other answers or on another graph, whose slope will do."""
-        return self._fit(fit.guess, fit.posterior.mean, fit.slope)
+    def refit(self, fit: Fit, slips: Sequence[float] = HONEST) -> Fit:
+        """From a fit to other answers, on another graph or at other slips, whose slope will do."""
+        start = fit.posterior.mean * (max(slips) < 0.5)  # the opposite answers are no start
+        return self._fit(fit.guess, start, slips, fit.slope)
 
-    def _fit(self, guess: Guess, beta: Array, known_slope: Array | None) -> Fit:
-        log_odds, nu = guess.log_odds[self.places] + np.log(self.stands_for), None
+    def _fit(
+        self, guess: Guess, beta: Array, slips: Sequence[float], known_slope: Array | None
+    ) -> Fit:
+        log_odds = guess.log_odds[self.places] + np.log(self.stands_for)
+
+        def beliefs_at(beta: Array, near: Array | None) -> Beliefs:
+            return self.graph.beliefs(log_odds + self.x @ beta.astype(np.float32), near)
+
+        def linearised(beta: Array, beliefs: Beliefs, slope: Array) -> Logistic:
+            return Logistic(self._logits(beliefs) - slope @ beta, slope, guess.sd, self.review)
+
+        beliefs = beliefs_at(beta, None)
         for _ in range(_MOST_ROUNDS):
-            beliefs = self.graph.beliefs(log_odds + self.x @ beta.astype(np.float32), near=nu)
-            nu, slope = beliefs.nu, self._slope(beliefs) if known_slope is None else known_slope
-            offset = self._logits(beliefs) - slope @ beta
-            posterior = logistic.likeliest(offset, slope, self.review, guess.sd, beta)
+            slope = self._slope(beliefs) if known_slope is None else known_slope
+            logistic = linearised(beta, beliefs, slope)
+            posterior = max((logistic.posterior(x, beta) for x in slips), key=logistic.evidence)
             step = posterior.mean - beta
+            beta = beta + step / max(1, np.abs(slope @ step).mean() / 2)
+            beliefs = beliefs_at(beta, beliefs.nu)
             if step @ np.linalg.solve(posterior.covariance, step) < _SETTLED:
                 break
-            beta = beta + step / max(1, np.abs(slope @ step).mean() / 2)
-        return Fit(guess, posterior, slope)
+        posterior = posterior._replace(mean=beta)
+        return Fit(guess, posterior, slope, linearised(beta, beliefs, slope).evidence(posterior))
 
     def _slope(self, at: Beliefs) -> Array:
         """Of the reviewed pairs' logits [pair, term]. The cycles can be ignored for this."""

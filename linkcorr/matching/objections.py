@@ -17,9 +17,8 @@ from linkcorr.matching.answers import Review
 from linkcorr.matching.duplicates import MOST_COPIES, Duplicates, may_have_copies
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.label_free import NUDGE, LabelFree
-from linkcorr.matching.logistic import INVERTED, UNRELATED
-from linkcorr.matching.neighbourhood import Fit
-from linkcorr.matching.reviewed import Reviewed
+from linkcorr.matching.neighbourhood import HONEST
+from linkcorr.matching.reviewed import LIKELIER, Reviewed
 from linkcorr.matching.views import telling_ends
 
 LEAST_CONTESTED = 10
@@ -49,6 +48,9 @@ _MOST_MISSING = 0.9
 
 _CLEARLY_LIKELIER = 10
 """In log-likelihood."""
+
+_CARELESS = 0.15
+"""A share of wrong answers at which a review is of no use."""
 
 _FEW_BLANKS = 0.1
 """As a share of the pairs that were shown."""
@@ -198,11 +200,10 @@ def episodes(duplicates: Duplicates) -> str | None:
 
 def episodes_in_review(reviewed: Reviewed) -> str | None:
     """The same after a review, which can show episodes, and can rule them out."""
+    to_beat = reviewed.best.evidence + _CLEARLY_LIKELIER
     for side in may_have_copies(reviewed.near.graph):
-        fit = reviewed.with_episodes(side)
-        if _is_credible(fit, reviewed.review) and (
-            fit.evidence > reviewed.best.evidence + _CLEARLY_LIKELIER
-        ):
+        evidence = reviewed.with_episodes(side).evidence
+        if evidence > to_beat and evidence > max(_of_bad_reviews(reviewed).values()) - LIKELIER:
             return _several(side, "the review says yes to too many rivals")
     return episodes(reviewed.duplicates)
 
@@ -228,23 +229,27 @@ def one_sided(review: Review) -> str | None:
     )
 
 
-def _is_credible(fit: Fit, review: Review) -> bool:
-    """Whether it needs few wrong answers, and does not lose to answers that ignore the pairs."""
-    at_random = betaln(review.yes.sum() + 1, review.no.sum() + 1)
-    return bool(fit.posterior.slips < UNRELATED and fit.evidence > at_random - _CLEARLY_LIKELIER)
-
-
 def contradicted(reviewed: Reviewed) -> str | None:
-    """Why the answers cannot be of these pairs, or None."""
-    if _is_credible(reviewed.best, reviewed.review):
+    """Why the answers are far likelier if they are not those of an honest review, or None."""
+    sign, evidence = max(_of_bad_reviews(reviewed).items(), key=lambda item: item[1])
+    if evidence < reviewed.best.evidence + LIKELIER:
         return None
-    sign = (
-        "its answers look inverted, since the worst pairs have yes and the best have no"
-        if reviewed.best.posterior.slips == INVERTED
-        else "too many of its answers would have to be wrong"
-    )
     return (
         f"the review contradicts the scores: {sign}. Check that yes or 1 means a match, that every "
         "answer stands on its own row, as it may not after pasting or sorting, and that a higher "
         "score is a better one"
     )
+
+
+def _of_bad_reviews(reviewed: Reviewed) -> dict[str, float]:
+    """The log of the answers' marginal likelihood, by what could have gone wrong."""
+    near, best, review = reviewed.near, reviewed.best, reviewed.review
+    yes, no = review.yes.sum(), review.no.sum()
+    evidence = {
+        "too many of its answers would have to be wrong": near.refit(best, [_CARELESS]).evidence,
+        "its answers do not depend on how alike the records are": betaln(yes + 1, no + 1),
+    }
+    if yes and no:
+        inverted = (near.refit(fit, [1 - x for x in HONEST]).evidence for fit in reviewed.fits)
+        evidence["its answers look inverted"] = max(inverted)
+    return evidence

@@ -34,8 +34,8 @@ _ENOUGH_PAIRS = 200_000
 _COPIES = (0.0, 0.01, 0.05)
 """The numbers for each person that a review can choose between."""
 
-_CLEARLY_LIKELIER = 3
-"""In log units, for a review to overrule the pairs on how many copies a file has."""
+LIKELIER = 3
+"""In log units: the evidence, of 20 to 1, at which another account of the answers is taken."""
 
 
 class Reviewed:
@@ -62,7 +62,7 @@ class Reviewed:
         evidence = [
             self.near.with_copies(x.odds_of_copies()).refit(self.best).evidence for x in others
         ]
-        if max(evidence) > self.best.evidence + _CLEARLY_LIKELIER:
+        if max(evidence) > self.best.evidence + LIKELIER:
             return others[np.argmax(evidence)]
         return self.duplicates
 

@@ -7,16 +7,18 @@ from linkcorr.common.checks import Array
 _CHECK_ON_THE_SURE = 0.015
 """Even a pair that is surely true is drawn as often as one with this chance of being false."""
 
-POWER = (1, 0.5)
+_POWER = 0.75
+"""At 1 the draw would teach most about the odds of the doubtful pairs. At 1/2 it would count the
+matches best, also those among crowds of unlikely pairs."""
 
 
 def most_telling(w: Array, depth: Array, done: Array, size: int, rng: np.random.Generator) -> Array:
-    """The places of pairs drawn in proportion to w (1 - w), and evenly along the scores.
+    """The places of pairs drawn by a power of w (1 - w), and evenly along the scores.
 
-    That is what a pair's answer tells about its odds. They come in random order.
+    None of those that are ``done`` is drawn. They come in random order.
     """
     w = np.clip(w, 1e-6, 1)
-    worth = (w * (1 - w) + _CHECK_ON_THE_SURE * w) ** POWER[len(done) > 0]
+    worth = (w * (1 - w) + _CHECK_ON_THE_SURE * w) ** _POWER
     worth[done] = 0
     chance = _inclusion_chances(worth, size)
 
