@@ -54,8 +54,8 @@ class End:
 
     def compact(self) -> Self:
         """The same end without the records that have no pair."""
-        kept, record = np.unique(self.record, return_inverse=True)
-        return replace(self, record=record, size=len(kept))
+        kept_so_far = np.cumsum(self.counts() > 0)
+        return replace(self, record=kept_so_far[self.record] - 1, size=int(kept_so_far[-1]))
 
     def matched(self, probability: Array) -> Array:
         """For each record, the probability that it has a match."""

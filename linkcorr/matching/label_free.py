@@ -106,7 +106,6 @@ class LabelFree:
         # The upper and the lower limit lie 2 standard errors away, and share one variance.
         limits = [Alternative.of(self._pushed(z), 2 * np.sqrt(2)) for z in (-2, 2)]
         copies = self.duplicates.doubts(self.graph, self.beliefs.log_odds)
-        copies.append(Alternative.of(self._moved(self.duplicates.error)))
         return Calibration(
             graph=self.graph,
             classes=self.classes,
@@ -124,8 +123,8 @@ class LabelFree:
         doubts = [(self.hidden, 1), (-self.lowered, _WITHOUT_THE_CEILING)]
         if len(self.views.by_file) == 2:
             doubts.append((self.views.disagreement(), 1))
+        doubts.append((np.hypot(self.duplicates.error, ODDS_ERROR * (len(self.bins) > 1)), 1))
         if len(self.bins) > 1:
-            doubts.append((np.full(len(self.bins), ODDS_ERROR), 1))
             if self.linker is None:
                 doubts.append((self._low_scores().with_more_coincidences(), 1))
             else:

@@ -250,6 +250,6 @@ def _of_bad_reviews(reviewed: Reviewed) -> dict[str, float]:
         "its answers do not depend on how alike the records are": betaln(yes + 1, no + 1),
     }
     if yes and no:
-        inverted = (near.refit(fit, [1 - x for x in HONEST]).evidence for fit in reviewed.fits)
+        inverted = (near.refit(fit, [1 - max(HONEST)]).evidence for fit in reviewed.fits)
         evidence["its answers look inverted"] = max(inverted)
     return evidence

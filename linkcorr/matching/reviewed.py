@@ -58,7 +58,8 @@ class Reviewed:
         self.graph = graph.minding_cycles(self._log_odds(self.best, review))
 
     def _likeliest_copies(self, side: Side) -> Duplicates:
-        others = [self.duplicates.having(side, copies) for copies in _COPIES]
+        now = self.duplicates.copies[side]
+        others = [self.duplicates.having(side, copies) for copies in _COPIES if copies != now]
         evidence = [
             self.near.with_copies(x.odds_of_copies()).refit(self.best).evidence for x in others
         ]
