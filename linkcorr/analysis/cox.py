@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from linkcorr.analysis import formulas, newton, variables
+from linkcorr.analysis import formulas, freedom, newton, variables
 from linkcorr.analysis.estimation import NoEstimate, Solution
 from linkcorr.analysis.follow_up import FollowUp, RiskSets, outcome_columns
 from linkcorr.analysis.newton import Likelihood, Terms
@@ -47,11 +47,13 @@ def cox(
     stratum = variables.groups_of(data, strata, used).codes
     x, names = right.matrix(used)
     x, names = x[:, names != INTERCEPT], names[names != INTERCEPT]
+    df = freedom.of_coefficients(analysed, x, right.terms)
     # Only differences within a stratum count, so a term that has none becomes exactly 0.
     x = x - pd.DataFrame(x).groupby(stratum).median().to_numpy()[stratum]
     analysis = partial(_fit, x, RiskSets(follow_up.take(used), stratum), names)
     title = f"Cox regression of {printable(event)}"
-    return analysed.result(analysis, names, title, partial(Coefficients, ratio="hazard ratio"))
+    kind = partial(Coefficients, ratio="hazard ratio", sampling_df=df)
+    return analysed.result(analysis, names, title, kind)
 
 
 class _Comparisons:

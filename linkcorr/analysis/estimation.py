@@ -80,7 +80,6 @@ class Estimation(Generic[Result]):
             sampling=Covariance.on_request(
                 partial(self._covariance, data.sampling_covariance, solution)
             ),
-            sampling_df=np.inf if data.sample is None else data.sample.design.degrees_of_freedom,
             sampling_sentence=data.sampling_sentence,
             title=self.title,
             remarks=[

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from linkcorr.analysis import formulas, newton, variables
+from linkcorr.analysis import formulas, freedom, newton, variables
 from linkcorr.analysis.estimation import NoEstimate, Solution
 from linkcorr.analysis.newton import Likelihood, Terms
 from linkcorr.analysis.rows import Rows
@@ -51,7 +51,9 @@ def regress(data: Rows, formula: str, family: str, exposure: Hashable | None) ->
     if exposure is not None:
         title += f" per unit of {printable(exposure)}"
     analysis = partial(_fit, family, x, y, offset[used], names)
-    return analysed.result(analysis, names, title, partial(Coefficients, ratio=ratio))
+    df = freedom.of_coefficients(analysed, x, right.terms)
+    kind = partial(Coefficients, ratio=ratio, sampling_df=df)
+    return analysed.result(analysis, names, title, kind)
 
 
 def _fit(

@@ -5,13 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from linkcorr.analysis import variables
+from linkcorr.analysis import freedom, variables
 from linkcorr.analysis.estimation import Solution
 from linkcorr.analysis.rows import Rows
 from linkcorr.analysis.variables import Analysed
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
 from linkcorr.results.covariance import adder
+from linkcorr.results.domains import of_totals
 from linkcorr.results.estimate import quotient
 from linkcorr.results.figures import Figures
 from linkcorr.tables.crosstab import Names
@@ -25,7 +26,9 @@ def by_group(data: Rows, column: Hashable, by: Names | None, *, mean: bool) -> F
     groups = variables.groups_of(data, grouping, analysed.used)
     analysis = partial(_means if mean else _totals, y[analysed.used], groups.codes)
     title = f"{'Mean' if mean else 'Total'} of {printable(column)}"
-    return analysed.result(analysis, groups.labels, title, Figures)
+    df = freedom.of_domains(analysed, adder(groups.codes))
+    kind = partial(Figures, sampling_df=df if mean else of_totals(df))
+    return analysed.result(analysis, groups.labels, title, kind)
 
 
 def _totals(y: Array, group: Array, counts: Array, d: Array) -> Solution:

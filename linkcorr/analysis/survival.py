@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from linkcorr.analysis import variables
+from linkcorr.analysis import freedom, variables
 from linkcorr.analysis.estimation import Solution
 from linkcorr.analysis.follow_up import FollowUp, RiskSets, outcome_columns
 from linkcorr.analysis.rows import Rows
@@ -67,13 +67,15 @@ def survival(
             remarks = [f"A curve is given at up to {most:,} of its times; name others with times=."]
         groups.append(_Group(rows, own))
 
+    points = [len(x.times) for x in groups]
     labels = pd.Index(np.concatenate([x.times for x in groups]), name="time")
     if grouping:
-        of_groups = group.labels.repeat([len(x.times) for x in groups])
+        of_groups = group.labels.repeat(points)
         levels = map(of_groups.get_level_values, range(of_groups.nlevels))
         labels = pd.MultiIndex.from_arrays([*levels, labels])
     title = f"Kaplan-Meier survival to {printable(event)}"
-    kind = partial(Curves, time=str(time))
+    df = freedom.of_domains(analysed, adder(group.codes)).repeat(points)
+    kind = partial(Curves, time=str(time), sampling_df=df)
     return analysed.result(partial(_curves, follow_up, groups), labels, title, kind, remarks)
 
 

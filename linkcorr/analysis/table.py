@@ -20,6 +20,7 @@ from linkcorr.common.ends import Side
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance, adder
+from linkcorr.results.domains import Domains
 from linkcorr.tables.crosstab import Missing, Names, Variable, left_out_note, listed
 
 METHOD = "match probabilities"
@@ -117,6 +118,9 @@ class Tabulation:
         naive = np.bincount(cell[shown], observed[shown], table.size).reshape(shape)
         links = shown[data.prior.links]
         left_out = int(inside[data.prior.links].sum() - links.sum())
+        domains = sample and Domains.of(
+            sample.design, data.records[sample.file], to_cells, data.counts
+        )
         return Correction(
             rows=self.rows.labels,
             cols=self.cols.labels,
@@ -127,7 +131,8 @@ class Tabulation:
             sampling=None
             if sample is None
             else Covariance.on_request(partial(self._sampling, cell, table.size)),
-            sampling_df=np.inf if sample is None else sample.design.degrees_of_freedom,
+            sampling_df=np.inf if domains is None else domains.of_cells(shape),
+            domains=domains,
             weights=None if sample is None else sample.design.description,
             bounds=self._bounds(table),
             n=int(links.sum()),

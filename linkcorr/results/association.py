@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
 from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Covariance
+from linkcorr.results.covariance import Covariance, Grouping
 from linkcorr.results.display import Displayed, Summary, Table
 from linkcorr.results.intervals import ONE_SIGMA, score_reach
 from linkcorr.results.pearson import NullLaw, Pearson, null_law
@@ -67,6 +67,12 @@ def independence_test(source: CorrectedTable) -> IndependenceTest:
     """
     pearson = _pearson(source)
     law = null_law(pearson, source.linkage, source.sampling)
+    sampling_df = _degrees_of_freedom(source)
+    if not sampling_df > 0:
+        raise ValueError(
+            "independence cannot be tested with no degrees of freedom: the table lies within one "
+            "cluster, or has only one cluster in each of its strata"
+        )
     if law.mean <= 0:
         raise ValueError("the design shows no sampling variance, so independence cannot be tested")
     f, df = pearson.statistic / law.mean, law.mean**2 / law.half_variance
@@ -80,9 +86,9 @@ def independence_test(source: CorrectedTable) -> IndependenceTest:
         remarks.append(
             f"{small:.0%} of the cells expect under {_SMALL_CELL} records, so the p-value is rough."
         )
-    if np.isinf(source.sampling_df):
+    if np.isinf(sampling_df):
         return IndependenceTest(f * df, df, np.inf, float(chdtrc(df, f * df)), remarks)
-    denominator_df = df * source.sampling_df
+    denominator_df = df * sampling_df
     return IndependenceTest(f, df, denominator_df, float(fdtrc(df, denominator_df, f)), remarks)
 
 
@@ -152,7 +158,7 @@ def cramers_v(source: CorrectedTable) -> CramersV:
         naive=np.array([_plain_v(source.naive)]),
         linkage=linkage,
         sampling=sampling,
-        sampling_df=source.sampling_df,
+        sampling_df=_degrees_of_freedom(source),
         at_zero=2 * law.half_variance / most**2,
         slope=_variance_slope((sampling + linkage).variances()[0], pearson, law, most),
         title="Cramer's V",
@@ -170,6 +176,11 @@ def _variance_slope(variance: float, pearson: Pearson, law: NullLaw, most: float
     if pearson.statistic > law.mean:
         return variance * most / pearson.statistic
     return 4 * law.half_variance / (law.mean or 1) / most
+
+
+def _degrees_of_freedom(source: CorrectedTable) -> float:
+    """Of the whole table as a domain."""
+    return float(source.degrees_of_freedom_of(Grouping.lines("all", source.values.shape)).item())
 
 
 def _plain_v(table: Array) -> float:

@@ -39,6 +39,13 @@ class Grouping:
     cols: Array
 
     @classmethod
+    def lines(cls, by: str, shape: tuple[int, ...]) -> Self:
+        """A group for each "row", for each "col", or one for "all"."""
+        rows = np.arange(shape[0]) if by == "row" else np.zeros(shape[0], dtype=np.intp)
+        cols = np.arange(shape[1]) if by == "col" else np.zeros(shape[1], dtype=np.intp)
+        return cls(rows, cols)
+
+    @classmethod
     def apart(cls, cells: Array, shape: tuple[int, int]) -> Self:
         """Keep the rows and the columns of some flattened cells apart, and merge all the others."""
 

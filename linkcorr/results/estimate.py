@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from linkcorr.common import checks
-from linkcorr.common.checks import Array
+from linkcorr.common.checks import Array, Numbers
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.display import Displayed, Limits, Summary, Table
 from linkcorr.results.levels import label_text, place_of
@@ -20,6 +20,11 @@ from linkcorr.results.sensitivity import Point, Sensitivity, follow
 
 _SHOWN = 40
 _LARGEST_MATRIX = 5_000
+_NO_FREEDOM = (
+    "Some figures have no limits, since they rest on a domain with no degrees of freedom: it lies "
+    "within one cluster, or has only one cluster or record in each of its strata. Merge that "
+    "category with another."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -40,7 +45,7 @@ class Estimate(Displayed):
         The covariance of the flattened values that is due to the linkage, and to sampling. It is
         worked out on the table without shrinkage.
     sampling_df
-        The degrees of freedom of ``sampling``: a design's clusters less its strata.
+        The degrees of freedom of ``sampling``, for each value or for all. See `Domains`.
     title, remarks
         The first lines of the summary.
     """
@@ -52,9 +57,16 @@ class Estimate(Displayed):
     naive: Array
     linkage: Covariance
     sampling: Covariance | None = None
-    sampling_df: float = math.inf
+    sampling_df: Numbers = math.inf
     title: str = ""
     remarks: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        """A merged table inherits its remarks, but may have gained degrees of freedom."""
+        remarks = [x for x in self.remarks if x != _NO_FREEDOM]
+        if not np.all(self.sampling_df > 0):
+            remarks.append(_NO_FREEDOM)
+        object.__setattr__(self, "remarks", remarks)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -76,6 +88,12 @@ class Estimate(Displayed):
         """The share of each value's variance that is due to the linkage, labelled as `table`."""
         sampling, linkage = self._variances
         return self._labelled(quotient(linkage, sampling + linkage))
+
+    @property
+    def df(self) -> pd.DataFrame:
+        """Each value's degrees of freedom under a survey design, labelled as `table`."""
+        df = np.broadcast_to(self.sampling_df, self.values.shape)
+        return self._labelled(np.where(np.isnan(df), 0, df))
 
     def conf_int(self, level: float = 0.95) -> Limits:
         """The lower and the upper limits, labelled as `table`. They unpack as ``low, high``."""
@@ -208,7 +226,8 @@ class Estimate(Displayed):
         linkage = self.linkage.variances().reshape(self.values.shape)
         if self.sampling is None:
             return np.zeros(linkage.shape), linkage
-        return self.sampling.variances().reshape(linkage.shape), linkage
+        unknown = np.isnan(self.values) | np.isnan(self.sampling_df)
+        return np.where(unknown, np.nan, self.sampling.variances().reshape(linkage.shape)), linkage
 
     def _standard_errors(self) -> Array:
         """Shaped as ``values``."""
@@ -219,12 +238,10 @@ class Estimate(Displayed):
         """The uncertainty that the standard errors cover."""
         return self.linkage if self.sampling is None else self.sampling + self.linkage
 
-    def _quantiles(self, level: float) -> tuple[float, float]:
-        """Student's t for sampling, on the design's degrees of freedom, and z for the linkage."""
-        z = float(ndtri((1 + level) / 2))
-        if np.isinf(self.sampling_df):
-            return z, z
-        return float(stdtrit(self.sampling_df, (1 + level) / 2)), z
+    def _quantiles(self, level: float) -> tuple[Array, float]:
+        """Student's t for sampling, NaN with no degrees of freedom, and z for the linkage."""
+        df, of_each = np.unique(self.sampling_df, return_inverse=True)
+        return stdtrit(df, (1 + level) / 2)[of_each], float(ndtri((1 + level) / 2))
 
     def _wald_reach(self, level: float) -> Array:
         """Half the width of a symmetric interval, with each variance at its own quantile."""
@@ -262,6 +279,8 @@ class Estimate(Displayed):
     def _linkage_sentence(self) -> str:
         shares = self.linkage_share.to_numpy().ravel()
         shares = shares[np.isfinite(shares)]
+        if not len(shares):
+            return "The share of the variance that is due to the linkage is not known."
         if not shares.any():
             return "None of the variance is due to the linkage."
         typical = np.median(shares)

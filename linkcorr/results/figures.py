@@ -132,9 +132,6 @@ class Figures(Estimate):
         reach = self._wald_reach(level)
         return self.values - reach, self.values + reach
 
-    def _standard_errors(self) -> Array:
-        return np.where(np.isnan(self.values), np.nan, super()._standard_errors())
-
     def _under_independence(self) -> Array:
         return self.null
 

@@ -29,9 +29,6 @@ class Proportions(PopulationEstimate):
     cols: pd.Index = field()
     by: Base
 
-    def _standard_errors(self) -> Array:
-        return np.where(np.isnan(self.values), np.nan, super()._standard_errors())
-
     def _limits(self, level: float) -> tuple[Array, Array]:
         t, z = self._quantiles(level)
         share = np.clip(self.unshrunk, 0, 1)
@@ -46,7 +43,7 @@ class Proportions(PopulationEstimate):
         the table as a whole.
         """
         sampling, _ = self._variances
-        grouping = _bases(self.by, self.values.shape)
+        grouping = Grouping.lines(self.by, self.values.shape)
         totals = grouping.totals(self.source.unshrunk)
         records = np.where(totals > 0, totals, np.nan) / self.source.mean_weight
         binomial = share * (1 - share) / records
@@ -55,15 +52,15 @@ class Proportions(PopulationEstimate):
         return records / np.where(informative, quotient(sampling, binomial), design_effect)
 
     def _under_independence(self) -> Array:
-        return _shares(self.source._under_independence(), _bases(self.by, self.values.shape))
+        grouping = Grouping.lines(self.by, self.values.shape)
+        return _shares(self.source._under_independence(), grouping)
 
     def _number_format(self) -> str:
         return "{:.2%}"
 
     def _preamble(self) -> list[str]:
-        if np.isnan(self.values).any():
-            return [*self.remarks, "A line with no records has no percentages, and shows NaN."]
-        return self.remarks
+        empty = "A line with no records has no percentages, and shows NaN."
+        return [*self.remarks, empty] if np.isnan(self.values).any() else self.remarks
 
 
 def proportions(source: CorrectedTable, by: Base = "row") -> Proportions:
@@ -91,7 +88,7 @@ def proportions(source: CorrectedTable, by: Base = "row") -> Proportions:
     1  0.193  0.734
     """
     checks.choice("by", by, get_args(Base))
-    grouping = _bases(by, source.values.shape)
+    grouping = Grouping.lines(by, source.values.shape)
     totals = grouping.totals(source.unshrunk)
     unshrunk = quotient(source.unshrunk, totals)
     p, per_total = np.nan_to_num([unshrunk, quotient(np.ones(1), totals)]).reshape(2, -1)
@@ -107,7 +104,7 @@ def proportions(source: CorrectedTable, by: Base = "row") -> Proportions:
         naive=_shares(source.naive, grouping),
         linkage=linkage,
         sampling=sampling,
-        sampling_df=source.sampling_df,
+        sampling_df=grouping.spread(source.degrees_of_freedom_of(grouping)),
         title=_TITLES[by],
         source=source,
         recipe=partial(proportions, by=by),
@@ -124,13 +121,6 @@ def wilson_limits(share: Array, binomial: Array, constant: Array) -> tuple[Array
     spread = binomial * share * (1 - share) + binomial**2 / 4 + constant * (1 + binomial)
     half = np.sqrt(spread) / (1 + binomial)
     return np.maximum(centre - half, 0), np.minimum(centre + half, 1)
-
-
-def _bases(by: Base, shape: tuple[int, ...]) -> Grouping:
-    """The groups of cells whose shares add up to 1."""
-    rows = np.arange(shape[0]) if by == "row" else np.zeros(shape[0], dtype=np.intp)
-    cols = np.arange(shape[1]) if by == "col" else np.zeros(shape[1], dtype=np.intp)
-    return Grouping(rows, cols)
 
 
 def _shares(table: Array, grouping: Grouping) -> Array:

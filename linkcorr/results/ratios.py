@@ -140,7 +140,7 @@ def _ratios(
         naive=measure.ratio(layout.fourfold(source.naive)),
         linkage=linkage,
         sampling=sampling,
-        sampling_df=source.sampling_df,
+        sampling_df=_degrees_of_freedom(source, exposure, is_reference),
         title=f"{measure.name} against {_is(exposure, is_reference)}",
         remarks=[
             f"The event is {_is(outcome, is_event)}, rather than {_listed(outcome, ~is_event)}.",
@@ -149,6 +149,20 @@ def _ratios(
         source=source,
         recipe=partial(_ratios, measure=measure, reference=reference, event=event, adjust=adjust),
     )
+
+
+def _degrees_of_freedom(source: CorrectedTable, exposure: Level, is_reference: Array) -> Array:
+    """A ratio has those of its own category or of the reference, whichever are fewer."""
+    group = _groups(exposure, is_reference).ravel()
+    whole = Grouping.lines("all", source.values.shape)
+    grouping = Grouping(group, whole.cols) if exposure.axis == 0 else Grouping(whole.rows, group)
+    df = source.degrees_of_freedom_of(grouping).ravel()
+    return np.minimum(df[1:], df[0])
+
+
+def _groups(exposure: Level, is_reference: Array) -> Array:
+    """For each line of the exposure: 0 for the reference, and the other categories from 1."""
+    return np.where(is_reference, 0, np.cumsum(~is_reference))[exposure.codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +187,7 @@ class _Layout:
         is_event: Array,
         strata: Sequence[Level],
     ) -> "_Layout":
-        group = np.where(is_reference, 0, np.cumsum(~is_reference))[exposure.codes]
+        group = _groups(exposure, is_reference)
         stratum = np.zeros(cells, dtype=np.intp)
         for level in strata:
             combined = stratum * len(level.labels) + level.codes

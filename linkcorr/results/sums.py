@@ -68,6 +68,7 @@ def _summed(source: Table, names: Sequence[Hashable]) -> Table:
         bounds = grouping.add_up(least), grouping.add_up(most)
     if source.clipped_cells is not None:
         clipped = grouping.add_up(source.clipped_cells) > 0
+    domains = source.domains and source.domains.summed(grouping)
     return replace(
         source,
         rows=rows,
@@ -77,6 +78,8 @@ def _summed(source: Table, names: Sequence[Hashable]) -> Table:
         naive=grouping.add_up(source.naive).astype(source.naive.dtype),
         linkage=merged(source.linkage),
         sampling=None if source.sampling is None else merged(source.sampling),
+        domains=domains,
+        sampling_df=np.inf if domains is None else domains.of_cells(grouping.shape),
         intervals=None if source.intervals is None else source.intervals.summed(grouping),
         bounds=bounds,
         clipped_cells=clipped,

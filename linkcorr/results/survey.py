@@ -85,11 +85,6 @@ class Design:
             )
         return cls(values, cluster, stratum_of_cluster, ", ".join(words))
 
-    @property
-    def degrees_of_freedom(self) -> int:
-        """The number of clusters less the number of strata."""
-        return len(self.stratum) - (int(self.stratum.max()) + 1)
-
     def covariance(self, contributions: sparse.sparray) -> Covariance:
         """The covariance of the column sums of a matrix [record, cell], with the weights in it."""
         of_clusters, of_strata = self.factors(contributions)

@@ -11,7 +11,8 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.checks import Array, Numbers
 from linkcorr.results.blocks import Blocks
-from linkcorr.results.covariance import Covariance
+from linkcorr.results.covariance import Covariance, Grouping
+from linkcorr.results.domains import Domains
 from linkcorr.results.estimate import Estimate
 from linkcorr.results.intervals import CountIntervals, count_limits
 from linkcorr.results.pearson import Pearson
@@ -47,6 +48,8 @@ class CorrectedTable(Estimate):
         Otherwise the cells are a population's totals, and their uncertainty includes sampling.
     weights
         How the records are weighted, such as `Design.description`. None for a table of counts.
+    domains
+        Under a design, the records of each cluster in each cell.
     bounds
         The least and the most that each cell of the sample can hold. By default 0, and no upper
         bound. They do not bound the totals of a population.
@@ -85,6 +88,7 @@ class CorrectedTable(Estimate):
     q: float
     method: str
     weights: str | None = None
+    domains: Domains | None = None
     bounds: tuple[Array, Array] | None = None
     intervals: CountIntervals | None = None
     describes: str = "the table of the true matches"
@@ -168,6 +172,12 @@ class CorrectedTable(Estimate):
     def sampling_covariance(self) -> Covariance:
         """``sampling``, or for a table of counts that of a simple random sample."""
         return Covariance.multinomial(self.unshrunk) if self.sampling is None else self.sampling
+
+    def degrees_of_freedom_of(self, grouping: Grouping) -> Array:
+        """Of each cell of the merged table, taken as a domain."""
+        if self.domains is None:
+            return np.full(grouping.shape, np.inf)
+        return self.domains.summed(grouping).degrees_of_freedom().reshape(grouping.shape)
 
     def _account(self, level: float) -> Account:
         return Account() if self.account is None else self.account(level)

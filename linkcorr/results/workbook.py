@@ -116,7 +116,7 @@ def _intervals(sheet: "_Sheet", result: Estimate, level: float, number: str) -> 
     limits: Limits = result.conf_int(level)
     table = side_by_side({"estimate": result.table, "se": result.se, **limits._asdict()})
     title = f"{result._heading()}, with {100 * level:g}% intervals"
-    sheet.titled(title, table, number, result._meaning(level))
+    sheet.titled(title, table, number, [*result.remarks, *result._meaning(level)])
 
 
 def _finished(book: "_Book", further: Sequence[Further], quality: Summary, level: float) -> bytes:

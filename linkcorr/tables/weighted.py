@@ -16,7 +16,8 @@ from scipy import sparse
 from linkcorr.common.checks import Array
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
-from linkcorr.results.covariance import Covariance
+from linkcorr.results.covariance import Covariance, adder
+from linkcorr.results.domains import Domains
 from linkcorr.results.survey import Design
 from linkcorr.tables.accuracy import Q
 from linkcorr.tables.fitting import BlockFit, Settings, fit_blocks
@@ -108,6 +109,10 @@ def _correction(links: WeightedLinks, whole: BlockFit, places: Array | None = No
     rho, sigma = links.shares
     expected = rho * sigma * margins(links.table)[0]
     wrong_links = Covariance.on_request(partial(_linkage_noise, links, a))
+    _, rows, cols = links.shape
+    domains = Domains.of(
+        links.design, links.record, adder(links.row * cols + links.col, rows * cols)
+    )
 
     result = correction_of(whole, places)
     return replace(
@@ -117,7 +122,8 @@ def _correction(links: WeightedLinks, whole: BlockFit, places: Array | None = No
         naive=links.table.sum(axis=0),
         linkage=wrong_links + Covariance.on_request(partial(fit.evidence.doubt, links.unit)),
         sampling=Covariance.on_request(partial(_total_covariance, links, a)) - wrong_links,
-        sampling_df=links.design.degrees_of_freedom,
+        sampling_df=domains.of_cells((rows, cols)),
+        domains=domains,
         weights=links.design.description,
         intervals=None,
         n=len(links.record),

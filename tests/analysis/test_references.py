@@ -68,6 +68,48 @@ def test_the_figures_are_those_of_r_s_survey(linked, design, figure):
     np.testing.assert_allclose(result.se * (FACTOR if design == "none" else 1), se, rtol=TOLERANCE)
 
 
+@pytest.fixture(scope="module")
+def areas(certain):
+    """Of 1, 2, 5 and 16 clusters."""
+    people = PEOPLE.assign(area=pd.cut(PEOPLE.cluster, [0, 1, 3, 8, 24], labels=[*"pqrs"]))
+    b = ["cost", "ill", "time", "event"]
+    matches = certain(people.drop(columns=b), people[b])
+    return matches.link(["area", "age"], b, **DESIGNS["clusters"])
+
+
+@pytest.mark.parametrize("figure", ["mean", "total"])
+def test_the_limits_of_a_domain_are_r_s_on_its_own_degrees_of_freedom(areas, figure):
+    result = getattr(areas, figure)("cost", by="area")
+    np.testing.assert_allclose(np.transpose(result.conf_int()), of_r("areas", figure, 4))
+    assert "one cluster" in result.summary()
+
+
+def test_within_one_cluster_a_total_has_a_standard_error_and_a_mean_has_none(areas):
+    np.testing.assert_allclose([areas.total("cost", by="area").se], of_r("areas", "total_se", 1))
+    assert list(areas.mean("cost", by="area").se.isna()) == [True, False, False, False]
+
+
+def test_curves_and_tables_have_the_degrees_of_freedom_of_degf(areas):
+    [df] = of_r("areas", "df", 1)
+    curves = areas.survival(**TIMES, by="area", times=[1, 2])
+    np.testing.assert_equal(curves.df.to_numpy(), df.repeat(2))
+    assert list(curves.conf_int().low.isna()) == list(df.repeat(2) == 0)
+    table = areas.correct("area", "ill")
+    np.testing.assert_equal(table.df[1].to_numpy(), df)
+    np.testing.assert_equal(table.proportions("row").df[1].to_numpy(), df)
+
+
+@pytest.mark.parametrize("reference", "pqrs")
+def test_a_coefficient_has_the_freedom_of_its_category_or_of_the_reference(areas, reference):
+    df = pd.Series(of_r("areas", "df", 1)[0], [*"pqrs"])
+    of_the_areas = list(np.minimum(df.drop(reference), df[reference]))
+    terms = f"age + C(area, contr.treatment({reference!r}))"
+    linear, cox = areas.regress(f"cost ~ {terms}"), areas.cox(terms, **TIMES)
+    assert list(linear.df) == [df[reference], 24 - 3, *of_the_areas]
+    assert list(cox.df) == [24 - 3, *of_the_areas]
+    assert list(linear.pvalues.isna()) == list(linear.df == 0)
+
+
 @pytest.mark.parametrize("figure", ["cox", "cox_late"])
 def test_with_no_design_cox_is_r_s_robust_coxph(linked, figure):
     result = ANALYSES[figure](linked["none"])

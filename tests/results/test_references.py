@@ -69,11 +69,29 @@ def test_the_weighted_test_is_that_of_svychisq(design, cols, figure):
     assert_as_in_r([test.statistic, test.df, test.denominator_df, test.pvalue], design, figure)
 
 
-def test_limits_under_a_design_use_its_degrees_of_freedom():
-    t = stats.t.ppf(0.95, 36 - 3)
+def test_a_domain_has_the_degrees_of_freedom_of_degf(design):
+    table = survey(design)
+    assert_as_in_r(table.proportions("row").df["x"], design, "row_df")
+    assert_as_in_r(table.proportions("col").df.iloc[0], design, "col_df")
+    assert_as_in_r(table.sum_over("sex").proportions("row").df["x"], design, "school_df")
+    by_stratum = lc.correct_links(PEOPLE, "stratum", "job", q=1, **DESIGNS[design])
+    assert_as_in_r(by_stratum.proportions("row").df["x"], design, "stratum_df")
+
+
+def test_the_test_of_a_block_is_that_of_svychisq_on_a_subset(design):
+    table = lc.correct_links(PEOPLE, "school", "job", q=1, blocks="stratum", **DESIGNS[design])
+    test = table.blocks[2].test()
+    found = [test.statistic, test.df, test.denominator_df, test.pvalue]
+    assert_as_in_r(found, design, "test_in_a_domain")
+
+
+def test_limits_under_a_design_use_those_degrees_of_freedom():
+    a, b, c = np.array(FIGURES["clusters", "school_df"].split(), dtype=float)
+    t = stats.t.ppf(0.95, [min(a, b), min(a, c)])
     ratios = survey("clusters").odds_ratio(reference="a", event="z")
     assert_allclose(ratios.conf_int(0.9).high, ratios.table * np.exp(t * ratios.log_se))
     shares = survey("clusters").proportions("row")
+    t = stats.t.ppf(0.95, shares.df)
     p, n = shares.table, shares.table * (1 - shares.table) / shares.se**2
     for limit in shares.conf_int(0.9):  # Wilson's defining equation
         assert_allclose((limit - p) ** 2, t**2 * limit * (1 - limit) / n)

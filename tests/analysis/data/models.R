@@ -47,6 +47,12 @@ people$id <- seq_len(n)
 cox <- function(fit) c(coef(fit), sqrt(diag(vcov(fit))))
 curve <- function(fit) with(summary(fit, times = c(1, 2.5, 6, 10)), c(surv, std.err, lower, upper))
 found <- lapply(designs, of_a_design)
+# Areas of 1, 2, 5 and 16 clusters. The last is two strata.
+area <- findInterval(people$cluster, c(1, 2, 4, 9))
+areas <- lapply(1:4, function(own) designs$clusters[area == own, ])
+limits <- function(of) sapply(areas, function(x) suppressWarnings(confint(of(~cost, x), df = degf(x))))
+found$areas <- list(df = sapply(areas, degf), mean = limits(svymean), total = limits(svytotal),
+                    total_se = sapply(areas, function(x) SE(svytotal(~cost, x))))
 found$survival <- list(
   cox = cox(coxph(Surv(time, event) ~ sex + age, people, robust = TRUE, control = exact)),
   cox_late = cox(coxph(Surv(entry, time, event) ~ sex + age + strata(school), people, id = id,

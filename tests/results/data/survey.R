@@ -27,13 +27,18 @@ figures <- function(design) {
   risks <- svyglm(I(job == "z") ~ school, design, family = quasipoisson(), epsilon = 1e-12)
   odds <- svyglm(I(job == "z") ~ school, design, family = quasibinomial(), epsilon = 1e-12)
   test <- function(x) c(x$statistic, x$parameter, x$p.value)
+  degf_by <- function(group) sapply(split(seq_len(n), group), function(own) degf(design[own, ]))
+  total_df <- c(outer(degf_by(people$job), degf_by(people$school), pmin))
   # Tables are listed row by row.
   list(
     row = t(matrix(coef(by_row), 6)), row_se = t(SE(by_row)),
     col = matrix(coef(by_col), 3), col_se = as.matrix(SE(by_col)),
     all = coef(overall), all_se = SE(overall),
     total = coef(totals), total_se = SE(totals), total_covariance = vcov(totals),
-    total_limits = confint(totals, level = 0.9, df = degf(design)),
+    total_limits = t(sapply(1:9, function(i) confint(totals, level = 0.9, df = total_df[i])[i, ])),
+    row_df = degf_by(interaction(people$school, people$sex)), col_df = degf_by(people$job),
+    school_df = degf_by(people$school), stratum_df = degf_by(people$stratum),
+    test_in_a_domain = test(svychisq(~ school + job, subset(design, stratum == 2))),
     risk_ratio = exp(coef(risks))[-1], risk_ratio_log_se = SE(risks)[-1],
     odds_ratio = exp(coef(odds))[-1], odds_ratio_log_se = SE(odds)[-1],
     test = test(svychisq(~ school + job, design)),
