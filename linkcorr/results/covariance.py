@@ -109,7 +109,9 @@ def shortened(factor: Matrix) -> sparse.csr_array:
     entries = np.diff(factor.indptr)
     lone = factor.indptr[:-1][entries == 1]
     squares = np.bincount(factor.indices[lone], factor.data[lone] ** 2, factor.shape[1])
-    return sparse.vstack([factor[entries > 1], sparse.diags_array(np.sqrt(squares))], format="csr")
+    columns = np.flatnonzero(squares)
+    of_lone = adder(columns, factor.shape[1], np.sqrt(squares[columns]))
+    return sparse.vstack([factor[entries > 1], of_lone], format="csr")
 
 
 class Term(Protocol):
@@ -168,21 +170,6 @@ class Covariance:
         """The sampling covariance of a table of counts. A negative estimate counts as 0."""
         counts = np.maximum(table, 0).ravel()
         return Covariance.diagonal(counts) - Covariance.of(counts / np.sqrt(counts.sum() or 1))
-
-    @staticmethod
-    def between(first: Array, second: Array) -> "Covariance":
-        """A'B + B'A, for dense A and B [k, cells]: the cross term of two errors that are added.
-
-        It is a difference of two squares, since 2 a b = ((a + b)^2 - (a - b)^2) / 2. Each pair of
-        rows is first brought to the same length, so that rounding does not lose the shorter.
-        """
-        lengths = [np.linalg.norm(x, axis=1, keepdims=True) for x in (first, second)]
-        common = np.sqrt(lengths[0] * lengths[1] / 2)
-        a, b = (
-            x * (common / np.where(length > 0, length, 1))
-            for x, length in zip((first, second), lengths, strict=True)
-        )
-        return Covariance.of(a + b) - Covariance.of(a - b)
 
     @staticmethod
     def on_request(build: Callable[[], "Covariance"]) -> "Covariance":
@@ -334,6 +321,28 @@ class Product:
 
     def with_totals(self, grouping: Grouping) -> Array:
         return with_group_totals(self.factor, self.factor @ grouping.matrix, grouping)
+
+
+@dataclass(frozen=True, eq=False)
+class Between:
+    """The term A'B + B'A of two errors that are added, with a sparse A and a dense B [k, cell]."""
+
+    first: sparse.csr_array
+    second: Array
+
+    def main_diagonal(self) -> Array:
+        return np.asarray(2 * (self.first * self.second).sum(axis=0))
+
+    def times(self, vectors: Array) -> Array:
+        return (vectors @ self.first.T) @ self.second + (vectors @ self.second.T) @ self.first
+
+    def summed(self, grouping: Grouping) -> "Between":
+        return Between(self.first @ grouping.matrix, self.second @ grouping.matrix)
+
+    def with_totals(self, grouping: Grouping) -> Array:
+        merged = self.summed(grouping)
+        of_first = with_group_totals(self.first, merged.second, grouping)
+        return of_first + with_group_totals(self.second, merged.first.toarray(), grouping)
 
 
 def with_group_totals(cells: Matrix, totals: Matrix, grouping: Grouping) -> Array:

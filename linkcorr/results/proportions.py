@@ -130,7 +130,7 @@ def _shares(table: Array, grouping: Grouping) -> Array:
 def _of_shares(of_cells: Covariance, p: Array, per_total: Array, grouping: Grouping) -> Covariance:
     """The covariance of the shares p = t / T, by the delta method: dp = (dt - p dT) / T."""
     of_cell, with_total = of_cells.main_diagonal(), of_cells.with_totals(grouping)
-    of_total = of_cells.summed(grouping).main_diagonal()[grouping.cells]
+    of_total = (with_total @ grouping.matrix)[grouping.cells]
     variances = (of_cell - 2 * p * with_total + p**2 * of_total) * per_total**2
 
     # A share depends on every cell of its group, so the derivatives are left as a product.

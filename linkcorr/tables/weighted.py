@@ -16,7 +16,7 @@ from scipy import sparse
 from linkcorr.common.checks import Array
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
-from linkcorr.results.covariance import Covariance, adder
+from linkcorr.results.covariance import Between, Covariance, adder
 from linkcorr.results.domains import Domains
 from linkcorr.results.survey import Design
 from linkcorr.tables.accuracy import Q
@@ -29,6 +29,8 @@ from linkcorr.tables.within_rows import WithinRows
 
 _METHODS = ("adaptive", "Qinv", "naive")
 _MOST_NUMBERS = 100_000_000
+_DENSE = 0.1
+"""A matrix with this share of its entries filled is quicker to multiply as a dense one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,9 +175,9 @@ def _total_covariance(links: WeightedLinks, a: Array) -> Covariance:
 
     # From each filled cell of each block to its cell of the total, and to its block's margins.
     block, row, col = np.unravel_index(filled, links.shape)
-    to_cell = _one_entry_each(1 / a.ravel()[block], row * cols + col, rows * cols)
-    to_row = _one_entry_each(np.ones(len(filled)), block * rows + row, blocks * rows)
-    to_col = _one_entry_each(np.ones(len(filled)), block * cols + col, blocks * cols)
+    to_cell = adder(row * cols + col, rows * cols, times=1 / a.ravel()[block])
+    to_row = adder(block * rows + row, blocks * rows)
+    to_col = adder(block * cols + col, blocks * cols)
 
     # A unit in a block's row adds -b y sigma' to the cells, and one in its column
     # -b rho (z - sigma)': that is centred first, and then spread over the rows.
@@ -185,25 +187,20 @@ def _total_covariance(links: WeightedLinks, a: Array) -> Covariance:
     centring = _in_lines(z_less_sigma, np.repeat(np.arange(blocks), cols), blocks)
     over_col = sparse.kron((-b * rho).reshape(blocks, rows), sparse.eye_array(cols), format="csr")
 
-    def first_term(factor: sparse.sparray) -> Covariance:
-        return Covariance.of_term(WithinRows(factor @ to_cell, factor @ to_row, over_row, rows))
-
     # The design's covariance is F'F - G'G. The second term needs it for the column totals only.
-    F, G = links.design.factors(by_record)
-    of_clusters, of_strata = (F @ to_col).T.tocsr(), (G @ to_col).T.tocsr()
-
-    def with_cols(to_totals: sparse.sparray) -> sparse.sparray:
-        return of_clusters @ (F @ to_totals) - of_strata @ (G @ to_totals)
-
-    with_first = with_cols(to_cell).toarray() + (with_cols(to_row) @ over_row).toarray()
-    with_second = (with_cols(to_col) @ centring @ over_col).toarray()
-    second = (centring @ over_col).toarray()
-    return first_term(F) - first_term(G) + Covariance.between(second, with_first + with_second / 2)
-
-
-def _one_entry_each(values: Array, place: Array, places: int) -> sparse.csr_array:
-    """A matrix that has each value in a row of its own, at the given place."""
-    return sparse.csr_array((values, (np.arange(len(values)), place)), shape=(len(values), places))
+    first_term, with_cols = [], np.zeros((blocks * cols, rows * cols), order="F")
+    for sign, factor in zip((1, -1), links.design.factors(by_record), strict=True):
+        direct, in_rows, in_cols = (factor @ to for to in (to_cell, to_row, to_col))
+        first_term.append((sign, WithinRows(direct, in_rows, over_row, rows)))
+        left = sign * in_cols.T.tocsr()
+        if left.nnz > _DENSE * np.prod(left.shape):
+            left = left.toarray(order="F")
+        with_cols += left @ direct
+        with_cols += (left @ in_rows) @ over_row
+        with_cols += (left @ in_cols @ centring) @ (over_col / 2)
+    by_block = with_cols.reshape(blocks, cols, -1)
+    centred = by_block - sigma.mT * by_block.sum(axis=1, keepdims=True)
+    return Covariance((*first_term, (1, Between(over_col, centred.reshape(with_cols.shape)))))
 
 
 def _in_lines(values: Array, line: Array, lines: int) -> sparse.csr_array:

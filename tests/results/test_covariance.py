@@ -7,7 +7,7 @@ from scipy import sparse
 
 import linkcorr as lc
 from linkcorr.common.ends import End
-from linkcorr.results.covariance import Covariance, Grouping, adder
+from linkcorr.results.covariance import Between, Covariance, Grouping, adder
 from linkcorr.results.survey import Design, sampling_covariance
 from linkcorr.tables.fixed_margins import FixedMargins
 from linkcorr.tables.model import attenuation, margins, swap_rate, variance
@@ -46,12 +46,9 @@ def terms():
         "fixed margins": (Covariance.of_term(FixedMargins(noise, rho, sigma)), swaps),
         "on request": (Covariance.on_request(lambda: Covariance.of(dense)), dense.T @ dense),
         "between": (
-            Covariance.between(dense, dense + 0.1),
-            dense.T @ (dense + 0.1) + (dense + 0.1).T @ dense,
-        ),
-        "between, on unlike scales": (
-            Covariance.between(1e-9 * dense, 1e9 * (dense + 0.1)),
-            dense.T @ (dense + 0.1) + (dense + 0.1).T @ dense,
+            Covariance.of_term(Between(sparse.csr_array(thin)[:5], dense))
+            + Covariance.diagonal(np.full(12, 20.0)),
+            (half := thin.toarray()[:5].T @ dense) + half.T + 20 * np.eye(12),
         ),
         "less a difference on request": (
             Covariance.of(3 * dense)
@@ -77,7 +74,9 @@ def test_a_covariance_answers_as_its_full_matrix_would(kind):
     )
     np.testing.assert_allclose(matrix(merged, 6), adder.T @ full @ adder, atol=1e-12)
     np.testing.assert_allclose(merged.variances(), np.diag(adder.T @ full @ adder))
-    np.testing.assert_allclose(covariance.with_totals(GROUPING), np.diag(full @ adder @ adder.T))
+    for grouping in (GROUPING, *(Grouping.lines(by, (4, 3)) for by in ("row", "col", "all"))):
+        same_group = (grouping.matrix @ grouping.matrix.T).toarray()
+        np.testing.assert_allclose(covariance.with_totals(grouping), np.diag(full @ same_group))
 
 
 @pytest.mark.parametrize("kind", terms())
