@@ -21,6 +21,7 @@ from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance, adder
 from linkcorr.results.domains import Domains
+from linkcorr.results.estimate import SIMPLE_SAMPLE
 from linkcorr.tables.crosstab import Missing, Names, Variable, left_out_note, listed
 
 METHOD = "match probabilities"
@@ -133,6 +134,7 @@ class Tabulation:
             else Covariance.on_request(partial(self._sampling, cell, table.size)),
             sampling_df=np.inf if domains is None else domains.of_cells(shape),
             domains=domains,
+            sampling_sentence=SIMPLE_SAMPLE if sample is None else sample.design.sentence,
             weights=None if sample is None else sample.design.description,
             bounds=self._bounds(table),
             n=int(links.sum()),

@@ -162,6 +162,7 @@ def cramers_v(source: CorrectedTable) -> CramersV:
         at_zero=2 * law.half_variance / most**2,
         slope=_variance_slope((sampling + linkage).variances()[0], pearson, law, most),
         title="Cramer's V",
+        sampling_sentence=source.sampling_sentence,
         source=source,
         recipe=cramers_v,
     )

@@ -9,7 +9,6 @@ from linkcorr.common import checks
 from linkcorr.results.association import cramers_v, independence_test
 from linkcorr.results.proportions import Base, proportions
 from linkcorr.results.ratios import odds_ratio, risk_ratio
-from linkcorr.results.statement import statement
 from linkcorr.results.sums import sum_over
 from linkcorr.results.table import CorrectedTable
 
@@ -50,7 +49,6 @@ class Correction(CorrectedTable):
     odds_ratio = odds_ratio
     cramers_v = cramers_v
     test = independence_test
-    statement = statement
 
     def to_excel(
         self,

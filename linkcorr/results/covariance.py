@@ -2,8 +2,8 @@
 
 A table of 100,000 cells has a covariance matrix of 80 GB. `Covariance` holds a signed sum of
 small terms instead, and answers the few questions that sums, shares and ratios ask of it. A term
-is a diagonal, a product L'L, or J V J' for functions of other values. A model whose L would be
-too large writes a `Term` of its own. Cells are numbered row by row, as `numpy.ravel` does.
+is a product L'L, or J V J' for functions of other values. A model whose L would be too large
+writes a `Term` of its own. Cells are numbered row by row, as `numpy.ravel` does.
 """
 
 from collections.abc import Callable, Iterator
@@ -163,7 +163,7 @@ class Covariance:
     @staticmethod
     def diagonal(variances: Array) -> "Covariance":
         """Independent cells with the given variances."""
-        return Covariance.of_term(_Diagonal(np.asarray(variances, dtype=float).ravel()))
+        return Covariance.of(sparse.diags_array(np.sqrt(variances).ravel()))
 
     @staticmethod
     def multinomial(table: Array) -> "Covariance":
@@ -274,23 +274,6 @@ class _Request:
 
 
 @dataclass(frozen=True, eq=False)
-class _Diagonal:
-    entries: Array
-
-    def main_diagonal(self) -> Array:
-        return self.entries
-
-    def times(self, vectors: Array) -> Array:
-        return vectors * self.entries
-
-    def summed(self, grouping: Grouping) -> Term:
-        return _Diagonal(self.entries @ grouping.matrix)
-
-    def with_totals(self, grouping: Grouping) -> Array:
-        return self.entries
-
-
-@dataclass(frozen=True, eq=False)
 class Product:
     """The term L'L, where ``factor`` is L [source, cell]."""
 
@@ -317,7 +300,8 @@ class Product:
         return np.stack([self.factor.T @ (self.factor @ vector) for vector in vectors])
 
     def summed(self, grouping: Grouping) -> Term:
-        return Product.of(self.factor @ grouping.matrix)
+        merged = self.factor @ grouping.matrix
+        return Product.of(merged if isinstance(merged, np.ndarray) else shortened(merged))
 
     def with_totals(self, grouping: Grouping) -> Array:
         return with_group_totals(self.factor, self.factor @ grouping.matrix, grouping)

@@ -18,6 +18,8 @@ from linkcorr.results.display import Displayed, Limits, Summary, Table
 from linkcorr.results.levels import label_text, place_of
 from linkcorr.results.sensitivity import Point, Sensitivity, follow
 
+SIMPLE_SAMPLE = "The records are taken as a simple random sample, with no survey weights."
+
 _SHOWN = 40
 _LARGEST_MATRIX = 5_000
 _NO_FREEDOM = (
@@ -46,6 +48,8 @@ class Estimate(Displayed):
         worked out on the table without shrinkage.
     sampling_df
         The degrees of freedom of ``sampling``, for each value or for all. See `Domains`.
+    sampling_sentence
+        How the sampling error is worked out.
     title, remarks
         The first lines of the summary.
     """
@@ -58,6 +62,7 @@ class Estimate(Displayed):
     linkage: Covariance
     sampling: Covariance | None = None
     sampling_df: Numbers = math.inf
+    sampling_sentence: str = SIMPLE_SAMPLE
     title: str = ""
     remarks: list[str] = field(default_factory=list)
 
@@ -256,17 +261,22 @@ class Estimate(Displayed):
     def _under_independence(self) -> Array:
         """The values if the rows had nothing to do with the columns."""
 
-    @abstractmethod
     def _subject(self) -> str:
         """What the values are, in a few words."""
+        return self.title
 
-    @abstractmethod
-    def _meaning(self, level: float) -> list[str]:
-        """What the intervals cover."""
-
-    @abstractmethod
     def _heading(self) -> str:
         """The first line of the summary."""
+        return f"{self.title}, corrected for linkage error"
+
+    def _meaning(self, level: float) -> list[str]:
+        """What the intervals cover."""
+        return [
+            f"low and high are {100 * level:g}% limits for the population: sampling and linkage "
+            "error together.",
+            self.sampling_sentence,
+            self._linkage_sentence(),
+        ]
 
     def _preamble(self) -> list[str]:
         return self.remarks

@@ -1,9 +1,9 @@
 """`Figures`: a list of estimates for a population, such as means or a model's coefficients."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.display import Summary, Table
-from linkcorr.results.estimate import Estimate, label_columns
-from linkcorr.results.statement import Account, statement
+from linkcorr.results.estimate import label_columns
+from linkcorr.results.statement import FromLinks
 
 if TYPE_CHECKING:
     from linkcorr.results.workbook import Further
@@ -29,49 +29,20 @@ _SHOWN = 60
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Figures(Estimate):
+class Figures(FromLinks):
     """Estimates from linked data, whose uncertainty is that of sampling and linkage together.
 
     Parameters
     ----------
-    n, q
-        The number of usual links that the uncorrected figures rest on, and their precision.
-    left_out
-        The number of rows of the usual analysis that lack a value.
     null
         The values if there were no association.
-    sampling_sentence
-        How the sampling error is worked out.
-    describes, caveat, account
-        As for `CorrectedTable`.
-    at_error_rate
-        The same figures had the evidence pointed to a given error rate.
     ratio
         What the exponential of a value is, if it has a name: "odds ratio".
     """
 
     sampling: Covariance = field()
-    n: int
-    q: float
-    left_out: int
     null: Array
-    sampling_sentence: str
-    describes: str
-    caveat: str
-    account: Callable[[float], Account]
-    at_error_rate: Callable[[float], "Figures"]
     ratio: str | None = None
-
-    statement = statement
-
-    @property
-    def error_rate(self) -> float:
-        """The share of wrong links for which the figures were corrected."""
-        return 1 - self.q
-
-    def assuming(self, error_rate: float) -> Self:
-        """The same figures had the evidence pointed to that share of wrong links."""
-        return cast(Self, self.at_error_rate(checks.error_rate(error_rate)))
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
         """One row for each value: its labels, and observed, estimate, se, low, high."""
@@ -119,27 +90,12 @@ class Figures(Estimate):
         table = Table(frame.set_index(labels)) if labels else Table(frame, index=False)
         return Summary.of(self._heading(), table, *notes, "")
 
-    def _account(self, level: float) -> Account:
-        return self.account(level)
-
-    def _coverage(self) -> list[str]:
-        return [
-            "The confidence intervals cover sampling and linkage error together.",
-            self.sampling_sentence,
-        ]
-
     def _limits(self, level: float) -> tuple[Array, Array]:
         reach = self._wald_reach(level)
         return self.values - reach, self.values + reach
 
     def _under_independence(self) -> Array:
         return self.null
-
-    def _subject(self) -> str:
-        return self.title
-
-    def _heading(self) -> str:
-        return f"{self.title}, corrected for linkage error"
 
     def _listing(self, level: float) -> list[str | Table]:
         frame = self._shown(level)
@@ -157,9 +113,6 @@ class Figures(Estimate):
         return [
             f"observed is the figure from the {self.n:,} usual links, and estimate that of "
             f"{self.describes}.",
-            f"low and high are {100 * level:g}% limits for the population: sampling and linkage "
-            "error together.",
-            self.sampling_sentence,
-            self._linkage_sentence(),
+            *super()._meaning(level),
             self.caveat,
         ]

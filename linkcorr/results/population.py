@@ -27,17 +27,3 @@ class PopulationEstimate(Estimate):
     def assuming(self, error_rate: float) -> "PopulationEstimate":
         """The same figures had the evidence pointed to that share of wrong links."""
         return self.recipe(self.source.assuming(error_rate))
-
-    def _subject(self) -> str:
-        return self.title
-
-    def _heading(self) -> str:
-        return f"{self.title}, corrected for linkage error"
-
-    def _meaning(self, level: float) -> list[str]:
-        return [
-            f"low and high are {100 * level:g}% limits for the population: sampling and linkage "
-            "error together.",
-            self.source.sampling_sentence,
-            self._linkage_sentence(),
-        ]

@@ -106,6 +106,7 @@ def proportions(source: CorrectedTable, by: Base = "row") -> Proportions:
         sampling=sampling,
         sampling_df=grouping.spread(source.degrees_of_freedom_of(grouping)),
         title=_TITLES[by],
+        sampling_sentence=source.sampling_sentence,
         source=source,
         recipe=partial(proportions, by=by),
         by=by,

@@ -117,15 +117,17 @@ def _ratios(
     free = [level for level in levels if level not in strata]
     exposure, is_reference = _find("reference", reference, free, axis=0)
     outcome, is_event = _find("event", event, [x for x in free if x is not exposure], axis=1)
-    layout = _Layout.of(source.values.shape, exposure, is_reference, outcome, is_event, strata)
+    arranged = _Arrangement.of(
+        source.values.shape, exposure, is_reference, outcome, is_event, strata
+    )
 
-    estimate = measure.ratio(layout.fourfold(source.values))
+    estimate = measure.ratio(arranged.fourfold(source.values))
     # The variances are those of the logarithm without shrinkage, taken to the estimate's scale.
-    tables = layout.fourfold(source.unshrunk)
+    tables = arranged.fourfold(source.unshrunk)
     ratio = np.where(np.isfinite(estimate), estimate, 0)
-    jacobian = sparse.diags_array(ratio) @ layout.gradients(measure.log_slopes(tables))
-    linkage = layout.covariance(source.linkage, jacobian)
-    sampling = layout.covariance(source.sampling_covariance, jacobian)
+    jacobian = sparse.diags_array(ratio) @ arranged.gradients(measure.log_slopes(tables))
+    linkage = arranged.covariance(source.linkage, jacobian)
+    sampling = arranged.covariance(source.sampling_covariance, jacobian)
     if source.sampling is None:
         # For counts the usual formula, which also holds in sparse strata, sets the variances.
         by_delta = sampling.variances()
@@ -137,7 +139,7 @@ def _ratios(
         rows=exposure.labels[~is_reference],
         values=estimate,
         unshrunk=measure.ratio(tables),
-        naive=measure.ratio(layout.fourfold(source.naive)),
+        naive=measure.ratio(arranged.fourfold(source.naive)),
         linkage=linkage,
         sampling=sampling,
         sampling_df=_degrees_of_freedom(source, exposure, is_reference),
@@ -146,6 +148,7 @@ def _ratios(
             f"The event is {_is(outcome, is_event)}, rather than {_listed(outcome, ~is_event)}.",
             _adjustment_sentence(strata, summed),
         ],
+        sampling_sentence=source.sampling_sentence,
         source=source,
         recipe=partial(_ratios, measure=measure, reference=reference, event=event, adjust=adjust),
     )
@@ -166,7 +169,7 @@ def _groups(exposure: Level, is_reference: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class _Layout:
+class _Arrangement:
     """Where each cell falls in a stack of tables [group, stratum, event or not].
 
     Group 0 is the reference. ``grouping`` merges the lines that the ratios do not tell apart, and
@@ -186,7 +189,7 @@ class _Layout:
         outcome: Level,
         is_event: Array,
         strata: Sequence[Level],
-    ) -> "_Layout":
+    ) -> "_Arrangement":
         group = _groups(exposure, is_reference)
         stratum = np.zeros(cells, dtype=np.intp)
         for level in strata:
@@ -203,8 +206,8 @@ class _Layout:
 
     def fourfold(self, table: Array) -> Fourfold:
         """The 2 x 2 tables of each group against the reference."""
-        stack = (self.grouping.add_up(table).ravel() @ self.adder).reshape(self.shape)
-        others, reference = stack[1:], np.broadcast_to(stack[0], stack[1:].shape)
+        tables = (self.grouping.add_up(table).ravel() @ self.adder).reshape(self.shape)
+        others, reference = tables[1:], np.broadcast_to(tables[0], tables[1:].shape)
         return Fourfold(others[..., 0], others[..., 1], reference[..., 0], reference[..., 1])
 
     def gradients(self, slopes: Fourfold) -> sparse.csr_array:

@@ -7,20 +7,27 @@ linker proposes *candidate pairs*, the *links* are those that an uncorrected ana
 """
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import pandas as pd
 
 from linkcorr import __version__
 from linkcorr.common import checks
 from linkcorr.results.display import Summary, Table
+from linkcorr.results.estimate import Estimate
 
 CORRECTED = f"The results were corrected for linkage error with linkcorr {__version__}"
 
 _QUOTED_NAME = re.compile(r""" \(?(['"]).*?\1\)?(?=[,.])""")
 """That of a column, in the description of a survey's design."""
 
+_POPULATION = "The confidence intervals cover sampling and linkage error together."
+_COUNTS = (
+    "The confidence intervals of counts cover linkage error alone, and those of percentages and "
+    "ratios cover sampling error too."
+)
 _FOR_THE_AUTHORS = (
     "The paragraph serves RECORD 6.3, RECORD 12.3 and RECORD 13.1. For the authors to add, since "
     "the data do not show it: which databases were linked, whether the records are persons or "
@@ -51,42 +58,70 @@ class Account(NamedTuple):
     shares: pd.DataFrame | None = None
 
 
-class Stated(Protocol):
-    """What a statement needs of a table or of a list of figures."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FromLinks(Estimate):
+    """An estimate that is made from the links themselves: a table, or means, a model or curves.
 
-    @property
-    def n(self) -> int:
-        """The links that were analysed."""
-
-    @property
-    def left_out(self) -> int:
-        """Those that had a missing value."""
-
-    def _account(self, level: float) -> Account: ...
-
-    def _coverage(self) -> list[str]: ...
-
-
-def statement(result: Stated, level: float = 0.95) -> Summary:
-    """A paragraph on the linkage and its quality, for items 6.3, 12.3 and 13.1 of RECORD.
-
-    Below it are the selection by category, and what the authors must add. ``level`` is the
-    confidence of the intervals of precision and recall.
+    Parameters
+    ----------
+    n, q
+        The number of links that the observed values rest on, and the share of them that is correct.
+    left_out
+        The number that were dropped for a missing value.
+    describes
+        What is estimated: "the true table of the linked records".
+    caveat
+        The summary's last line, on what the intervals leave out.
+    account
+        Works out what the `statement` says, at some level of confidence.
+    at_error_rate
+        Makes the same estimate had the evidence pointed to a given error rate, for `assuming`.
     """
-    account = result._account(checks.confidence(level))
-    stages = account.stages or [f"Of the links, {analysed(result.left_out, result.n)}."]
-    coverage = [_QUOTED_NAME.sub("", sentence) for sentence in result._coverage()]
-    paragraph = [*account.linkage, *stages, *account.method, *coverage]
-    below: list[str | Table] = [_FOR_THE_AUTHORS]
-    if not account.selection:
-        below.append(
-            "The share of each file's records that has a link, and how the others differ, are not "
-            "known here. The authors should report them too."
-        )
-    if account.shares is not None:
-        below += ["", "The selection by category:", Table(account.shares, "{:,.3f}")]
-    text = " ".join([*paragraph, *account.selection])
-    return Summary.of("Statement of linkage quality", "", text, "", *below)
+
+    n: int
+    q: float
+    left_out: int = 0
+    describes: str = "the true matches"
+    caveat: str = ""
+    account: Callable[[float], Account] | None = None
+    at_error_rate: Callable[[float], Self] | None = None
+
+    @property
+    def error_rate(self) -> float:
+        """The share of wrong links for which the values were corrected: 1 - q."""
+        return 1 - self.q
+
+    def assuming(self, error_rate: float) -> Self:
+        """The same result had the evidence pointed to that share of wrong links."""
+        if self.at_error_rate is None:
+            raise ValueError("this result cannot be worked out again at another error rate")
+        other = self.at_error_rate(checks.error_rate(error_rate))
+        return replace(other, left_out=self.left_out)
+
+    def statement(self, level: float = 0.95) -> Summary:
+        """A paragraph on the linkage and its quality, for items 6.3, 12.3 and 13.1 of RECORD.
+
+        Below it are the selection by category, and what the authors must add. ``level`` is the
+        confidence of the intervals of precision and recall.
+        """
+        account = self._account(checks.confidence(level))
+        stages = account.stages or [f"Of the links, {analysed(self.left_out, self.n)}."]
+        covered = _COUNTS if self.sampling is None else _POPULATION
+        design = _QUOTED_NAME.sub("", self.sampling_sentence)
+        paragraph = [*account.linkage, *stages, *account.method, covered, design]
+        below: list[str | Table] = [_FOR_THE_AUTHORS]
+        if not account.selection:
+            below.append(
+                "The share of each file's records that has a link, and how the others differ, are "
+                "not known here. The authors should report them too."
+            )
+        if account.shares is not None:
+            below += ["", "The selection by category:", Table(account.shares, "{:,.3f}")]
+        text = " ".join([*paragraph, *account.selection])
+        return Summary.of("Statement of linkage quality", "", text, "", *below)
+
+    def _account(self, level: float) -> Account:
+        return Account() if self.account is None else self.account(level)
 
 
 def analysed(left_out: float, used: float) -> str:

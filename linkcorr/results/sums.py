@@ -15,10 +15,10 @@ from linkcorr.results.covariance import Covariance, Grouping
 from linkcorr.results.levels import check_names, without
 from linkcorr.results.table import CorrectedTable
 
-Table = TypeVar("Table", bound=CorrectedTable)
+Result = TypeVar("Result", bound=CorrectedTable)
 
 
-def sum_over(source: Table, *levels: Hashable | Sequence[Hashable]) -> Table:
+def sum_over(source: Result, *levels: Hashable | Sequence[Hashable]) -> Result:
     """Add up over some levels of the rows, the columns or the blocks.
 
     Parameters
@@ -52,7 +52,7 @@ def sum_over(source: Table, *levels: Hashable | Sequence[Hashable]) -> Table:
     return _summed(source, names)
 
 
-def _summed(source: Table, names: Sequence[Hashable]) -> Table:
+def _summed(source: Result, names: Sequence[Hashable]) -> Result:
     (row_groups, rows), (col_groups, cols) = (
         without(source.rows, names),
         without(source.cols, names),
@@ -90,11 +90,11 @@ def _summed(source: Table, names: Sequence[Hashable]) -> Table:
     )
 
 
-def _at_error_rate(source: Table, names: Sequence[Hashable], error_rate: float) -> Table:
+def _at_error_rate(source: Result, names: Sequence[Hashable], error_rate: float) -> Result:
     return _summed(source.assuming(error_rate), names)
 
 
-def _summed_blocks(blocks: Blocks[Table], names: Sequence[Hashable]) -> Blocks[Table]:
+def _summed_blocks(blocks: Blocks[Result], names: Sequence[Hashable]) -> Blocks[Result]:
     if not blocks or set(blocks.labels.names) <= set(names):
         return Blocks()
     groups, labels = without(blocks.labels, names)
@@ -102,6 +102,6 @@ def _summed_blocks(blocks: Blocks[Table], names: Sequence[Hashable]) -> Blocks[T
 
 
 def _total_of_groups(
-    blocks: Blocks[Table], groups: Array, names: Sequence[Hashable], places: Array
-) -> Table:
+    blocks: Blocks[Result], groups: Array, names: Sequence[Hashable], places: Array
+) -> Result:
     return _summed(blocks.total(np.flatnonzero(np.isin(groups, places))), names)

@@ -85,6 +85,11 @@ class Design:
             )
         return cls(values, cluster, stratum_of_cluster, ", ".join(words))
 
+    @property
+    def sentence(self) -> str:
+        """How the sampling error is worked out."""
+        return f"The sampling error follows the survey design: {self.description}."
+
     def covariance(self, contributions: sparse.sparray) -> Covariance:
         """The covariance of the column sums of a matrix [record, cell], with the weights in it."""
         of_clusters, of_strata = self.factors(contributions)
@@ -146,10 +151,10 @@ def sampling_covariance(
         of_the_expected = independent(expected) - Covariance.of(totals)
     else:
         of_the_expected = design.covariance(sparse.csr_array(expected))
-    doubt = independent(values, probability)
+    of_the_rows = independent(values, probability)
     if rows.single:
-        return of_the_expected + doubt - independent(expected)
-    return of_the_expected + doubt - independent(values, probability**2)
+        return of_the_expected + of_the_rows - independent(expected)
+    return of_the_expected + of_the_rows - independent(values, probability**2)
 
 
 def _name(column: pd.Series) -> str:

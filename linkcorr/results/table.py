@@ -1,6 +1,6 @@
 """`CorrectedTable`: what is known of a corrected table. Everything else is a function of it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol, Self
@@ -8,15 +8,13 @@ from typing import Protocol, Self
 import numpy as np
 import pandas as pd
 
-from linkcorr.common import checks
 from linkcorr.common.checks import Array, Numbers
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.covariance import Covariance, Grouping
 from linkcorr.results.domains import Domains
-from linkcorr.results.estimate import Estimate
 from linkcorr.results.intervals import CountIntervals, count_limits
 from linkcorr.results.pearson import Pearson
-from linkcorr.results.statement import Account
+from linkcorr.results.statement import FromLinks
 
 
 class Diagnostics(Protocol):
@@ -36,13 +34,13 @@ class Diagnostics(Protocol):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CorrectedTable(Estimate):
+class CorrectedTable(FromLinks):
     """An estimate of the table that perfect linkage would give. With blocks, it is their total.
+
+    `Estimate` and `FromLinks` describe the other fields.
 
     Parameters
     ----------
-    rows, cols, values, unshrunk, naive, linkage, sampling_df, remarks
-        As for `Estimate`. ``naive`` is the observed table: integers, or floats if weighted.
     sampling
         As for `Estimate`. None says that the records are a simple random sample, with no weights.
         Otherwise the cells are a population's totals, and their uncertainty includes sampling.
@@ -57,26 +55,16 @@ class CorrectedTable(Estimate):
         The engine's own standard errors and limits, for counts. By default the standard errors are
         those of ``linkage``, and the limits are `count_limits` around ``unshrunk``, widened to
         hold ``values``.
-    n, q, method
-        The number of links, the share of them that is correct, and the name of the method.
+    method
+        Its name.
     title
         The summary's first line. By default it gives the shape, ``n`` and the method.
-    describes
-        What is estimated, to follow "limits for": "the true table of the linked records".
-    caveat
-        The summary's last line, on what the intervals leave out.
-    account
-        Works out what the statement of linkage quality says, at some level of confidence.
     files
         The names of the files that the row and the column variables come from, where known.
     blocks
         Each block's own correction.
-    at_error_rate
-        The same correction had the evidence pointed to a given error rate, for `assuming`.
     diagnostics
         What the candidate pairs show of the linkage, if the table comes from them.
-    left_out
-        The number of links that were dropped for a missing value.
     clipped_cells, uncorrected
         Where a negative estimate was set to 0; the blocks that were too small to correct.
     ordered, raked
@@ -84,21 +72,14 @@ class CorrectedTable(Estimate):
     """
 
     cols: pd.Index = field()
-    n: int
-    q: float
     method: str
     weights: str | None = None
     domains: Domains | None = None
     bounds: tuple[Array, Array] | None = None
     intervals: CountIntervals | None = None
-    describes: str = "the table of the true matches"
-    caveat: str = ""
-    account: Callable[[float], Account] | None = None
     files: tuple[str | None, str | None] = (None, None)
     blocks: Blocks[Self] = field(default_factory=Blocks)
-    at_error_rate: Callable[[float], Self] | None = None
     diagnostics: Diagnostics | None = None
-    left_out: int = 0
     clipped_cells: Array | None = None
     uncorrected: list[Hashable] = field(default_factory=list)
     ordered: bool = False
@@ -126,18 +107,10 @@ class CorrectedTable(Estimate):
             return self._labelled(np.zeros(self.values.shape, dtype=bool))
         return self._labelled(self.clipped_cells)
 
-    @property
-    def error_rate(self) -> float:
-        """The share of wrong links for which the table was corrected: 1 - q."""
-        return 1 - self.q
-
     def assuming(self, error_rate: float) -> Self:
         """The same correction had the evidence pointed to that share of wrong links."""
-        if self.at_error_rate is None:
-            raise ValueError("this result cannot be worked out again at another error rate")
-        other = self.at_error_rate(checks.error_rate(error_rate))
-        blocks = replace(other.blocks, labels=self.blocks.labels)
-        return replace(other, blocks=blocks, left_out=self.left_out)
+        other = super().assuming(error_rate)
+        return replace(other, blocks=replace(other.blocks, labels=self.blocks.labels))
 
     @property
     def mean_weight(self) -> float:
@@ -153,21 +126,6 @@ class CorrectedTable(Estimate):
             return "The cells are counts of records, with no survey weights."
         return f"The cells are weighted totals, not counts: {self.weights}."
 
-    @property
-    def sampling_sentence(self) -> str:
-        """A sentence that says how the sampling error is worked out."""
-        if self.weights is None:
-            return "The records are taken as a simple random sample, with no survey weights."
-        return f"The sampling error follows the survey design: {self.weights}."
-
-    @property
-    def movement(self) -> str:
-        """A sentence that says how much the correction changed."""
-        moved = np.abs(self.values - self.naive).sum() / 2
-        amount = f"{moved:,.1f} links" if self.weights is None else f"a weight of {moved:,.1f}"
-        share = moved / (self.naive.sum() or 1)
-        return f"The correction moves {amount} ({share:.1%}) between cells."
-
     @cached_property
     def sampling_covariance(self) -> Covariance:
         """``sampling``, or for a table of counts that of a simple random sample."""
@@ -178,18 +136,6 @@ class CorrectedTable(Estimate):
         if self.domains is None:
             return np.full(grouping.shape, np.inf)
         return self.domains.summed(grouping).degrees_of_freedom().reshape(grouping.shape)
-
-    def _account(self, level: float) -> Account:
-        return Account() if self.account is None else self.account(level)
-
-    def _coverage(self) -> list[str]:
-        covers = "The confidence intervals cover sampling and linkage error together."
-        if self.sampling is None:
-            covers = (
-                "The confidence intervals of counts cover linkage error alone, and those of "
-                "percentages and ratios cover sampling error too."
-            )
-        return [covers, self.sampling_sentence]
 
     def _under_independence(self) -> Array:
         return Pearson(self.unshrunk).expected
@@ -244,7 +190,11 @@ class CorrectedTable(Estimate):
 
     def _preamble(self) -> list[str]:
         selection = [] if self.diagnostics is None else self.diagnostics.notes
-        return [*self.remarks, *selection, self.contents, self.movement]
+        moved = np.abs(self.values - self.naive).sum() / 2
+        amount = f"{moved:,.1f} links" if self.weights is None else f"a weight of {moved:,.1f}"
+        share = moved / (self.naive.sum() or 1)
+        movement = f"The correction moves {amount} ({share:.1%}) between cells."
+        return [*self.remarks, *selection, self.contents, movement]
 
     def _number_format(self) -> str:
         return "{:.1f}" if self.mean_weight >= 0.1 else "{:.4g}"

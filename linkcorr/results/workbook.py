@@ -21,7 +21,6 @@ from linkcorr.results.display import Limits, Summary, Table, side_by_side
 from linkcorr.results.estimate import Estimate
 from linkcorr.results.proportions import Proportions, proportions
 from linkcorr.results.sensitivity import Sensitivity
-from linkcorr.results.statement import statement
 from linkcorr.results.table import CorrectedTable
 
 Further: TypeAlias = Estimate | IndependenceTest | Sensitivity
@@ -71,7 +70,7 @@ def workbook(result: CorrectedTable, further: Sequence[Further], level: float) -
     _Sheet(book, "Observed", result).titled(
         "The links as they are, with no correction", _with_totals(result.observed), amount
     )
-    return _finished(book, others, statement(result, level), level)
+    return _finished(book, others, result.statement(level), level)
 
 
 def figures_workbook(

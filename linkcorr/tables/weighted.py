@@ -126,6 +126,7 @@ def _correction(links: WeightedLinks, whole: BlockFit, places: Array | None = No
         sampling=Covariance.on_request(partial(_total_covariance, links, a)) - wrong_links,
         sampling_df=domains.of_cells((rows, cols)),
         domains=domains,
+        sampling_sentence=links.design.sentence,
         weights=links.design.description,
         intervals=None,
         n=len(links.record),
