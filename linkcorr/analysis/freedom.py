@@ -9,7 +9,7 @@ from linkcorr.analysis.columns import Column
 from linkcorr.analysis.variables import Analysed
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Matrix, adder
-from linkcorr.results.domains import Domains
+from linkcorr.results.domains import Domains, of_a_comparison
 
 
 def of_domains(analysed: Analysed, members: Matrix) -> Array:
@@ -24,12 +24,11 @@ def of_domains(analysed: Analysed, members: Matrix) -> Array:
 def of_coefficients(analysed: Analysed, x: Array, terms: Sequence[Sequence[Column]]) -> Array:
     """A coefficient rests on the rows in which its column of ``x`` is not 0.
 
-    That of a category also rests on the reference category, and so does the intercept. Each takes
-    the fewest degrees of freedom of these domains.
+    That of a category compares those with the reference category, on which the intercept rests.
     """
     if analysed.data.sample is None:
         return np.full(x.shape[1], np.inf)
-    df, is_intercept = of_domains(analysed, x != 0), (x == 1).all(axis=0)
+    is_intercept, of_references = (x == 1).all(axis=0), np.full(x.shape[1], np.inf)
     for column in (column for term in terms for column in term):
         if not variables.is_category(column.values) and column.values.nunique() > 2:
             continue
@@ -37,6 +36,8 @@ def of_coefficients(analysed: Analysed, x: Array, terms: Sequence[Sequence[Colum
         reaches = members.T @ np.abs(x) > 0  # [category, coefficient]
         of_one_category = reaches.sum(axis=0) == 1
         is_reference = ~reaches[:, of_one_category].any(axis=1)
-        of_the_reference = of_domains(analysed, members @ is_reference[:, None])
-        df = np.where(of_one_category | is_intercept, np.minimum(df, of_the_reference), df)
-    return df
+        df = of_domains(analysed, members @ is_reference[:, None])
+        np.minimum(of_references, df, out=of_references, where=of_one_category | is_intercept)
+    own, whole = of_domains(analysed, x != 0), of_domains(analysed, np.ones((len(x), 1)))
+    compared = of_a_comparison(own, of_references, whole)
+    return np.where(is_intercept, np.minimum(own, of_references), compared)

@@ -61,6 +61,20 @@ class Domains:
         return of_totals(np.minimum.outer(rows.degrees_of_freedom(), cols.degrees_of_freedom()))
 
 
+def of_a_comparison(first: Array, second: Array, whole: Array | float) -> Array:
+    """Of two domains: Satterthwaite's, if a variance goes as 1 / df, and at most the ``whole``'s.
+
+    So two equal domains have the sum of theirs, and a small one against a large one about its own.
+
+    >>> of_a_comparison(np.array([2, 2]), np.array([2, 40]), whole=50).round(1)
+    array([4. , 2.2])
+    """
+    fewer = np.minimum(first, second)
+    with np.errstate(invalid="ignore"):
+        ratio = np.nan_to_num(fewer / np.maximum(first, second))
+    return np.minimum(fewer * (1 + ratio) ** 2 / (1 + ratio**3), whole)
+
+
 def of_totals(df: Array) -> Array:
     """Unlike a mean, the total of a domain within one cluster has a standard error."""
     return np.where(np.isnan(df), 0, df)

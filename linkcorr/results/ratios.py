@@ -12,6 +12,7 @@ from scipy import sparse
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance, Grouping
+from linkcorr.results.domains import of_a_comparison
 from linkcorr.results.estimate import quotient
 from linkcorr.results.levels import Level, check_names, label_text, levels_of, position
 from linkcorr.results.mantel_haenszel import Fourfold, Measure, OddsRatio, RiskRatio
@@ -155,12 +156,12 @@ def _ratios(
 
 
 def _degrees_of_freedom(source: CorrectedTable, exposure: Level, is_reference: Array) -> Array:
-    """A ratio has those of its own category or of the reference, whichever are fewer."""
+    """Of each category against the reference."""
     group = _groups(exposure, is_reference).ravel()
     whole = Grouping.lines("all", source.values.shape)
     grouping = Grouping(group, whole.cols) if exposure.axis == 0 else Grouping(whole.rows, group)
     df = source.degrees_of_freedom_of(grouping).ravel()
-    return np.minimum(df[1:], df[0])
+    return of_a_comparison(df[1:], df[0], source.degrees_of_freedom_of(whole).item())
 
 
 def _groups(exposure: Level, is_reference: Array) -> Array:

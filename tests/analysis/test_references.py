@@ -100,13 +100,14 @@ def test_curves_and_tables_have_the_degrees_of_freedom_of_degf(areas):
 
 
 @pytest.mark.parametrize("reference", "pqrs")
-def test_a_coefficient_has_the_freedom_of_its_category_or_of_the_reference(areas, reference):
+def test_a_coefficient_has_the_freedom_of_its_category_against_the_reference(areas, reference):
     df = pd.Series(of_r("areas", "df", 1)[0], [*"pqrs"])
-    of_the_areas = list(np.minimum(df.drop(reference), df[reference]))
+    d, e = df.drop(reference), df[reference]
+    of_the_areas = d * e * (d + e) ** 2 / (d**3 + e**3)  # Satterthwaite's, with variances 1 / df
     terms = f"age + C(area, contr.treatment({reference!r}))"
     linear, cox = areas.regress(f"cost ~ {terms}"), areas.cox(terms, **TIMES)
-    assert list(linear.df) == [df[reference], 24 - 3, *of_the_areas]
-    assert list(cox.df) == [24 - 3, *of_the_areas]
+    assert list(linear.df) == pytest.approx([e, 24 - 3, *of_the_areas])
+    assert list(cox.df) == pytest.approx([24 - 3, *of_the_areas])
     assert list(linear.pvalues.isna()) == list(linear.df == 0)
 
 

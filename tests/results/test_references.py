@@ -78,6 +78,12 @@ def test_a_domain_has_the_degrees_of_freedom_of_degf(design):
     assert_as_in_r(by_stratum.proportions("row").df["x"], design, "stratum_df")
 
 
+@pytest.mark.parametrize("design", ["strata", "clusters"])
+def test_a_ratio_of_two_equal_strata_has_the_degrees_of_freedom_of_both(design):
+    by_stratum = lc.correct_links(PEOPLE, "stratum", "job", q=1, **DESIGNS[design])
+    assert_as_in_r(by_stratum.risk_ratio(reference=1, event="z").df[2], design, "two_strata_df")
+
+
 def test_the_test_of_a_block_is_that_of_svychisq_on_a_subset(design):
     table = lc.correct_links(PEOPLE, "school", "job", q=1, blocks="stratum", **DESIGNS[design])
     test = table.blocks[2].test()
@@ -86,8 +92,7 @@ def test_the_test_of_a_block_is_that_of_svychisq_on_a_subset(design):
 
 
 def test_limits_under_a_design_use_those_degrees_of_freedom():
-    a, b, c = np.array(FIGURES["clusters", "school_df"].split(), dtype=float)
-    t = stats.t.ppf(0.95, [min(a, b), min(a, c)])
+    t = stats.t.ppf(0.95, 36 - 3)
     ratios = survey("clusters").odds_ratio(reference="a", event="z")
     assert_allclose(ratios.conf_int(0.9).high, ratios.table * np.exp(t * ratios.log_se))
     shares = survey("clusters").proportions("row")

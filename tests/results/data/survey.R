@@ -38,6 +38,7 @@ figures <- function(design) {
     total_limits = t(sapply(1:9, function(i) confint(totals, level = 0.9, df = total_df[i])[i, ])),
     row_df = degf_by(interaction(people$school, people$sex)), col_df = degf_by(people$job),
     school_df = degf_by(people$school), stratum_df = degf_by(people$stratum),
+    two_strata_df = degf(subset(design, stratum <= 2)),
     test_in_a_domain = test(svychisq(~ school + job, subset(design, stratum == 2))),
     risk_ratio = exp(coef(risks))[-1], risk_ratio_log_se = SE(risks)[-1],
     odds_ratio = exp(coef(odds))[-1], odds_ratio_log_se = SE(odds)[-1],
