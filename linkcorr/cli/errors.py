@@ -1,6 +1,5 @@
 """``linkcorr errors``."""
 
-import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -66,10 +65,12 @@ def run(args: Namespace) -> None:
 def _of_histogram(args: Namespace) -> None:
     from linkcorr.cli import reading, writing
     from linkcorr.files.histogram import read_histogram
+    from linkcorr.files.numbers import read_count
 
     options.refuse(args, [*_FOR_QUALITY, "no_flag"], "needs pairs, with --a and --b")
     with reading.reader_of(args) as reader:
-        counts = read_histogram(reader, args.file) if args.file else _typed(args.histogram)
+        typed = [read_count(text, "a value of --histogram") for text in args.histogram or ()]
+        counts = typed or read_histogram(reader, args.file)
     fit = linkcorr.estimate_errors(
         histogram=counts, other_size=args.other_size, G=args.G, common_p=not args.p_per_class
     ).noting(reader.notes)
@@ -109,18 +110,3 @@ def _of_pairs(args: Namespace) -> None:
     if args.select:
         summaries.append(f"\n{quality.summary(args.level)}")
     writing.deliver_quality(args, matches, quality, "\n".join(summaries))
-
-
-def _typed(values: list[str]) -> list[float]:
-    """The counts of --histogram, which are set apart by spaces or by commas."""
-    from linkcorr.files.numbers import read_count
-
-    texts = [value.strip(", ") for value in values if value.strip(", ")]
-    if len(texts) == 1:
-        if re.search(r"(^|[, ])[1-9]\d{0,2},\d{3}(,|$)", texts[0]):
-            raise ValueError(
-                f"in --histogram {texts[0]}, a comma could mark thousands or a new count; "
-                "set the counts apart with spaces, and leave out the commas"
-            )
-        texts = texts[0].replace(",", " ").split()
-    return [read_count(text, "a value of --histogram") for text in texts]

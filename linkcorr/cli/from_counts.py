@@ -37,9 +37,11 @@ def corrected_table(args: Namespace) -> Correction:
     refuse(args, _FOR_LISTS, "needs --rows and --cols")
     assert q is not None  # since --q-column was refused
     with reading.reader_of(args) as reader:
-        table = read_count_table(reader, args.file, totals, missing=args.missing, wide=args.wide)
-    result = replace(correct(table, q, **method_of(args)), left_out=reader.left_out)
-    return result.noting(reader.notes)
+        table, left_out = read_count_table(
+            reader, args.file, totals, missing=args.missing, wide=args.wide
+        )
+    result = replace(correct(table, q, **method_of(args)), left_out=left_out)
+    return result.noting([*reader.notes, *left_out_note(left_out)])
 
 
 def _from_list(args: Namespace, variables: Variables, totals: Totals, q: Q | None) -> Correction:
@@ -57,7 +59,7 @@ def _from_list(args: Namespace, variables: Variables, totals: Totals, q: Q | Non
             no_count=args.no_count,
             no_flag=args.no_flag,
             numbers=named(args.q_column, args.weights),
-            texts=named(args.strata, args.clusters),
+            groups=named(args.strata, args.clusters),
             each_link=bool(design),
         )
     if q is None:

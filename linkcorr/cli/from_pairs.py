@@ -1,8 +1,6 @@
 """``linkcorr correct`` on a linker's pairs, or on saved matches, and their two files."""
 
 from argparse import Namespace
-from keyword import iskeyword
-from shlex import quote
 
 import linkcorr
 from linkcorr.cli import reading
@@ -10,7 +8,7 @@ from linkcorr.cli.linking import ask_for_scope, file_with, scope_of
 from linkcorr.cli.options import FOR_MATCHES, given, named, refuse
 from linkcorr.cli.table_options import design_of, method_of, stated_q, variables_of
 from linkcorr.common.ends import Side
-from linkcorr.files.linked_file import Amounts, LinkedFile
+from linkcorr.files.linked_file import LinkedFile
 from linkcorr.files.links import Variables, q_by_block
 from linkcorr.linkage.archive import is_saved
 from linkcorr.results.correction import Correction
@@ -35,10 +33,7 @@ def corrected_table(args: Namespace) -> Correction:
     with reading.reader_of(args) as reader:
         a, b = reading.linked_files(args, reader, variables.rows, variables.cols)
         _ask_for_columns(args, variables, a, b)
-        try:
-            source = reading.source_of(args, reader, a, b)
-        except Amounts as amounts:
-            raise ValueError(_advice_on_amounts(args, *amounts.args)) from None
+        source = reading.source_of(args, reader, a, b)
 
     rows, cols = args.rows or linkcorr.MATCHED, args.cols or linkcorr.MATCHED
     options = {"blocks": args.blocks, "missing": args.missing}
@@ -67,17 +62,3 @@ def _ask_for_columns(args: Namespace, variables: Variables, a: LinkedFile, b: Li
     b.labels |= variables.treatments("cols")
     if not args.exact_labels:
         a.tabulated, b.tabulated = variables.rows, variables.cols
-
-
-def _advice_on_amounts(args: Namespace, name: str, distinct: int) -> str:
-    def term(x: str) -> str:
-        return x if x.isidentifier() and not iskeyword(x) else f"`{x}`"
-
-    others = [x for x in (args.rows or []) + (args.cols or []) if x != name]
-    groups = ":".join(f"C({term(x)})" for x in others)
-    formula = f"{term(name)} ~ " + (f"0 + {groups}" if groups else "1")
-    return (
-        f"{name!r} is a number with {distinct:,} values, too many for a table. For its means, use "
-        f"linkcorr regress with --formula {quote(formula)}. If its values are codes, pass "
-        "--exact-labels"
-    )

@@ -49,6 +49,7 @@ def linked_data(args: Namespace, choose: Callable[[LinkedFile, LinkedFile], Term
         for file in (a, b):
             if (groups := file.typed.get(args.recall_by)) is not None:
                 values = {as_text(value): value for value in set(groups.values)}
+                values |= {label: values[x] for label, x in groups.codes.items() if x in values}
                 scope["recall"] = {values.get(x, x): share for x, share in scope["recall"].items()}
 
     data = source.matches().link(*terms, keep=args.keep, **scope)
@@ -75,7 +76,7 @@ def ask_for_scope(args: Namespace, a: LinkedFile, b: LinkedFile, *, counted: Sid
     with_design = [file for file in (a, b) if all(map(file.records.has, design))]
     for file in [files[args.sampled]] if args.sampled else with_design or [a]:
         file.numbers += named(args.weights)
-        file.texts += named(args.strata, args.clusters)
+        file.groups += named(args.strata, args.clusters)
     if args.recall_by:
         file = files[counted] if counted else file_with([args.recall_by], a, b)
         file.labels[args.recall_by] = Treatment()

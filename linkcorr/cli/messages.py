@@ -1,6 +1,8 @@
 """The library's messages name Python's arguments. On the command line they name the flags."""
 
+import ast
 import re
+import shlex
 
 _PHRASES = {
     "pass flag=False": "pass --no-flag",
@@ -40,12 +42,13 @@ _ADVICE = {
     "see recall=.": "see --recall.",
     "pairs.calibrate().correct recovers them": "without --select or a q they are recovered",
 }
-_FLAGS = {"ids": "--pair-ids", "rng": "--seed"}
+_FLAGS = {"ids": "--pair-ids", "rng": "--seed", "id_column": "--a-id"}
 _QUOTED_OR_ARGUMENT = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|\b([a-z_]+)=(?:True\b)?""")
 
 
 def with_flags(message: str, known: set[str]) -> str:
     """A message in which, say, ``score=`` is ``--score``. What it quotes stays as it is."""
+    message = re.sub(r"(?<=say which, as in )(\w+)=(\{.*\})$", _as_typed, message)
     for pattern, command_line in _OF_MODELS.items():
         message = re.sub(pattern, command_line, message)
     for python, command_line in _PHRASES.items():
@@ -60,6 +63,12 @@ def with_flags(message: str, known: set[str]) -> str:
         return f"{option} " if has_value else option
 
     return _QUOTED_OR_ARGUMENT.sub(flag, message)
+
+
+def _as_typed(found: re.Match[str]) -> str:
+    """From reference={'sex': ['f']} to --reference sex=f."""
+    [(column, labels)] = ast.literal_eval(found[2]).items()
+    return shlex.join([f"--{found[1]}", *(f"{column}={label}" for label in labels)])
 
 
 def advice_with_flags(summary: str) -> str:

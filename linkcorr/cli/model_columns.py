@@ -1,7 +1,11 @@
 """The columns that the formula and the options of a model name, each in the file that has it."""
 
+import builtins
+import keyword
 import re
 from argparse import Namespace
+
+from formulaic.transforms import TRANSFORMS
 
 from linkcorr.cli.follow_up import stated_time
 from linkcorr.cli.linking import Linked, Terms, linked_data
@@ -10,31 +14,31 @@ from linkcorr.common import checks
 from linkcorr.common.ends import Side
 from linkcorr.files.linked_file import LinkedFile
 
-_TOKEN = re.compile(
-    r"""`(?P<name>[^`]*)` | '[^']*' | "[^"]*" | (?P<opens>[({]) | (?P<closes>[)}])
-    | (?<![\w.]) (?P<word>[\w.]+) (?![\w.]) (?!\s*(?:\(|=[^=]))""",
-    re.VERBOSE,
-)
-"""A word is no quoted label, function or keyword."""
+_WORD = re.compile(r"""`([^`]*)`|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d][\w.]*+)(?!\s*(?:\(|=[^=]))""")
+"""A name between backticks, or a word that is no quoted label, function or argument's name."""
+
+_OF_PYTHON = {*TRANSFORMS, *vars(builtins), *keyword.kwlist}
+"""These mean a column only if a file has one so named."""
 
 
 def linked_for_model(args: Namespace) -> tuple[Linked, dict[str, str]]:
     """The linked data; and for each name as it was typed, that of its column there."""
-    certain, possible = _names_in(args.formula)
-    certain += named(args.exposure, args.time, args.event, args.entry, args.since)
-    certain += args.baseline_by or ()
+    names = [quoted or word for quoted, word in _WORD.findall(args.formula) if quoted or word]
+    names += named(args.exposure, args.time, args.event, args.entry, args.since)
+    names += args.baseline_by or ()
     if args.until and stated_time(args.until) is None:
-        certain.append(args.until)
+        names.append(args.until)
     found: dict[str, tuple[Side, str]] = {}
 
     def choose(a: LinkedFile, b: LinkedFile) -> Terms:
         files: dict[Side, LinkedFile] = {"a": a, "b": b}
-        for name in dict.fromkeys([*certain, *possible]):
-            if place := _place(name, files, args.keep, needed=name in certain):
+        for name in dict.fromkeys(names):
+            if place := _place(name, files, args.keep):
                 found[name] = place
         if not found:
             raise ValueError("the model names no column of either file")
         for side, file in files.items():
+            file.for_model = True
             file.variables = list(dict.fromkeys(x for own, x in found.values() if own == side))
         for name in args.categories or ():
             if name not in found:
@@ -48,23 +52,7 @@ def linked_for_model(args: Namespace) -> tuple[Linked, dict[str, str]]:
     return linked, {name: headings[place] for name, place in found.items()}
 
 
-def _names_in(formula: str) -> tuple[list[str], list[str]]:
-    """The names that must be columns; and the words within brackets, which may be."""
-    certain: list[str] = []
-    possible: list[str] = []
-    depth = 0
-    for token in _TOKEN.finditer(formula):
-        depth += bool(token["opens"]) - bool(token["closes"])
-        if token["name"]:
-            certain.append(token["name"])
-        elif (word := token["word"]) and word[0] not in ".0123456789":
-            (possible if depth and word != "matched" else certain).append(word)
-    return certain, possible
-
-
-def _place(
-    name: str, files: dict[Side, LinkedFile], keep: Side | None, *, needed: bool
-) -> tuple[Side, str] | None:
+def _place(name: str, files: dict[Side, LinkedFile], keep: Side | None) -> tuple[Side, str] | None:
     """The file that a name means, and its column there."""
     places = [
         (side, own)
@@ -77,7 +65,7 @@ def _place(
     if len(places) > 1:
         ways = " or ".join(f"{side}_{own}" for side, own in places)
         raise ValueError(f"{name!r} could be a column of either file; write {ways}")
-    if places or not needed:
+    if places or name in _OF_PYTHON or "." in name:  # such as np.pi
         return places[0] if places else None
     if name == "matched":
         raise ValueError("'matched' needs the unmatched records too; pass --keep a or --keep b")

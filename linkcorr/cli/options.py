@@ -9,7 +9,7 @@ PAIRS_OR_SAVED = f"the pairs, as {FORMATS}; or saved matches"
 
 FOR_LINKERS_OUTPUT = (
     *("pair_ids", "row_numbers", "score", "lower_is_better", "threshold"),
-    *("no_score", "flag", "many", "comparisons", "a_name", "source_column"),
+    *("no_score", "flag", "many", "comparisons", "a_name", "source_column", "cluster_column"),
 )
 FOR_PAIRS = ("a_id", "b_id", *FOR_LINKERS_OUTPUT)
 
@@ -54,7 +54,7 @@ def add_pairs(command: ArgumentParser, *, required: bool = False) -> None:
         "--threshold",
         type=float,
         metavar="SCORE",
-        help="leave out the pairs with a worse score; for Splink, a match probability",
+        help="leave out the pairs with a worse score; for match_weight, a match probability",
     )
     flags = group.add_mutually_exclusive_group()
     flags.add_argument(
@@ -78,6 +78,7 @@ def add_pairs(command: ArgumentParser, *, required: bool = False) -> None:
     )
     add("--a-name", metavar="NAME", help="what Splink's predictions, or clusters, call file a")
     add("--source-column", metavar="COLUMN", help="the column with that name, less _l and _r")
+    add("--cluster-column", metavar="COLUMN", help="numbers the clusters (default: by its name)")
 
 
 def add_review(add: Callable[..., object]) -> None:

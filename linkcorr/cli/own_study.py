@@ -12,9 +12,8 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.text import printable
 from linkcorr.files.count_table import read_count_table
-from linkcorr.files.reader import open_reader
+from linkcorr.files.reader import Reading, open_reader
 from linkcorr.files.totals import Totals
-from linkcorr.files.workspace import Reading
 from linkcorr.studies.methods import Method
 
 
@@ -55,7 +54,7 @@ def tables(files: Sequence[Path]) -> dict[str, pd.DataFrame]:
             if file.stem in found:
                 raise ValueError(f"--tables has two of the name {file.stem!r}; rename one")
             try:
-                table = read_count_table(reader, file, Totals())
+                table, _ = read_count_table(reader, file, Totals())
             except ValueError as error:
                 if " --" not in str(error):
                     raise

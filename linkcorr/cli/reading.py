@@ -9,13 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 from linkcorr.cli import options, writing
-from linkcorr.cli.pairs_file import Stated, read_pairs
+from linkcorr.cli.pairs_file import pairs_of
 from linkcorr.cli.saved_file import read_saved
 from linkcorr.common.text import printable
 from linkcorr.files.linked_file import LinkedFile
-from linkcorr.files.reader import Reader, open_reader
+from linkcorr.files.reader import Reader, Reading, open_reader
+from linkcorr.files.records import Records
 from linkcorr.files.review_sheet import read_review
-from linkcorr.files.workspace import Reading
 from linkcorr.linkage.archive import is_saved
 from linkcorr.linkage.matches import Matches
 from linkcorr.linkage.pairs import Pairs
@@ -58,8 +58,8 @@ def linked_files(
     args: Namespace, reader: Reader, in_a: Sequence[str] = (), in_b: Sequence[str] = ()
 ) -> tuple[LinkedFile, LinkedFile]:
     """The two files, of which no column is asked for yet. Their headers have these names."""
-    a = reader.records(args.a, [*options.named(args.a_id), *in_a])
-    b = reader.records(args.b, [*options.named(args.b_id), *in_b])
+    a = Records(reader, args.a, [*options.named(args.a_id), *in_a])
+    b = Records(reader, args.b, [*options.named(args.b_id), *in_b])
     return LinkedFile(args.a, a, args.a_id), LinkedFile(args.b, b, args.b_id)
 
 
@@ -111,20 +111,3 @@ def _show_disagreements(sheet: pd.DataFrame) -> None:
             f"sheet, with --done and --disagreements:\n"
             f"{listed.to_string(index=False, max_rows=_DISAGREEMENTS_SHOWN)}\n"
         )
-
-
-def pairs_of(args: Namespace, reader: Reader, a: LinkedFile, b: LinkedFile) -> Pairs:
-    """The pairs in the command's FILE."""
-    stated = Stated(
-        ids=args.pair_ids,
-        score=False if args.no_score else args.score,
-        lower_is_better=args.lower_is_better,
-        threshold=args.threshold,
-        flag=False if args.no_flag else args.flag,
-        many=args.many,
-        comparisons=args.comparisons,
-        row_numbers=args.row_numbers,
-        a_name=args.a_name,
-        source_column=args.source_column,
-    )
-    return read_pairs(reader, args.file, a, b, stated)

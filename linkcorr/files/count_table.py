@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks, limits
+from linkcorr.files.formats import open_sheet
 from linkcorr.files.labels import check_labels
 from linkcorr.files.layout import filled, name_key, shown
 from linkcorr.files.links import COUNT_NAMES
@@ -16,15 +17,18 @@ from linkcorr.files.reader import Reader
 from linkcorr.files.sheet import Row, Sheet
 from linkcorr.files.table_layout import FOR_LISTS, locate_table
 from linkcorr.files.totals import Totals
-from linkcorr.tables.crosstab import Missing, left_out_note
+from linkcorr.tables.crosstab import Missing
 from linkcorr.tables.labelled import MISSING, Stack, single, suspects, without
 
 
 def read_count_table(
     reader: Reader, path: Path, totals: Totals, *, missing: Missing = "category", wide: bool = False
-) -> Stack:
-    """The table in a file. ``wide`` says that its first row and column are labels."""
-    sheet, reading = reader.sheet(path), reader.workspace.reading
+) -> tuple[Stack, int]:
+    """The table in a file, and the number of links that were left out for a missing label.
+
+    ``wide`` says that the first row and column are labels.
+    """
+    sheet, reading = open_sheet(path, reader), reader.reading
     (corner, *cols), lines, skipped = locate_table(sheet.name, _all_rows(reader, sheet), wide=wide)
     rows = [line[0] for line in lines]
     if (corner, *cols) in lines:
@@ -53,12 +57,10 @@ def read_count_table(
         table = _without_lines(table, [(found.line, found.label) for found in certain])
         named = ", ".join(f"{found.line} {found.label!r}" for found in certain)
         reader.notes.append(f"Left out as totals: {named}.")
+    before = table.counts.sum()
     if missing == "drop":
-        before = table.counts.sum()
         table = _without_lines(table, [("row", MISSING), ("column", MISSING)])
-        reader.left_out = int(before - table.counts.sum())
-        reader.notes += left_out_note(reader.left_out)
-    return replace(table, notes=())
+    return replace(table, notes=()), int(before - table.counts.sum())
 
 
 def _without_lines(table: Stack, lines: Sequence[tuple[str, object]]) -> Stack:
@@ -71,7 +73,7 @@ def _all_rows(reader: Reader, sheet: Sheet) -> list[Row]:
     """The rows that hold something, each with the cells that it was typed with."""
     most = 4 * limits.CELLS // sheet.width  # room for labels, titles and empty columns
     columns = range(sheet.width)
-    stored = reader.workspace.query(f"FROM {sheet.source(columns)} LIMIT {most + 1}", sheet.name)
+    stored = reader.query(f"FROM {sheet.source(columns)} LIMIT {most + 1}", sheet.name)
     if len(stored) > most:
         raise ValueError(f"{sheet.name} is past the limit of {limits.CELLS:,} cells. {FOR_LISTS}")
     rows = [tuple(cell for cell in row if cell is not None) for row in [sheet.names or (), *stored]]

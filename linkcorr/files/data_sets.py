@@ -102,9 +102,8 @@ def _stata_codes(column: Typed) -> dict[str, int]:
     """A category keeps the code that its file gave it. The others are numbered on from there."""
     labels, codes = column.values.categories, {}
     for label in labels:
-        unlabelled = float(label) if re.fullmatch(r"-?[0-9]+", label) else None
-        code = column.codes.get(label, unlabelled)
-        if code is not None and code % 1 == 0 and abs(code) < _LARGEST_LONG - len(labels):
+        code = column.codes.get(label, label)
+        if re.fullmatch(r"-?[0-9]{1,9}", code):
             codes[label] = int(code)
     if len(set(codes.values())) < len(codes):
         codes = {}

@@ -38,10 +38,11 @@ def check_outputs(
     taken = [path for path in inputs if path]
     for option, path in outputs.items():
         for other in taken:
-            if path.resolve() == other.resolve() or (
+            if path.resolve().is_relative_to(other.resolve()) or (
                 path.exists() and other.exists() and path.samefile(other)
             ):
-                raise ValueError(f"{option} {path} would overwrite {other}; choose another name")
+                harm = "write into" if other.is_dir() else "overwrite"
+                raise ValueError(f"{option} {path} would {harm} {other}; choose another name")
         if path.suffix.lower() not in endings[option]:
             raise ValueError(f"{option} must end in {' or '.join(endings[option])}, unlike {path}")
         taken.append(path)

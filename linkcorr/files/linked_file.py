@@ -28,17 +28,14 @@ _NEARLY_ALL = 0.9
 """A column is an identifier if this share of the records have a value of their own."""
 
 
-class Amounts(ValueError):
-    """A column that is to be tabulated holds measurements. Its arguments: name, distinct values."""
-
-
 @dataclass
 class LinkedFile:
     """A file, its column of ids if that is known, and the other columns that are wanted of it.
 
-    ``variables`` are read in whatever type they have, unless they are named in ``categories``.
-    `frame` leaves them in ``typed``. Those of the ``labels`` that are ``tabulated`` must not be
-    amounts.
+    Each kind of column is read in its own way. ``labels`` are the categories of a table, and those
+    that are ``tabulated`` must not be amounts. ``numbers`` and ``groups`` make a survey's design.
+    ``texts`` are only shown or compared. ``variables`` get whatever type they have, unless they are
+    named in ``categories``, and `frame` leaves them in ``typed``.
     """
 
     path: Path
@@ -47,10 +44,12 @@ class LinkedFile:
     labels: dict[str, Treatment] = field(default_factory=dict)
     tabulated: Sequence[str] = ()
     numbers: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
     typed: dict[str, Typed] = field(default_factory=dict)
+    for_model: bool = False
 
     def could_be_ids(self, name: str) -> bool:
         """Whether the file has a column so named, and its first values are all different."""
@@ -69,7 +68,8 @@ class LinkedFile:
     def load_with_ids(self, key: str | None, *, row_numbers: bool) -> None:
         """Read the wanted columns, and the ids from the column ``key`` if there is one."""
         self.id_column = key and self.records.own_name(key)
-        wanted = [*filter(None, [key]), *self.labels, *self.numbers, *self.texts, *self.variables]
+        wanted = [*filter(None, [key]), *self.labels, *self.numbers, *self.groups]
+        wanted += [*self.texts, *self.variables]
         self.records.load(wanted or self.records.names[:1])
         if row_numbers and self.records.empty_rows > 0:
             raise ValueError(
@@ -107,7 +107,8 @@ class LinkedFile:
         records.check_variables(list(self.labels), len(ids))
         self.typed = {name: self._variable(name) for name in self.variables}
         texts = [name for name in self.texts if name not in (*self.labels, self.id_column)]
-        columns: dict[str, object] = {name: records.text(name, blank=None) for name in texts}
+        columns: dict[str, object] = {x: records.text(x, None, labelled=True) for x in texts}
+        columns |= {name: records.groups(name) for name in self.groups}
         columns |= {name: records.numbers(name) for name in self.numbers}
         columns |= {name: records.labels(name, how).array for name, how in self.labels.items()}
         columns |= {name: column.values for name, column in self.typed.items()}
@@ -118,17 +119,15 @@ class LinkedFile:
         records = self.records
         if "id" in name_words(name) or records.own_name(name) == self.id_column:
             return
-        found = records.arrays(f"""
-            SELECT coalesce(try_cast(replace(text, ',', '.') AS DOUBLE), 'nan') AS number,
-                regexp_full_match(text, '0[0-9]+') AS is_code
-            FROM (SELECT DISTINCT trim({records.column(name)}) AS text FROM {records.table})""")
-        numbers = found["number"][np.isfinite(found["number"])]
-        if (
-            2 * len(numbers) > len(found["number"])
-            and not found["is_code"].any()
-            and are_amounts(numbers)
-        ):
-            raise Amounts(name, len(numbers))
+        labels = records.cells(name).cat.categories.to_series()
+        numbers = pd.to_numeric(labels.str.replace(",", "."), errors="coerce").dropna().to_numpy()
+        has_codes = labels.str.fullmatch("0[0-9]+").any()
+        if 2 * len(numbers) > len(labels) and not has_codes and are_amounts(numbers):
+            raise ValueError(
+                f"{name!r} is a number with {len(numbers):,} values, too many for a table. For its "
+                f'means, use linkcorr regress with --formula "{name} ~ 0 + C(GROUP)". If its '
+                "values are codes, pass --exact-labels"
+            )
 
     def _variable(self, name: str) -> Typed:
         """A column for a linked data set, which is to hold no ids."""
@@ -143,7 +142,8 @@ class LinkedFile:
         )
         if is_own_id and (distinct == len(records) or int(distinct) > FEW_VALUES):
             raise refusal
-        typed = read_typed(records, name, as_categories=name in self.categories)
+        as_categories = name in self.categories
+        typed = read_typed(records, name, as_categories=as_categories, for_model=self.for_model)
         could_be_ids = typed.kind in ("categories", "codes") or "id" in name_words(name)
         if could_be_ids and int(distinct) > max(FEW_VALUES, _NEARLY_ALL * int(filled)):
             raise refusal

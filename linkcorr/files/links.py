@@ -75,10 +75,10 @@ def read_links(
     no_count: bool = False,
     no_flag: bool = False,
     numbers: Sequence[str] = (),
-    texts: Sequence[str] = (),
+    groups: Sequence[str] = (),
     each_link: bool = False,
 ) -> LinkList:
-    """The variables of a list, with further columns of ``numbers`` and of ``texts``.
+    """The variables of a list, with further columns of ``numbers`` and of a design's ``groups``.
 
     ``count`` names the column of counts, and ``no_count`` says that no column is one. ``no_flag``
     says that every row is a link, whatever a column may suggest. Equal links share a row, unless
@@ -86,10 +86,10 @@ def read_links(
     """
     treatments = variables.treatments("blocks") | variables.treatments("rows")
     treatments |= variables.treatments("cols")
-    wanted = [*treatments, *numbers, *texts, *filter(None, [count])]
-    records = reader.records(path, wanted)
+    wanted = [*treatments, *numbers, *groups, *filter(None, [count])]
+    records = Records(reader, path, wanted)
     if not no_flag:
-        refuse_unlinked_rows(records, list(_unused(records, wanted)))
+        refuse_unlinked_rows(records, _unused(records, wanted))
     others = _other_classifications(records, wanted) if count else []
     if count:
         records.load([*wanted, *others])
@@ -114,7 +114,7 @@ def read_links(
         checks.table_size(rows, cols)
     kept = rows_without_totals(records, list(treatments), others, sizes if count else None, totals)
     records.keep(kept)
-    columns: dict[str, object] = {name: records.text(name, blank=None) for name in texts}
+    columns: dict[str, object] = {name: records.groups(name) for name in groups}
     columns |= {name: records.numbers(name) for name in numbers}
     columns |= {name: records.labels(name, how) for name, how in treatments.items()}
     return LinkList(pd.DataFrame(columns), sizes[kept])

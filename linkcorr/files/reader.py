@@ -1,35 +1,101 @@
-"""One command's reading of its files: they are opened here, and what was read is noted here."""
+"""One command's reading of its files: a database, a private folder, and notes on what was read."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+from uuid import uuid4
 
-from linkcorr.files.formats import open_sheet
-from linkcorr.files.records import Records
-from linkcorr.files.sheet import Sheet
-from linkcorr.files.workspace import Reading, Workspace
+import duckdb
+import pandas as pd
+from tqdm import tqdm
+
+from linkcorr.common.checks import Array
+
+T = TypeVar("T")
 
 
-@dataclass
+@dataclass(frozen=True)
+class Reading:
+    """What the user said about the files."""
+
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    separator: str | None = None
+    exact_labels: bool = False
+    missing_labels: Sequence[str] = ()
+    date_format: str | None = None
+
+
 class Reader:
-    """Opens files, and collects in ``notes`` the sentences that say what was read."""
+    """A database and a temporary ``folder``, which last until ``closing`` closes them."""
 
-    workspace: Workspace
-    notes: list[str] = field(default_factory=list)
-    left_out: int = 0  # links of a table of counts, for a missing label
+    def __init__(self, reading: Reading, closing: ExitStack) -> None:
+        self.reading, self.closing = reading, closing
+        self.notes: list[str] = []
+        self.folder = closing.enter_context(TemporaryDirectory(prefix="linkcorr-"))
+        settings = {"autoinstall_known_extensions": "false", "temp_directory": self.folder}
+        try:
+            self._database = closing.enter_context(duckdb.connect(config={**settings}))
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
+        self._database.execute("SET enable_progress_bar = false")
+        self._worker = closing.enter_context(ThreadPoolExecutor(1))
+        text = "reading the files: {elapsed}"
+        clock = tqdm(bar_format=text, delay=2, leave=False, miniters=0, disable=None)
+        self._clock = closing.enter_context(clock)
 
-    def sheet(self, path: Path) -> Sheet:
-        """The cells of a file."""
-        return open_sheet(path, self.workspace)
+    def query(self, sql: str, file: str) -> list[tuple[str, ...]]:
+        """The rows that a query gives. A fault in ``file`` becomes a ValueError."""
+        return self._run(lambda: self._database.execute(sql).fetchall(), file)
 
-    def records(self, path: Path, wanted: Sequence[str] = ()) -> Records:
-        """A file with a header, which has the ``wanted`` names, and a record in each row."""
-        return Records(self.sheet(path), self.workspace, self.notes, wanted)
+    def arrays(self, sql: str, file: str) -> dict[str, Array]:
+        """The columns that a query gives. One with NULLs is masked."""
+        return self._run(lambda: self._database.execute(sql).fetchnumpy(), file)
+
+    def register(self, frame: pd.DataFrame) -> str:
+        """The name under which a query finds a frame."""
+        name = new_name()
+        self._database.register(name, frame)
+        return name
+
+    def show_progress(self) -> None:
+        """On a terminal, show the time that the reading has taken, once that is two seconds."""
+        self._clock.update(0)
+
+    def _run(self, work: Callable[[], T], file: str) -> T:
+        """DuckDB does not always notice Ctrl-C, so it works in a thread while this one waits."""
+        running = self._worker.submit(work)
+        try:
+            while not wait([running], timeout=0.5).done:
+                self.show_progress()
+            return running.result()
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
+        except duckdb.Error as error:
+            reason = re.split("Possible|LINE", str(error).partition("Error: ")[2])[0]  # less advice
+            raise ValueError(f"cannot read {file}: {' '.join(reason.split())[:400]}") from None
+        finally:
+            while not running.done():
+                self._database.interrupt()
+                wait([running], timeout=0.05)
 
 
 @contextmanager
 def open_reader(reading: Reading) -> Iterator[Reader]:
     """A reader whose database and temporary files are gone once it is left."""
     with ExitStack() as closing:
-        yield Reader(Workspace(reading, closing))
+        yield Reader(reading, closing)
+
+
+def literal(text: str) -> str:
+    """Any text as a string in SQL."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def new_name() -> str:
+    """A name in SQL that nothing has yet."""
+    return f"t{uuid4().hex}"

@@ -4,17 +4,20 @@ Titles above the header, empty rows, repeats of the header, and notes and totals
 records. Every other row is one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.files.labels import Treatment, categories
+from linkcorr.files.formats import open_sheet
+from linkcorr.files.labels import Treatment, categories, refuse_no_value
 from linkcorr.files.layout import Layout, filled, name_key, shown
 from linkcorr.files.numbers import FRACTION_OR_THOUSANDS, read_count, read_number
-from linkcorr.files.sheet import Sheet, tidy
+from linkcorr.files.reader import Reader, literal, new_name
+from linkcorr.files.sheet import ValueLabels, tidy
 from linkcorr.files.sifting import (
     EMPTY,
     RECORD,
@@ -22,7 +25,6 @@ from linkcorr.files.sifting import (
     refuse_text_set_apart,
     row_kind,
 )
-from linkcorr.files.workspace import Workspace, literal, new_name
 
 
 class Records:
@@ -32,13 +34,12 @@ class Records:
     ``sample`` holds the first records, as text.
     """
 
-    def __init__(
-        self, sheet: Sheet, workspace: Workspace, notes: list[str], wanted: Sequence[str] = ()
-    ) -> None:
-        self.sheet, self.workspace, self.notes = sheet, workspace, notes
+    def __init__(self, reader: Reader, path: Path, wanted: Sequence[str] = ()) -> None:
+        """The header is the row that has the ``wanted`` names."""
+        self.reader, self.sheet = reader, open_sheet(path, reader)
         self.table = new_name()
         self.empty_rows = 0
-        self.layout = Layout.of(sheet, wanted)
+        self.layout = Layout.of(self.sheet, wanted)
         header = self.layout.header
         self.names = [tidy(name) or f"Unnamed: {i}" for i, name in enumerate(header)]
 
@@ -78,6 +79,10 @@ class Records:
         """SQL for a column of ``table``."""
         return f"c{self.place(name)}"
 
+    def value_labels(self, name: str) -> ValueLabels:
+        """Those that Stata or SPSS has for a column."""
+        return self.sheet.value_labels.get(self.place(name), ValueLabels())
+
     def load(self, names: Sequence[str], compact: Sequence[str] = ()) -> None:
         """Read some columns into the database's ``table``, in the order of the file.
 
@@ -93,7 +98,7 @@ class Records:
     def keep(self, kept: Array) -> None:
         """Forget the loaded rows for which ``kept`` is False."""
         if not kept.all():
-            gone = self.workspace.register(pd.DataFrame({"id": self.fetch("rowid")[~kept]}))
+            gone = self.reader.register(pd.DataFrame({"id": self.fetch("rowid")[~kept]}))
             self.query(f"DELETE FROM {self.table} WHERE rowid IN (SELECT id FROM {gone})")
 
     def unload(self) -> None:
@@ -112,8 +117,7 @@ class Records:
 
     def labels(self, name: str, treatment: Treatment) -> pd.Series:
         """A loaded column as checked categories."""
-        value_labels = self.sheet.value_labels.get(self.place(name))
-        return categories(self.cells(name), self.workspace.reading, treatment, value_labels)
+        return categories(self.cells(name), self.reader.reading, treatment, self.value_labels(name))
 
     def check_variables(self, names: Sequence[str], links: float) -> int:
         """Refuse an identifier among some loaded columns. How many combinations could they have?"""
@@ -127,23 +131,27 @@ class Records:
         return combinations
 
     def cells(self, name: str) -> pd.Series:
-        """A loaded column as it was typed: a categorical, so that each text is held once."""
-        column, kind = self.column(name), new_name()
-        self.query(
-            f"CREATE TYPE {kind} AS ENUM (SELECT DISTINCT {column} FROM {self.table} ORDER BY 1)"
-        )
-        texts = [text for (text,) in self.query(f"SELECT unnest(enum_range(NULL::{kind}))")]
-        codes = self.fetch(f"enum_code({column}::{kind})")
-        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(texts, dtype=object)), name=name)
+        """A loaded column as people see it, with value labels in place of their codes."""
+        return self._categorical(name, self.value_labels(name).shown)
 
-    def text(self, name: str, blank: str | None = "") -> Array:
+    def text(self, name: str, blank: str | None = "", *, labelled: bool = False) -> Array:
         """A loaded column as text without the spaces around it. Empty cells become ``blank``."""
-        texts = self.fetch(f"trim({self.column(name)})")
+        if labelled and self.value_labels(name).of:
+            texts = self.cells(name).to_numpy(object)
+        else:
+            texts = self.fetch(f"trim({self.column(name)})")
         return texts if blank == "" else np.where(texts == "", np.array(blank), texts)
+
+    def groups(self, name: str) -> Array:
+        """A loaded column of strata or clusters: their codes, with None where they are missing."""
+        cells = self._categorical(name, tidy)
+        absent = {"", *self.value_labels(name).missing, *self.reader.reading.missing_labels}
+        refuse_no_value(set(cells.cat.categories) - absent, repr(name))
+        return np.where(cells.isin(absent), np.array(None), cells.to_numpy(object))
 
     def counts(self, name: str) -> Array:
         """A loaded column of counts. A message names the first row that has none."""
-        cells = self.cells(name)
+        cells = self._categorical(name, str)
         values = np.empty(len(cells.cat.categories))
         for code, text in enumerate(cells.cat.categories):
             try:
@@ -156,6 +164,16 @@ class Records:
                 raise ValueError(f"in the row {shown(row)} of {self.sheet.name}, {error}") from None
         return checks.counts(f"column {name!r}", values[cells.cat.codes.to_numpy()])
 
+    def _categorical(self, name: str, read: Callable[[str], str]) -> pd.Series:
+        """A loaded column in which each text is held, and ``read``, only once."""
+        column, kind = self.column(name), new_name()
+        self.query(
+            f"CREATE TYPE {kind} AS ENUM (SELECT DISTINCT {column} FROM {self.table} ORDER BY 1)"
+        )
+        texts = [read(text) for (text,) in self.query(f"SELECT unnest(enum_range(NULL::{kind}))")]
+        values = pd.Categorical(pd.Index(texts, dtype=object))
+        return pd.Series(values[self.fetch(f"enum_code({column}::{kind})")], name=name)
+
     def numbers(self, name: str) -> Array:
         """A loaded column of numbers, with NaN where it is empty or NA."""
         column, where = self.column(name), f"a value of column {name!r} of {self.sheet.name}"
@@ -165,7 +183,7 @@ class Records:
         others = np.flatnonzero(np.isnan(values))  # percentages, missing values and mistakes
         if len(others):
             texts = pd.Series(self.text(name)[others], dtype=object)
-            absent = ("", "NA", *self.workspace.reading.missing_labels)
+            absent = ("", "NA", *self.reader.reading.missing_labels)
             read = {x: np.nan if x in absent else read_number(x, where) for x in texts.unique()}
             values[others] = texts.map(read).to_numpy(float)
         return values
@@ -180,11 +198,11 @@ class Records:
 
     def query(self, sql: str) -> list[tuple[str, ...]]:
         """The rows that a query gives."""
-        return self.workspace.query(sql, self.sheet.name)
+        return self.reader.query(sql, self.sheet.name)
 
     def arrays(self, sql: str) -> dict[str, Array]:
         """The columns that a query gives."""
-        return self.workspace.arrays(sql, self.sheet.name)
+        return self.reader.arrays(sql, self.sheet.name)
 
     def fetch(self, expression: str) -> Array:
         """The value of an expression in SQL for each loaded record."""
@@ -217,8 +235,8 @@ class Records:
         if self.empty_rows > 0:
             skipped.append(f"{self.empty_rows:,} rows in which every cell is empty")
         note = f"Skipped in {self.sheet.name}: {'; '.join(skipped)}."
-        if skipped and note not in self.notes:
-            self.notes.append(note)
+        if skipped and note not in self.reader.notes:
+            self.reader.notes.append(note)
 
 
 def _as_float(text: str) -> str:

@@ -7,10 +7,10 @@ import pandas as pd
 
 from linkcorr.common.output import write_new
 from linkcorr.common.text import for_spreadsheet
-from linkcorr.files.reader import Reader, open_reader
+from linkcorr.files.reader import Reader, Reading, open_reader
+from linkcorr.files.records import Records
 from linkcorr.files.sheet import as_text
-from linkcorr.files.workspace import Reading
-from linkcorr.intake.linkers import CLERICAL
+from linkcorr.intake.flags import CLERICAL
 
 _ENDINGS = (".xlsx", ".csv", ".tsv")
 _WIDEST_COLUMN = 30
@@ -18,10 +18,11 @@ _WIDEST_COLUMN = 30
 
 def read_review(reader: Reader, path: Path) -> pd.DataFrame:
     """Every column of a sheet, as text. A blank cell is None, and ``attrs`` name the file."""
-    records = reader.records(path, ("a", "b", "correct", CLERICAL))
+    records = Records(reader, path, ("a", "b", "correct", CLERICAL))
     names = [name for name in records.sample.columns if records.names.count(name) == 1]
     records.load(names)
-    sheet = pd.DataFrame({name: records.text(name, blank=None) for name in names}, dtype=object)
+    cells = {name: records.text(name, blank=None, labelled=True) for name in names}
+    sheet = pd.DataFrame(cells, dtype=object)
     sheet.attrs["file"] = path.name
     return sheet
 

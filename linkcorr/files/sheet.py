@@ -15,14 +15,18 @@ FOOT = 30
 
 @dataclass(frozen=True)
 class ValueLabels:
-    """A column's labels in the order of their codes, and those that stand for missing values.
+    """The label ``of`` each code, in their order, and the labels of the ``missing`` values.
 
-    ``codes`` has the number of each label that has one.
+    The cells hold the codes. Only a missing value, which is no number, is there as its label.
     """
 
-    order: Sequence[str] = ()
+    of: Mapping[str, str] = field(default_factory=dict)
     missing: Sequence[str] = ()
-    codes: Mapping[str, float] = field(default_factory=dict)
+
+    def shown(self, cell: str) -> str:
+        """A cell's label, or else the cell."""
+        text = tidy(cell)
+        return self.of.get(text, text)
 
 
 @dataclass(frozen=True)

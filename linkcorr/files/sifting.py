@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from linkcorr.files.layout import Layout, recurs, shown
 from linkcorr.files.numbers import looks_like_number
+from linkcorr.files.reader import literal
 from linkcorr.files.sheet import Sheet, tidy
-from linkcorr.files.workspace import literal
 
 RECORD, EMPTY, SKIPPED = 0, 1, 2
 """The kinds of row. A skipped one is a title, a header, a note or a blank line."""

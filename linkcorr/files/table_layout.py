@@ -49,10 +49,14 @@ def _is_header(row: Row, first_numbers: Row, left: int, right: int) -> bool:
     """Whether a row labels every column, or all but one as R does or for a missing value."""
     if _is_spaced(row) and not _is_spaced(first_numbers):
         return _extent(row) == right and not _has_numbers(row) and bool(tidy(first_numbers[left]))
+    columns = right - left - 1
+    lacks_corner = len(row) == right - 1
+    labels = len(filled(row[left if lacks_corner else left + 1 :]))
+    if labels == 1 < columns:  # a heading over them all, such as a pivot table's "Column Labels"
+        return False
     if _extent(row) == right:
         return True
-    lacks_one = len(filled(row[left:])) >= max(right - left - 2, 2) and len(row) >= right - 1
-    return lacks_one and bool(tidy(first_numbers[left]))
+    return labels >= max(columns - 1, 2) and bool(tidy(first_numbers[left]))
 
 
 def _names_rows(row: Row, left: int) -> bool:

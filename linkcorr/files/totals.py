@@ -13,7 +13,6 @@ import pandas as pd
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
 from linkcorr.files.records import Records
-from linkcorr.files.sheet import tidy
 from linkcorr.tables.labelled import MISSING, Doubt
 from linkcorr.tables.totals import TOTAL, Belief, find_totals
 
@@ -72,7 +71,7 @@ def rows_without_totals(
 
     kept = ~labels.isin(list(totals.drop)).any(axis=1).to_numpy()
     if totals.drop:
-        records.notes.append(f"Left out as asked: {checks.examples(totals.drop, 10)}.")
+        records.reader.notes.append(f"Left out as asked: {checks.examples(totals.drop, 10)}.")
     while kept.any():
         doubts: dict[Doubt, str] = {}
         for name in labels:
@@ -87,15 +86,14 @@ def rows_without_totals(
         for total in certain:
             kept = kept & (labels[doubts[total]] != total.label).to_numpy()
         named = ", ".join(f"{total.line} {total.label!r}" for total in certain)
-        records.notes.append(f"Left out as totals: {named}.")
+        records.reader.notes.append(f"Left out as totals: {named}.")
     raise ValueError(f"--drop leaves no rows of {file}")
 
 
 def _labels(records: Records, name: str) -> pd.Series:
-    absent = ("", *records.workspace.reading.missing_labels)
-    cells = records.cells(name)
-    texts = [MISSING if tidy(text) in absent else tidy(text) for text in cells.cat.categories]
-    return pd.Series(np.array(texts, dtype=object)[cells.cat.codes.to_numpy()], dtype=object)
+    absent = ("", *records.reader.reading.missing_labels)
+    cells = records.cells(name).astype(object)
+    return cells.mask(cells.isin(absent), MISSING)
 
 
 def _refuse_labels_written_once(labels: pd.DataFrame, file: str) -> None:

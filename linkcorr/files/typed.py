@@ -5,7 +5,7 @@ A column is of the kind that all its values have. One that is nearly of a kind i
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -18,7 +18,7 @@ from linkcorr.common.checks import Array
 from linkcorr.files.labels import MAY_BE_MISSING, Treatment
 from linkcorr.files.numbers import FRACTION_OR_THOUSANDS, looks_like_number
 from linkcorr.files.records import Records
-from linkcorr.files.sheet import ValueLabels, tidy
+from linkcorr.files.sheet import tidy
 
 Kind = Literal[
     "whole numbers", "numbers", "dates", "dates with times", "true or false", "categories", "codes"
@@ -43,13 +43,13 @@ _AROUND_A_NUMBER = "$€£¥()<>- \N{NO-BREAK SPACE}"
 class Typed:
     """A column's ``values``, their ``kind``, and ``remarks`` on how they were read.
 
-    ``codes`` are the numbers that its file has for the labels of categories, if any.
+    ``codes`` are those that its file has for its value labels, if any.
     """
 
     values: Any
     kind: Kind
     remarks: list[str] = field(default_factory=list)
-    codes: Mapping[str, float] = field(default_factory=dict)
+    codes: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def description(self) -> str:
@@ -64,29 +64,37 @@ class Typed:
         return "; ".join([kind, *remarks])
 
 
-def read_typed(records: Records, name: str, *, as_categories: bool = False) -> Typed:
-    """A loaded column."""
-    return _Column(records, name).typed(as_categories=as_categories)
+def read_typed(
+    records: Records, name: str, *, as_categories: bool = False, for_model: bool = False
+) -> Typed:
+    """A loaded column. Codes that all have value labels are categories, except ``for_model``."""
+    column = _Column(records, name)
+    labels = column.labels.of
+    is_labelled = set(column.present) <= set(labels)
+    typed = column.typed(as_categories=as_categories or (is_labelled and not for_model))
+    if labels and "numbers" in typed.kind:
+        typed.remarks.append("without its value labels, which --categories would use")
+    return replace(typed, codes={label: code for code, label in labels.items()})
 
 
 class _Column:
     """Each record's ``place`` among the distinct ``texts``. Those ``present`` are not missing."""
 
     def __init__(self, records: Records, name: str) -> None:
-        self.records, self.name, self.reading = records, name, records.workspace.reading
+        self.records, self.name, self.reading = records, name, records.reader.reading
         self.title = f"column {name!r} of {records.sheet.name}"
-        self.labels = records.sheet.value_labels.get(records.place(name), ValueLabels())
+        self.labels = records.value_labels(name)
         self.place, distinct = pd.factorize(records.text(name))
         self.texts = [tidy(text) for text in distinct]
         self.blanks = {"NA", *self.labels.missing}.intersection(self.texts)
         absent = {"", *self.blanks, *self.reading.missing_labels}
-        self.present = [text for text in self.texts if text not in absent]
+        self.present = [x for x in self.texts if absent.isdisjoint([x, self.labels.of.get(x)])]
 
     def typed(self, *, as_categories: bool) -> Typed:
         present = self.present
         if not present:
             raise ValueError(f"{self.title} has no values; leave it out")
-        if as_categories or set(present) <= set(self.labels.order):
+        if as_categories:
             return self._categories()
         if all(text in _TRUTH for text in present):
             truth = self._each({text: _TRUTH[text] for text in present}, None, object)
@@ -110,8 +118,8 @@ class _Column:
     def _categories(self) -> Typed:
         self.records.check_variables([self.name], len(self.place))
         values = self.records.labels(self.name, Treatment()).array
-        is_code = not self.labels.order and any(map(_NUMBER.fullmatch, values.categories))
-        return Typed(values, "codes" if is_code else "categories", codes=self.labels.codes)
+        is_code = not self.labels.of and any(map(_NUMBER.fullmatch, values.categories))
+        return Typed(values, "codes" if is_code else "categories")
 
     def _numbers(self) -> Typed:
         commas, points = ([x for x in self.present if mark in x] for mark in ",.")

@@ -10,18 +10,7 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array, as_pandas
 from linkcorr.common.ends import OTHER, Side
 from linkcorr.intake import linkers
-from linkcorr.intake.columns import (
-    LOG2_ODDS,
-    ROW_NUMBERS,
-    SCORES,
-    Choice,
-    Columns,
-    Fields,
-    Verdicts,
-    find_columns,
-    refuse_distance_as_score,
-    row_number_columns,
-)
+from linkcorr.intake.columns import ROW_NUMBERS, Fields, plain_name, row_number_columns
 from linkcorr.intake.comparisons import find_comparisons, levels_of, renumbered
 from linkcorr.intake.ids import (
     check_file,
@@ -34,6 +23,14 @@ from linkcorr.intake.ids import (
     splink_stems,
 )
 from linkcorr.intake.unnamed import refuse_unnamed_score
+from linkcorr.intake.verdicts import (
+    SCORES,
+    Choice,
+    Columns,
+    Verdicts,
+    find_columns,
+    refuse_distance_as_score,
+)
 
 _MUCH_SMALLER = 0.9
 
@@ -60,8 +57,8 @@ class Candidates:
     lower_is_better
         Whether the score is a distance or a rank.
     threshold
-        Leave out the pairs with a worse score. If the score is Splink's weight and was not named,
-        this is the least match probability.
+        Leave out the pairs with a worse score. If the score is Splink's ``match_weight``, this is
+        the least match probability.
     flag
         The column that says which pairs the linker accepted. By default one with a name such as
         ``selected``; False for none.
@@ -118,14 +115,19 @@ class Candidates:
         check_file("a", a)
         check_file("b", b)
         frame = _as_frame(pairs)
-        if isinstance(pairs, pd.Series) and score is None and pairs.name != LOG2_ODDS:
+        if isinstance(pairs, pd.Series) and score is None:
             score = frame.columns[0]
         checks.number_of_pairs(len(frame))
         fields = Fields.of([*a.columns, *a.index.names], [*b.columns, *b.index.names])
         columns = find_columns(frame, score, flag, fields)
         if not lower_is_better:
             refuse_distance_as_score(columns.score)
-        ids_a, ids_b = _id_columns(frame, ids, a, b, columns)
+        on_index = ids is None and frame.index.nlevels == 2
+        ids_a, ids_b = (
+            _ids_on_index(frame.index, a, b)
+            if on_index
+            else _ids_in_columns(frame, ids, a, b, columns)
+        )
         used = [ids_a.name, ids_b.name, *columns.names]
         if score is None and columns.score is None:
             refuse_unnamed_score(frame, used, fields)
@@ -147,7 +149,7 @@ class Candidates:
         if row_numbers:
             in_a, in_b = locate_rows("a", ids_a, a), locate_rows("b", ids_b, b)
         else:
-            if not _has_ids_on_index(frame, ids):
+            if not on_index:
                 a, b = indexed_by_id("a", a, ids_a), indexed_by_id("b", b, ids_b)
             in_a, in_b = locate_ids("a", ids_a, a, b), locate_ids("b", ids_b, b, a)
 
@@ -223,8 +225,8 @@ class Candidates:
         stems = splink_stems(frame, id_column, source_column)
         if stems is None:
             raise ValueError(
-                "the predictions must link two datasets (link_type 'link_only'), and name them in "
-                f"two columns; give source_column=. They have {checks.examples(frame.columns, 40)}"
+                "the predictions must link two datasets, and name them in two columns; give "
+                f"source_column=. They have {checks.examples(frame.columns, 40)}"
             )
         id_column, source_column = stems
         oriented = linkers.orient_splink(frame, id_column, source_column, a_name)
@@ -241,6 +243,8 @@ class Candidates:
             comparisons=comparisons,
             side=side,
         )
+        if within := len(frame) - len(oriented):
+            pairs.notes += (f"Left out: {within:,} pairs within one dataset.",)
         return pairs._read_as(
             f"Ids: Splink's '{id_column}_l' and '{id_column}_r', with file a the dataset "
             f"{a_name or 'a'!r} of {source_column!r}.",
@@ -326,7 +330,7 @@ class Candidates:
         many: Side | None = None,
         side: Side | None = None,
     ) -> Self:
-        """From clusters, as Splink and dedupe write them, with a row for each record.
+        """From clusters, as Splink, dedupe and zingg write them, with a row for each record.
 
         Every record of ``a`` is paired with every record of ``b`` in its cluster, with no score.
 
@@ -335,7 +339,7 @@ class Candidates:
         a_name
             The value of ``source_column`` that marks the records of ``a``.
         cluster_column, id_column, source_column
-            By default ``cluster_id``; ``unique_id`` or ``id``; ``source_dataset`` or ``source``.
+            By default those that these linkers write, with the ids in ``unique_id`` or ``id``.
         """
         frame = as_pandas("clusters", clusters)
         a, b = as_pandas("a", a), as_pandas("b", b)
@@ -385,7 +389,7 @@ def _as_frame(pairs: object) -> pd.DataFrame:
     if isinstance(pairs, pd.Series):
         if pd.api.types.is_bool_dtype(pairs):
             raise ValueError("pairs is a Series of True and False; pass pairs.index[pairs]")
-        return pairs.to_frame(pairs.name if pairs.name in SCORES else "score")
+        return pairs.to_frame(pairs.name if plain_name(pairs.name) in SCORES else "score")
     if isinstance(pairs, list | tuple | np.ndarray):
         raise ValueError("pairs must be a two-level MultiIndex, or a frame with two columns of ids")
     return as_pandas("pairs", pairs)
@@ -394,23 +398,6 @@ def _as_frame(pairs: object) -> pd.DataFrame:
 def _by_column(name: str, file: object, id_column: Hashable) -> pd.DataFrame:
     frame = as_pandas(name, file)
     return frame.set_index(id_column) if id_column in frame.columns else frame
-
-
-def _has_ids_on_index(frame: pd.DataFrame, ids: Sequence[Hashable] | None) -> bool:
-    return ids is None and frame.index.nlevels == 2
-
-
-def _id_columns(
-    frame: pd.DataFrame,
-    ids: Sequence[Hashable] | None,
-    a: pd.DataFrame,
-    b: pd.DataFrame,
-    columns: Columns,
-) -> list[pd.Series]:
-    """Each pair's id in a, and in b."""
-    if _has_ids_on_index(frame, ids):
-        return _ids_on_index(frame.index, a, b)
-    return _ids_in_columns(frame, ids, a, b, columns)
 
 
 def _ids_on_index(index: pd.MultiIndex, a: pd.DataFrame, b: pd.DataFrame) -> list[pd.Series]:

@@ -10,7 +10,7 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.intake.columns import SAMPLE, Fields, as_numbers, plain_name
 
-_GAMMA = re.compile(r"gamma(_.+|\.\d+)")
+_GAMMA = re.compile("gamma_.+")
 """Splink's gamma_surname, and fastLink's gamma.1."""
 
 _MOST_LEVELS = 30

@@ -21,7 +21,7 @@ from linkcorr.intake.columns import (
 )
 
 _FEW_DATASETS = 5
-ROW_NAMES = re.compile(r"x|rn|obs|rank|(row|pair)([._]?(id|names?|nr|no|num|number))?")
+ROW_NAMES = re.compile(r"x|rn|obs|rank|(row|pair)(_?(id|names?|nr|no|num|number))?")
 """Names of a column that numbers the rows. X is from R's read.csv."""
 
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.1|index")
@@ -229,5 +229,5 @@ def splink_stems(
 
 
 def cluster_column_of(frame: pd.DataFrame) -> Hashable | None:
-    """The column in which Splink or dedupe numbers its clusters."""
-    return first_named(frame, ("cluster_id", "cluster"))
+    """The column in which Splink, dedupe or zingg numbers its clusters."""
+    return first_named(frame, ("cluster_id", "z_cluster", "cluster"))

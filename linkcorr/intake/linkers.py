@@ -7,18 +7,16 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.intake.columns import as_numbers, first_named, plain_name
+from linkcorr.intake.flags import CLERICAL, not_accepted, possible_flags
 from linkcorr.intake.ids import cluster_column_of, splink_stems
 
-CLERICAL = "clerical_match_score"
-"""The column of Splink's table of labels."""
-
-_SOURCES = ("source_dataset", "source", "source_file", "dataset", "file")
+_SOURCES = ("source_dataset", "z_zsource", "z_source", "source", "source_file", "dataset", "file")
 
 
 def orient_splink(
     frame: pd.DataFrame, id_column: str, source_column: str, a_name: str | None
 ) -> pd.DataFrame:
-    """The predictions with file a's ids in ``a``, whichever side Splink put that file on."""
+    """The pairs between the two datasets, with file a's ids in ``a`` whichever side it is on."""
     left, right, source_l, source_r = (
         checks.column(frame, f"{stem}_{side}", "the predictions")
         for stem in (id_column, source_column)
@@ -27,13 +25,14 @@ def orient_splink(
     if not len(frame):
         raise ValueError("there are no pairs")
     names = sorted({str(name) for source in (source_l, source_r) for name in source.unique()})
-    if len(names) == 2:
-        a_is_left, a_is_right = (_is_from_a(x, names, a_name) for x in (source_l, source_r))
-    if len(names) != 2 or (a_is_left == a_is_right).any():
+    if len(names) != 2:
         raise ValueError(
-            "the predictions must link two datasets (link_type 'link_only'), and only those; "
-            f"they have {checks.examples(names)}"
+            f"the predictions must link two datasets, but have {checks.examples(names)}; keep the "
+            "rows of two"
         )
+    a_is_left, a_is_right = (_is_from_a(x, names, a_name) for x in (source_l, source_r))
+    if (within := a_is_left == a_is_right).any():  # as from link_and_dedupe
+        return orient_splink(frame[~within], id_column, source_column, a_name)
     if a_is_left.all():
         ids = {"a": left, "b": right}
     elif a_is_right.all():
@@ -86,10 +85,9 @@ def cluster_columns(
     id_names: tuple[Hashable, ...] = (),
 ) -> tuple[Hashable, Hashable, Hashable]:
     """The columns of each record's cluster, id and file. The files call their ids ``id_names``."""
-    known_ids = [str(name).casefold() for name in id_names if name is not None]
     found = {
         "cluster_column": cluster_column or cluster_column_of(frame),
-        "id_column": id_column or first_named(frame, [*known_ids, "unique_id", "id"]),
+        "id_column": id_column or first_named(frame, [*filter(None, id_names), "unique_id", "id"]),
         "source_column": source_column or first_named(frame, _SOURCES),
     }
     for option, name in found.items():
@@ -99,6 +97,12 @@ def cluster_columns(
                 f"Give {option}=, one of {checks.examples(frame.columns, 40)}"
             )
         checks.column(frame, name, "the clusters")
+    for flag in possible_flags(frame)[0]:
+        if not_accepted(frame[flag]).any():
+            raise ValueError(
+                f"by column {flag!r}, some of the clusters are no matches; delete those rows, or "
+                "else that column"
+            )
     return found["cluster_column"], found["id_column"], found["source_column"]
 
 

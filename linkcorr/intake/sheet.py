@@ -17,7 +17,7 @@ from linkcorr.common.checks import Array, as_pandas
 from linkcorr.common.text import for_spreadsheet
 from linkcorr.intake import linkers
 from linkcorr.intake.candidates import Candidates
-from linkcorr.intake.columns import answers
+from linkcorr.intake.flags import CLERICAL, answers
 from linkcorr.intake.lookup import id_names, places_of
 from linkcorr.intake.retyped import changed_fields, column_of, is_blank, records_of
 
@@ -68,7 +68,7 @@ def read_sheet(sheet: object, pairs: Candidates, name: str) -> tuple[pd.DataFram
     time, ``answered_at``, or ""; and whether the reviewer ``reached`` it.
     """
     frame, notes = _as_frame(sheet), []
-    if column_of(frame, linkers.CLERICAL) is not None and column_of(frame, "correct") is None:
+    if column_of(frame, CLERICAL) is not None and column_of(frame, "correct") is None:
         frame = linkers.splinks_labels(frame, pairs.a_name)
         notes.append(f"Splink's labels in {name} are yes above 1/2, no below, and unsure at 1/2.")
     ids_a, ids_b = _id_columns(frame, pairs, name)

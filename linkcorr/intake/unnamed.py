@@ -8,7 +8,6 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.intake.columns import (
     SAMPLE,
-    SCORES,
     SIDES,
     Fields,
     as_numbers,
@@ -18,7 +17,7 @@ from linkcorr.intake.columns import (
 )
 from linkcorr.intake.comparisons import is_comparison
 from linkcorr.intake.ids import ROW_NAMES, are_twins, is_unnamed
-from linkcorr.intake.linkers import CLERICAL
+from linkcorr.intake.verdicts import SCORES
 
 
 def refuse_unnamed_score(frame: pd.DataFrame, used: Collection[Hashable], fields: Fields) -> None:
@@ -40,7 +39,7 @@ def _could_be_score(values: pd.Series, names: pd.Index, fields: Fields) -> bool:
     name, numbers = values.name, as_numbers(values)
     if numbers is None or np.isnan(numbers).all() or is_logical(values):
         return False
-    if plain_name(name) in (*SCORES, CLERICAL, "rank"):
+    if plain_name(name) in (*SCORES, "rank"):
         return True
     numbers = numbers[np.isfinite(numbers)]
     is_similarity = (numbers % 1).any() and ((numbers >= 0) & (numbers <= 1)).all()

@@ -1,4 +1,5 @@
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -166,9 +167,16 @@ def test_several_columns_and_survey_weights_on_a_file_of_links(command):
         assert {"region", "region_y"} <= set(pd.read_csv("blocks.csv"))
 
 
-def test_a_histogram_may_be_typed_with_commas_unless_they_could_mark_thousands(command):
-    spaced = command("errors --G 1 --histogram 475 3968 532 25")
-    assert command("errors --G 1 --histogram 475,3968,532,25") == spaced
-    assert command("errors --G 1 --histogram 475, 3968, 532, 25") == spaced
-    for typed in ("475 3,968 532 25", "475,3,968,532,25"):
-        assert "thousands" in command(f"errors --histogram {typed}")[2]
+def test_a_comma_in_a_typed_histogram_is_never_guessed_at(command):
+    assert "thousands" in command("errors --histogram 475 3,968 532 25")[2]
+    assert command("errors --histogram 475,3968,532,25")[0] == 1
+
+
+def test_the_advice_on_an_ambiguous_reference_can_be_typed(command):
+    cells = pd.MultiIndex.from_product([["not now", "yes"]] * 2 + [["ill", "well"]])
+    frame = cells.to_frame(name=["smoker", "drinker", "health"])
+    frame.assign(n=[11, 83, 29, 67, 17, 97, 41, 53]).to_csv("x.csv", index=False)
+    line = "correct x.csv --rows smoker drinker --cols health --count n --q 0.9 --risk-ratio"
+    advice = command(f"{line} --event ill --reference", "not now")[2].partition("as in ")[2]
+    assert advice.strip() == "--reference 'smoker=not now'"
+    assert command(f"{line} --event ill", *shlex.split(advice))[0] == 0

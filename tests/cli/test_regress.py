@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from numpy.testing import assert_allclose
 from openpyxl import load_workbook
@@ -59,6 +60,22 @@ def test_the_columns_come_from_the_formula_in_whichever_file_has_them(run):
     out = assert_fits(run, f"--formula '{formula}' --weights w", model)
     assert "Read 'age' as numbers." in out
     assert "Read 'smoker' as categories; 2 values: 'no', 'yes'." in out
+
+
+def test_value_labels_never_replace_the_numbers_of_a_model(command):
+    a = A[["w"]].assign(smoker=1 * (A.smoker == "yes"), band=A.age // 10).reset_index()
+    labels = {"smoker": {0: "no", 1: "yes"}, "band": {7: "70 or over"}, "w": {10: "town"}}
+    B.to_csv("b.csv"), IDS.to_csv("pairs.csv", index=False)
+    line = "regress pairs.csv --a a.sav --b b.csv --weights w --out out.csv --formula"
+    results = []
+    for own in ({}, labels):
+        pyreadstat.write_sav(a, "a.sav", variable_value_labels=own)
+        status, out, _ = command(line, "smoker ~ band + cost", "--family", "binomial")
+        assert status == 0
+        results.append(Path("out.csv").read_text())
+    assert results[0] == results[1]
+    assert "without its value labels" in out
+    assert "smoker[T.yes]" in command(line, "cost ~ smoker", "--categories", "smoker")[1]
 
 
 def test_rates_take_an_exposure(run):
@@ -117,7 +134,9 @@ def test_every_output_has_the_ratios_at_the_level_that_was_asked_for(run):
 def test_amounts_are_not_tabulated_and_the_advice_gives_their_means(run):
     status, _, err = run("--rows smoker --cols cost", "correct")
     assert status == 1
-    advice = err.partition("linkcorr regress with ")[2].partition(". If")[0]
+    advice = (
+        err.partition("linkcorr regress with ")[2].partition(". If")[0].replace("GROUP", "smoker")
+    )
     assert_fits(run, advice, MATCHES.link(["smoker"], ["cost"]).mean("cost", by="smoker"))
     assert run("--rows age --cols visits --exact-labels --q 0.9 --no-kappa", "correct")[0] == 0
 

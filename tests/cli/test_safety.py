@@ -58,13 +58,13 @@ def test_a_signal_during_a_query_ends_quietly_and_leaves_nothing(tmp_path, name)
     code = f"""
 import os, signal, sys, threading
 from linkcorr.cli import main
-from linkcorr.files.workspace import Workspace
+from linkcorr.files.reader import Reader
 
-def endless(self, sql, file, query=Workspace.query):
+def endless(self, sql, file, query=Reader.query):
     threading.Timer(0.2, os.kill, [os.getpid(), signal.{name}]).start()
     return query(self, "SELECT sum(hash(i)) FROM range(1000000000000) t(i)", file)
 
-Workspace.query = endless
+Reader.query = endless
 signal.signal(signal.{name}, signal.SIG_DFL)
 sys.exit(main({TABLE.split()}))
 """

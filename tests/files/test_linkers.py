@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 
 import linkcorr as lc
-from linkcorr.cli.pairs_file import Stated, read_pairs
+from linkcorr.cli import parser
+from linkcorr.cli.pairs_file import pairs_of
 from linkcorr.common import limits
 from linkcorr.files.linked_file import LinkedFile
-from linkcorr.files.reader import open_reader
-from linkcorr.files.workspace import Reading
+from linkcorr.files.reader import Reading, open_reader
+from linkcorr.files.records import Records
 
 SIZE = 12
 ROWS = np.arange(SIZE)
@@ -91,6 +92,10 @@ def test_the_row_numbers_of_r_linkers(command, ids, names):
         ({"selected": ["TRUE", "FALSE"]}, "", "12 pairs that column 'selected' rejects"),
         ({"ok": ["yes", "no"]}, "--flag ok", "'ok' rejects"),
         ({"match_probability": [0.99, 1e-6]}, "", "probability under 1/2"),
+        ({"Match Weight": [8, -3]}, "", "under 1/2 by 'Match Weight'"),
+        ({"probability": [0.9, 0.6], "prediction": [1, 0]}, "--flag prediction", "rejects"),
+        ({"clerical_match_score": [0.9, 0.5]}, "", "'clerical_match_score' rejects"),
+        ({"clerical_match_score": [1, 0.4]}, "--score clerical_match_score", "rejects"),
         ({"score": ["7,5", "2,5"]}, "--threshold 5", "Left out: 12 pairs"),
         ({"dist": [1, 4]}, "--score dist --lower-is-better --select best", "lower is better"),
     ],
@@ -118,8 +123,8 @@ def test_the_comparisons_are_those_that_the_library_reads(tmp_path, ending):
     getattr(frame, f"to_{ending}")(tmp_path / f"p.{ending}", index=False)
     file.to_csv(path := tmp_path / "file.csv")
     with open_reader(Reading()) as reader:
-        a, b = (LinkedFile(path, reader.records(path)) for _ in "ab")
-        pairs = read_pairs(reader, tmp_path / f"p.{ending}", a, b, Stated())
+        a, b = (LinkedFile(path, Records(reader, path)) for _ in "ab")
+        pairs = pairs_of(parser().parse_args(["correct", f"{tmp_path}/p.{ending}"]), reader, a, b)
     expected = lc.Pairs(frame, file, file)
     assert (pairs.notes, len(pairs.levels)) == (expected.notes, 4)
     np.testing.assert_array_equal(pairs.levels, expected.levels)
@@ -142,6 +147,31 @@ def test_splink_with_renamed_columns_and_no_probability(command, ids):
     pairs = {"from_l": "register", "from_r": "survey", "id_l": ids[1], "id_r": ids[0]}
     assert "--a-name must be one of 'register', 'survey'" in run(command, pairs)[2]
     assert_right_links(run(command, pairs, "--a-name survey"), "Splink's 'id_l' and 'id_r'")
+
+
+def test_splinks_pairs_within_one_dataset_are_left_out(command, ids):
+    between = {"unique_id_l": ids[1], "unique_id_r": ids[0], "source_dataset_l": "register"}
+    within = between | {"unique_id_l": np.roll(ids[0], 1), "source_dataset_l": "survey"}
+    both = pd.concat(map(pd.DataFrame, [within, between])).assign(source_dataset_r="survey")
+    both.to_csv("p.csv", index=False)
+    assert_right_links(run(command, None, "--a-name survey"), "12 pairs within one dataset")
+
+
+def test_reclin2s_missing_probability_has_a_way_on(command, ids):
+    pairs = with_rivals((ROWS + 1, PARTNERS + 1), mpost=["0.9", "NA"], weight=[5, -1])
+    pairs[".x"], pairs[".y"] = pairs.pop("a"), pairs.pop("b")
+    assert "--flag or --threshold" in run(command, pairs, "--row-numbers")[2]
+    assert_right_links(run(command, pairs, "--row-numbers --threshold 0"), "score 'weight'")
+
+
+def test_zinggs_clusters_and_clusters_of_any_name(command, ids):
+    clusters = {"z_score": 0.9, "z_cluster": np.tile(ROWS, 2), "id": np.concatenate(ids)}
+    clusters["z_zsource"] = np.repeat(["survey", "register"], SIZE)
+    assert_right_links(run(command, clusters, "--a-name survey"), "'z_cluster'")
+    labelled = clusters | {"z_isMatch": np.tile(ROWS % 2, 2)}
+    assert "by column 'z_isMatch'" in run(command, labelled, "--a-name survey")[2]
+    clusters["person"] = clusters.pop("z_cluster")
+    assert_right_links(run(command, clusters, "--a-name survey --cluster-column person"))
 
 
 def test_clusters(command, ids):

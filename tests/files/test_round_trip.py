@@ -13,14 +13,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linkcorr.cli.pairs_file import Stated, read_pairs
+from linkcorr.cli import parser
+from linkcorr.cli.pairs_file import pairs_of
 from linkcorr.files.count_table import read_count_table
 from linkcorr.files.labels import Treatment
 from linkcorr.files.linked_file import LinkedFile
 from linkcorr.files.links import Variables, read_links
-from linkcorr.files.reader import open_reader
+from linkcorr.files.reader import Reading, open_reader
+from linkcorr.files.records import Records
 from linkcorr.files.totals import Totals
-from linkcorr.files.workspace import Reading
 
 CASES = 6
 LABELS = [
@@ -63,7 +64,7 @@ def tally(frame):
 
 def as_table(path):
     with open_reader(Reading()) as reader:
-        table = read_count_table(reader, path, Totals())
+        table, _ = read_count_table(reader, path, Totals())
     return Counter(table.frame(table.counts[0]).stack().to_dict())
 
 
@@ -79,8 +80,10 @@ def as_list(path, count=None, reading=Reading()):  # noqa: B008
 def as_pairs(path):
     with open_reader(Reading()) as reader:
         paths = {"y": path.with_name("a.csv"), "z": path.with_name("b.csv")}
-        a, b = (LinkedFile(x, reader.records(x), labels={y: Treatment()}) for y, x in paths.items())
-        pairs = read_pairs(reader, path, a, b, Stated())
+        a, b = (
+            LinkedFile(x, Records(reader, x), labels={y: Treatment()}) for y, x in paths.items()
+        )
+        pairs = pairs_of(parser().parse_args(["correct", str(path)]), reader, a, b)
     return tally(pd.DataFrame({"y": pairs.a.y.array[pairs.in_a], "z": pairs.b.z.array[pairs.in_b]}))
 
 

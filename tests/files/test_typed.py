@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linkcorr.files.reader import open_reader
+from linkcorr.files.reader import Reading, open_reader
+from linkcorr.files.records import Records
 from linkcorr.files.typed import read_typed
-from linkcorr.files.workspace import Reading
 
 MANY = [str(x) for x in range(30)]
 
@@ -24,7 +24,7 @@ def read(tmp_path_factory):
         with path.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file, delimiter=separator).writerows([("id", "x"), *enumerate(cells)])
         with open_reader(Reading(separator=separator, **reading)) as reader:
-            (records := reader.records(path, ["id", "x"])).load(["x"])
+            (records := Records(reader, path, ["id", "x"])).load(["x"])
             return read_typed(records, "x", as_categories=as_categories)
 
     return of

@@ -230,8 +230,17 @@ def test_a_column_of_unknown_name_that_would_change_the_links_is_refused(columns
         lc.Pairs(frame, file, file)
 
 
-def test_splinks_weight_is_the_score_and_its_threshold_a_probability():
-    pairs = lc.Pairs(WITH_RIVAL.assign(match_weight=[60, 70, 1, -2]), A, B, threshold=0.6)
+@pytest.mark.parametrize("name", ["match_weight", "Match Weight", "match.weight"])
+@pytest.mark.parametrize("given", ["found", "named", "as a Series"])
+def test_splinks_weight_is_the_score_and_its_threshold_a_probability(name, given):
+    frame = WITH_RIVAL.assign(**{name: [60, 70, 1, 0.55]})
+    if given == "as a Series":
+        frame = frame.set_index(["person", "case"])[name]
+    score = name if given == "named" else None
+    with pytest.raises(ValueError, match="least match probability"):
+        lc.Pairs(frame, A, B, score=score, threshold=5)
+    assert len(lc.Pairs(frame, A, B, score=score, threshold=0.58)) == 4
+    pairs = lc.Pairs(frame, A, B, score=score, threshold=0.6)
     assert pairs.scores.tolist() == [60, 70, 1]
     np.testing.assert_allclose(pairs.linker_probability, [1, 1, 2 / 3])
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from linkcorr.files.formats.delimited import open_delimited
+from linkcorr.files.formats.folder import open_folder
 from linkcorr.files.formats.parquet import open_parquet
 from linkcorr.files.formats.statistical import open_sas, open_spss, open_stata
 from linkcorr.files.formats.workbook import open_workbook
+from linkcorr.files.reader import Reader
 from linkcorr.files.sheet import Sheet
-from linkcorr.files.workspace import Workspace
 
-FORMATS: dict[str, Callable[[Path, Workspace], Sheet]] = {
+FORMATS: dict[str, Callable[[Path, Reader], Sheet]] = {
     ".parquet": open_parquet,
     ".pq": open_parquet,
     ".xlsx": open_workbook,
@@ -20,18 +21,18 @@ FORMATS: dict[str, Callable[[Path, Workspace], Sheet]] = {
     ".zsav": open_spss,
     ".sas7bdat": open_sas,
 }
-"""A file with any other ending is delimited text, and a folder holds Parquet files."""
+"""A file with any other ending is delimited text."""
 
 _NOT_TEXT = (".xls", ".ods", ".rds", ".rdata", ".json", ".zip", ".bz2", ".xz", ".pkl", ".feather")
 
 
-def open_sheet(path: Path, workspace: Workspace) -> Sheet:
+def open_sheet(path: Path, reader: Reader) -> Sheet:
     """Open a file by its ending."""
     ending = path.suffix.lower()
     if path.is_dir():
-        return open_parquet(path, workspace)
+        return open_folder(path, reader)
     if not path.exists():
         raise ValueError(f"there is no file {path}")
-    if ending in _NOT_TEXT and ending not in FORMATS:
+    if ending in _NOT_TEXT:
         raise ValueError(f"{ending} files cannot be read; save {path} as CSV, Parquet or xlsx")
-    return FORMATS.get(ending, open_delimited)(path, workspace)
+    return FORMATS.get(ending, open_delimited)(path, reader)

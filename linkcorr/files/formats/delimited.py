@@ -6,12 +6,12 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from pathlib import Path
 
+from linkcorr.files.reader import Reader, literal, new_name
 from linkcorr.files.sheet import FOOT, HEAD, Row, Sheet
-from linkcorr.files.workspace import Workspace, literal, new_name
 
 _SEPARATORS = "\t;|,"  # in a tie the comma loses, since labels and decimals hold commas too
 _TELLING_LINES = 200
@@ -19,13 +19,14 @@ _CHUNK = 2**20
 _SPARE_COLUMNS = 2  # for rows that end in a needless separator
 
 
-def open_delimited(path: Path, workspace: Workspace) -> Sheet:
-    """The cells of a text file."""
-    copy, lines, quotes = _utf8_copy(path, workspace)
+def open_delimited(path: Path, reader: Reader, parts: Sequence[Path] = ()) -> Sheet:
+    """The cells of a text file, or of the ``parts`` in a folder."""
+    files = parts or [path]
+    copy, lines, quotes = _utf8_copy(path, files, reader)
     with copy.open(encoding="utf-8") as file:
         first_lines = list(islice(file, HEAD))
     try:
-        separator = _separator(path, workspace.reading.separator, first_lines)
+        separator = _separator(files[0], reader.reading.separator, first_lines)
         head = _rows(first_lines, separator)
         foot = _rows(_last_lines(copy), separator)[-FOOT:]
     except csv.Error as error:
@@ -43,27 +44,23 @@ def open_delimited(path: Path, workspace: Workspace) -> Sheet:
     return Sheet(str(path), width, lines, lambda _: source, head, foot, separator=separator)
 
 
-def _utf8_copy(path: Path, workspace: Workspace) -> tuple[Path, int, int]:
+def _utf8_copy(path: Path, files: Sequence[Path], reader: Reader) -> tuple[Path, int, int]:
     """A copy in the encoding and line ends that DuckDB reads, and its lines and quotes, counted."""
-    encoding = workspace.reading.encoding
-    open_text = gzip.open if path.suffix.lower() == ".gz" else open
-    copy = Path(workspace.folder, new_name())
-    target = workspace.closing.enter_context(copy.open("w", encoding="utf-8", newline="\n"))
+    encoding = reader.reading.encoding
+    copy = Path(reader.folder, new_name())
+    target = reader.closing.enter_context(copy.open("w", encoding="utf-8", newline="\n"))
     if sys.platform == "linux":  # without a name, the copy goes however the process ends
         copy.unlink()
         copy = Path(f"/proc/self/fd/{target.fileno()}")
     lines = quotes = 0
     try:
-        with open_text(
-            path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding
-        ) as text:
-            while chunk := text.read(_CHUNK):
-                target.write(chunk)
-                workspace.show_progress()
-                lines += chunk.count("\n")
-                quotes += chunk.count('"')
-                if "\0" in chunk:
-                    raise UnicodeError
+        for chunk in _chunks(files, "utf-8-sig" if encoding == "utf-8" else encoding):
+            target.write(chunk)
+            reader.show_progress()
+            lines += chunk.count("\n")
+            quotes += chunk.count('"')
+            if "\0" in chunk:
+                raise UnicodeError
     except LookupError:
         raise ValueError(f"--encoding {encoding} is not known; try cp1252 or utf-16") from None
     except UnicodeError:
@@ -75,6 +72,23 @@ def _utf8_copy(path: Path, workspace: Workspace) -> tuple[Path, int, int]:
         raise ValueError(f"cannot unpack {path}: {error}") from None
     target.flush()
     return copy, lines, quotes
+
+
+def _chunks(files: Sequence[Path], encoding: str) -> Iterator[str]:
+    """The text of the files, one after the other, with their header once."""
+    header = None
+    for file in files:
+        open_text = gzip.open if file.suffix.lower() == ".gz" else open
+        with open_text(file, "rt", encoding=encoding) as text:
+            first = text.readline()
+            if first and header is None:
+                yield (header := first.removesuffix("\n") + "\n")
+            elif first and first.removesuffix("\n") + "\n" != header:
+                raise ValueError(
+                    f"the CSV files of a folder must all begin with the same header, unlike {file}"
+                )
+            while chunk := text.read(_CHUNK) + text.readline():
+                yield chunk.removesuffix("\n") + "\n"
 
 
 def _separator(path: Path, stated: str | None, lines: list[str]) -> str:

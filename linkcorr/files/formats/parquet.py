@@ -1,27 +1,31 @@
-"""A Parquet file, or a folder of them as Spark writes."""
+"""Parquet files."""
 
 import glob
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from linkcorr.files.reader import Reader, literal
 from linkcorr.files.sheet import HEAD, Row, Sheet
-from linkcorr.files.workspace import Workspace, literal
 
 
-def open_parquet(path: Path, workspace: Workspace) -> Sheet:
-    """The columns of a Parquet file. An index that pandas stored comes first, as in its CSV."""
-    files = sorted(path.glob("**/*.parquet")) if path.is_dir() else [path]
-    if not files:
-        raise ValueError(f"{path} is a folder with no .parquet files")
+def open_parquet(path: Path, reader: Reader, parts: Sequence[Path] = ()) -> Sheet:
+    """A file, or the ``parts`` in a folder. An index that pandas stored comes first, as in CSV."""
+    files = parts or [path]
     patterns = [literal(glob.escape(str(file.resolve()))) for file in files]
     partitioned = any("=" in folder for folder in files[0].relative_to(path).parent.parts)
-    stored = f"read_parquet([{', '.join(patterns)}], hive_partitioning = {partitioned})"
+    listed = f"[{', '.join(patterns)}]"
+    # Without union_by_name, every part would be cast to the types of the first.
+    stored = f"read_parquet({listed}, hive_partitioning = {partitioned}, union_by_name = true)"
 
     def query(sql: str) -> list[Row]:
-        return workspace.query(sql, f"{path} as Parquet")
+        return reader.query(sql, f"{path} as Parquet")
 
+    layouts = query(f"""SELECT DISTINCT list_sort(list(name)) FROM parquet_schema({listed})
+        WHERE type IS NOT NULL GROUP BY file_name""")
+    if len(layouts) > 1:
+        raise ValueError(f"the files in {path} have different columns, so they are not one table")
     columns = [(name, kind) for name, kind, *_ in query(f"DESCRIBE FROM {stored}")]
     about = query(f"SELECT value FROM parquet_kv_metadata({patterns[0]}) WHERE key = 'pandas'")
     index = json.loads(about[0][0]).get("index_columns", []) if about else []

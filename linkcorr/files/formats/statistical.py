@@ -7,30 +7,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linkcorr.files.reader import Reader
 from linkcorr.files.sheet import HEAD, Sheet, ValueLabels, as_text, tidy
-from linkcorr.files.workspace import Workspace
 
 
-def open_stata(path: Path, workspace: Workspace) -> Sheet:
+def open_stata(path: Path, reader: Reader) -> Sheet:
     """The columns of a .dta file."""
-    return _open(path, workspace, "read_dta")
+    return _open(path, reader, "read_dta")
 
 
-def open_spss(path: Path, workspace: Workspace) -> Sheet:
+def open_spss(path: Path, reader: Reader) -> Sheet:
     """The columns of a .sav file."""
-    return _open(path, workspace, "read_sav")
+    return _open(path, reader, "read_sav")
 
 
-def open_sas(path: Path, workspace: Workspace) -> Sheet:
+def open_sas(path: Path, reader: Reader) -> Sheet:
     """The columns of a .sas7bdat file. Its formats are in another file, and are not read."""
-    return _open(path, workspace, "read_sas7bdat")
+    return _open(path, reader, "read_sas7bdat")
 
 
-def _open(path: Path, workspace: Workspace, function: str) -> Sheet:
+def _open(path: Path, reader: Reader, function: str) -> Sheet:
     """Only the columns that are asked for are read, so that no other can get in the way."""
     import pyreadstat
 
-    encoding = workspace.reading.encoding
+    encoding = reader.reading.encoding
 
     def read(**options: object) -> tuple[pd.DataFrame, Any]:
         stated = None if encoding == "utf-8" else encoding  # these files name their own
@@ -49,7 +49,7 @@ def _open(path: Path, workspace: Workspace, function: str) -> Sheet:
     def source(columns: Sequence[int]) -> str:
         frame, _ = read(usecols=[names[i] for i in columns])
         cells = {f"c{i}": labellers[i].column(frame[names[i]]) for i in columns}
-        return workspace.register(pd.DataFrame(cells))
+        return reader.register(pd.DataFrame(cells))
 
     length, head = about.number_rows or 0, _head(read, names, labellers)
     value_labels = {i: labeller.value_labels() for i, labeller in enumerate(labellers)}
@@ -66,7 +66,7 @@ def _open(path: Path, workspace: Workspace, function: str) -> Sheet:
 
 
 class _Labeller:
-    """Turns the codes of one column into text: a code's label if it has one, or else the code."""
+    """Turns the codes of one column into text, and knows their labels."""
 
     def __init__(self, name: str, about: Any) -> None:
         self.labels: Mapping[Any, str] = about.variable_value_labels.get(name, {})
@@ -80,9 +80,9 @@ class _Labeller:
         return any(limits["lo"] <= code <= limits["hi"] for limits in self.missing_ranges)
 
     def text(self, code: object) -> str:
-        if code in self.labels:
-            return self.labels[code]
-        return "" if pd.isna(code) or self.is_missing(code) else as_text(code)
+        if pd.isna(code):
+            return ""
+        return self.labels.get(code, "") if self.is_missing(code) else as_text(code)
 
     def column(self, codes: pd.Series) -> pd.Series:
         places, distinct = pd.factorize(codes, use_na_sentinel=False)
@@ -93,10 +93,14 @@ class _Labeller:
         missing = [code for code in self.labels if self.is_missing(code)]
         present = sorted(self.labels.keys() - missing)
         return ValueLabels(
-            order=[tidy(self.labels[code]) for code in [*present, *missing]],
-            missing=[tidy(self.labels[code]) for code in missing],
-            codes={tidy(x): code for code, x in self.labels.items() if not isinstance(code, str)},
+            {tidy(as_text(code)): tidy(self.labels[code]) for code in present},
+            [tidy(self.labels[code]) for code in missing],
         )
+
+    def sample(self, codes: pd.Series) -> pd.Series:
+        """Labels where every value has one, as a linker's decisions may, and otherwise codes."""
+        cells, labels = self.column(codes), self.value_labels()
+        return cells.map(labels.shown) if cells.isin(["", *labels.of]).all() else cells
 
 
 def _head(
@@ -108,6 +112,6 @@ def _head(
     except ValueError:  # if the fault is in a column that is used, reading that one reports it
         return []
     columns = [
-        labeller.column(frame[name]) for name, labeller in zip(names, labellers, strict=True)
+        labeller.sample(frame[name]) for name, labeller in zip(names, labellers, strict=True)
     ]
     return list(zip(*columns, strict=True))
