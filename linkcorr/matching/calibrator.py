@@ -98,6 +98,7 @@ class Calibrator:
             self.resolved
             or objections.episodes(self.duplicates)
             or objections.reversed_scores(self.fit)
+            or objections.unconverged(self.scores, self.levels)
             or objections.weak(self.fit)
             or objections.uncertain_low_scores(self.fit)
             or objections.fragile(self.fit, self.usual_links)

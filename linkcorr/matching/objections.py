@@ -8,6 +8,8 @@ A review must be likelier with few wrong answers than with many. Either way, the
 far likelier if a file has episodes.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import betaln
 
@@ -26,6 +28,9 @@ LEAST_CONTESTED = 10
 
 _ONLY_TIES = 0.95
 """The share of the records with rivals at which all the rivals have one score."""
+
+_ENOUGH_PAIRS = 20_000
+"""To read the linker's weights from."""
 
 _GREATEST_ELASTICITY = 0.2
 """The relative change in the number of matches, over that in the odds. It is the share of the
@@ -95,6 +100,26 @@ def reversed_scores(fit: LabelFree) -> str | None:
         "the pairs with the lower scores look like the true ones. If the score is a distance or a "
         "rank, pass lower_is_better=True"
     )
+
+
+def unconverged(scores: Array | None, levels: Sequence[Array]) -> str | None:
+    """Why the linker's EM seems to have found some other class than the matches, or None.
+
+    The weight of each level of each field is read from the scores by least squares.
+    """
+    if scores is None or not levels:
+        return None
+    some = np.flatnonzero(np.isfinite(scores))[:: len(scores) // _ENOUGH_PAIRS + 1]
+    is_level = [np.unique(level[some]) == level[some, None] for level in levels]
+    weights = np.linalg.lstsq(np.hstack(is_level), scores[some])[0]
+    noticeable = scores[some].std() / 10
+    for own in np.split(weights, np.cumsum([x.shape[1] for x in is_level])[:-1]):
+        if len(own) > 1 and own[-1] < own[:-1].min() - noticeable:
+            return (
+                "the linker's estimation seems not to have converged, since agreement on one of "
+                "the fields lowers its score"
+            )
+    return None
 
 
 def tangled(w: Array) -> str | None:

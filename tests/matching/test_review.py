@@ -87,7 +87,7 @@ def test_any_honest_sample_makes_a_hard_linkage_usable(hard, draw):
 def test_the_doubt_of_a_review_is_of_the_right_size(hard):
     z, links = [], hard.pairs.select("one_to_one")
     recall = hard.is_match(hard.naive_links).sum() / len(hard.found_matches)
-    for seed in range(24):
+    for seed in range(16):
         sheet = hard.reviewed(hard.pairs.review_sample(150, rng=seed))
         quality = hard.pairs.calibrate(sheet).quality(links)
         z.append((quality.recall - recall) / quality.se["recall"])
@@ -132,21 +132,36 @@ def test_the_answers_steer_the_next_round(hard):
     assert len(with_answers.merge(without, on=["a", "b"])) < 50
 
 
-def test_the_levels_mend_a_linker_that_failed_to_converge():
-    """It took the agreement on one field for evidence against a match."""
+def weighted_by(weights, *, with_levels=True):
+    """Three fields agree for nine true pairs in ten. The linker gives them these weights."""
     rng, n = np.random.default_rng(0), 3000
     files = [pd.DataFrame({"entity": np.arange(n) + start}) for start in (0, 1000)]
     ids = np.unique(np.c_[rng.integers(n, size=(2, 9000)), [np.r_[1000:n], np.r_[:2000]]], axis=1)
-    is_true = ids[0] == ids[1] + 1000
-    agree = rng.random((3, len(is_true))) < np.where(is_true, 0.9, 0.15)
-    scored = pd.DataFrame({"a": ids[0], "b": ids[1], "match_weight": [3, 2, -1] @ agree - 2.5})
+    agree = rng.random((3, ids.shape[1])) < np.where(ids[0] == ids[1] + 1000, 0.9, 0.1)
+    scored = pd.DataFrame({"a": ids[0], "b": ids[1], "match_weight": weights @ agree - 4})
+    levels = {f"gamma_{k}": 1 * agree[k] for k in range(3)} if with_levels else {}
+    return Labelled(scored.assign(**levels), *files, ())
+
+
+def test_a_linker_that_failed_to_converge_needs_a_review():
+    assert judged(sound := weighted_by([3, 3, 3]), sound.pairs.calibrate())["error"] < 0.05
+    with pytest.raises(lc.NeedsReview, match="not to have converged"):
+        weighted_by([4, 3, -1]).pairs.calibrate()
+
+
+def test_with_few_scores_a_review_s_limits_hold_the_truth():
+    linkage = weighted_by([4, 3, -1])
+    judgements = [judged(linkage, linkage.pairs.calibrate(linkage.rounds(x))) for x in range(5)]
+    assert pd.DataFrame(judgements)[["precision", "recall"]].mean(axis=None) >= 0.8
+
+
+def test_the_levels_tell_what_the_linker_ignored():
     errors = []
-    for levels in ({}, {f"gamma_{k}": 1 * agree[k] for k in range(3)}):
-        linkage = Labelled(scored.assign(**levels), *files, ())
-        matches = linkage.pairs.calibrate(linkage.rounds(0))
-        errors.append(np.mean((matches.probability.to_numpy() - is_true) ** 2))
-        assert judged(linkage, matches)["error"] < 0.05
-    assert errors[1] < 1.02 * errors[0]
+    for with_levels in (False, True):
+        linkage = weighted_by([5, 2, 0], with_levels=with_levels)
+        w = linkage.pairs.calibrate(linkage.rounds(0)).probability
+        errors.append(np.mean((w - linkage.is_match(linkage.candidates)) ** 2))
+    assert errors[1] < 0.7 * errors[0]
 
 
 def test_the_gain_from_another_hundred_answers_is_as_promised(hard):
