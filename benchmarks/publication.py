@@ -87,7 +87,7 @@ def audit(rng: np.random.Generator) -> lc.Audit:
 
 def score(results: list[lc.Estimate], truth: Array, unit: float = 1) -> dict[str, float]:
     """The bias is the greatest over the values. Its Monte Carlo error is that of one value."""
-    naive, values = np.array([(x.naive, x.values) for x in results]).swapaxes(0, 1)
+    naive, values = np.array([(x.observed_values, x.values) for x in results]).swapaxes(0, 1)
     low, high = np.array([x.conf_int() for x in results]).swapaxes(0, 1)
     covered = ((low <= truth) & (truth <= high)).mean(axis=0)
     return {

@@ -58,9 +58,9 @@ class Estimation(Generic[Result]):
         """With the same analysis of the usual links beside it."""
         data, used = self.data, self.used
         solution = self.analysis(data.counts[used], data.survey_weights[used])
-        naive = np.full(len(self.labels), np.nan)
+        observed = np.full(len(self.labels), np.nan)
         with suppress(NoEstimate):
-            naive = self.analysis(data.observed[used], data.survey_weights[used]).values
+            observed = self.analysis(data.observed[used], data.survey_weights[used]).values
 
         links = np.isin(data.prior.links, used, kind="table")
         left_out = round(data.observed.sum() - data.observed[used].sum())
@@ -72,7 +72,7 @@ class Estimation(Generic[Result]):
             rows=self.labels,
             values=solution.values,
             unshrunk=solution.values,
-            naive=naive,
+            observed_values=observed,
             null=np.broadcast_to(solution.null, len(self.labels)),
             linkage=Covariance.on_request(
                 partial(self._covariance, data.linkage_covariance, solution)

@@ -115,8 +115,8 @@ class Tabulation:
         table = ((data.counts * data.survey_weights) @ to_cells).reshape(shape)
         if blocks is None and not table.any():
             raise ValueError("there are no links to tabulate: all have a missing value")
-        observed = data.observed * data.survey_weights * self._shares(data.prior.is_link)
-        naive = np.bincount(cell[shown], observed[shown], table.size).reshape(shape)
+        of_links = data.observed * data.survey_weights * self._shares(data.prior.is_link)
+        observed = np.bincount(cell[shown], of_links[shown], table.size).reshape(shape)
         links = shown[data.prior.links]
         left_out = int(inside[data.prior.links].sum() - links.sum())
         domains = sample and Domains.of(
@@ -127,7 +127,7 @@ class Tabulation:
             cols=self.cols.labels,
             values=table,
             unshrunk=table,
-            naive=np.round(naive).astype(np.int64) if sample is None else naive,
+            observed_values=np.round(observed).astype(np.int64) if sample is None else observed,
             linkage=Covariance.on_request(partial(data.linkage_covariance, to_cells, self.lines)),
             sampling=None
             if sample is None

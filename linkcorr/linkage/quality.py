@@ -92,7 +92,7 @@ def quality_of(calibration: Calibration, links: Array, description: str) -> Qual
         rows=pd.Index(["precision", "recall"]),
         values=values[:, 0],
         unshrunk=values[:, 0],
-        naive=np.ones(2),
+        observed_values=np.ones(2),
         linkage=of_the_links,
         remarks=[f"The probabilities come from {calibration.source}."],
         calibration=calibration,

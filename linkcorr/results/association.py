@@ -155,7 +155,7 @@ def cramers_v(source: CorrectedTable) -> CramersV:
         rows=pd.Index(["Cramer's V"]),
         values=np.array([_plain_v(source.values)]),
         unshrunk=np.array([(pearson.statistic - law.mean) / most]),
-        naive=np.array([_plain_v(source.naive)]),
+        observed_values=np.array([_plain_v(source.observed_values)]),
         linkage=linkage,
         sampling=sampling,
         sampling_df=_degrees_of_freedom(source),

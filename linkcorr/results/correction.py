@@ -34,7 +34,7 @@ class Correction(CorrectedTable):
     >>> table = np.array([[30.0, 10.0], [0.0, 60.0]])
     >>> result = Correction(
     ...     rows=pd.Index(["men", "women"]), cols=pd.Index(["manual", "office"]),
-    ...     values=table, unshrunk=table, naive=np.array([[28, 12], [2, 58]]),
+    ...     values=table, unshrunk=table, observed_values=np.array([[28, 12], [2, 58]]),
     ...     linkage=Covariance.diagonal(table / 10), n=100, q=0.9, method="mine",
     ... )
     >>> result.conf_int().high.round(1)

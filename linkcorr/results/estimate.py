@@ -41,7 +41,7 @@ class Estimate(Displayed):
         The estimate, [row, column] or [row].
     unshrunk
         The estimate without shrinkage, on which the intervals rest.
-    naive
+    observed_values
         The values that the links give as they are.
     linkage, sampling
         The covariance of the flattened values that is due to the linkage, and to sampling. It is
@@ -58,7 +58,7 @@ class Estimate(Displayed):
     cols: pd.Index | None = None
     values: Array
     unshrunk: Array
-    naive: Array
+    observed_values: Array
     linkage: Covariance
     sampling: Covariance | None = None
     sampling_df: Numbers = math.inf
@@ -81,7 +81,7 @@ class Estimate(Displayed):
     @property
     def observed(self) -> pd.DataFrame:
         """The same figures for the links as they are, with no correction."""
-        return self._labelled(self.naive)
+        return self._labelled(self.observed_values)
 
     @property
     def se(self) -> pd.DataFrame:
@@ -114,7 +114,7 @@ class Estimate(Displayed):
         figures = {"estimate": self.values, "se": self._standard_errors(), "low": low, "high": high}
         if self.cols is None:
             return pd.DataFrame(figures, self.rows)
-        figures = {"observed": self.naive, **figures}
+        figures = {"observed": self.observed_values, **figures}
         labels = self._cell_labels(self.cols, taken=list(figures))
         return pd.DataFrame(labels | {name: x.ravel() for name, x in figures.items()})
 
@@ -308,10 +308,10 @@ class Estimate(Displayed):
     def _listing(self, level: float) -> list[str | Table]:
         frame, number = self.to_frame(level), self._number_format()
         if self.cols is None:
-            frame.insert(0, "observed", self.naive)
+            frame.insert(0, "observed", self.observed_values)
         parts: list[str | Table] = []
         if len(frame) > _SHOWN:
-            moved = np.abs(np.nan_to_num(self.values) - np.nan_to_num(self.naive)).ravel()
+            moved = np.abs(np.nan_to_num(self.values) - np.nan_to_num(self.observed_values)).ravel()
             noun = "values" if self.cols is None else "cells"
             parts.append(f"The {_SHOWN} of {len(frame):,} {noun} that moved most:")
             frame = frame.iloc[np.argsort(-moved, kind="stable")[:_SHOWN]]

@@ -47,7 +47,7 @@ class Figures(FromLinks):
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
         """One row for each value: its labels, and observed, estimate, se, low, high."""
         low, high = self._limits(checks.confidence(level))
-        figures = self.naive, self.values, self._standard_errors(), low, high
+        figures = self.observed_values, self.values, self._standard_errors(), low, high
         labels = label_columns("group", self.rows, taken=list(_FIGURES))
         if self.rows.nlevels == 1 and self.rows.name not in (None, *_FIGURES):
             labels = {self.rows.name: labels["group"]}

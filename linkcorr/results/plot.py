@@ -55,7 +55,7 @@ def _largest_cells(
     result: CorrectedTable, rows: Sequence[str], cols: Sequence[str], inches: float
 ) -> dict[int, str]:
     """The names of the cells that moved most, as many as a list of that height can name."""
-    moves = (result.values - result.naive).ravel()
+    moves = (result.values - result.observed_values).ravel()
     cells = np.argsort(-np.abs(moves), kind="stable")[:_LARGEST_MOVES]
     names = {i: _in_lines(f"{rows[i // len(cols)]} / {cols[i % len(cols)]}") for i in cells}
     fitting = int(inches / (_SPACING * largest(names.values(), style.SMALL)[1]))
@@ -97,7 +97,7 @@ def _variables(result: CorrectedTable) -> list[str]:
 def _map(
     axes: Axes, result: CorrectedTable, rows: dict[int, str], cols: dict[int, str], inches: float
 ) -> None:
-    move = result.values - result.naive
+    move = result.values - result.observed_values
     top = max(np.abs(move).max(), 1e-9)
     image = axes.imshow(move, style.DIVERGING, vmin=-top, vmax=top, aspect="auto")
     axes.figure.colorbar(image, ax=axes, label="corrected - observed", shrink=0.8)
@@ -122,8 +122,10 @@ def _largest_moves(
 ) -> list[Artist]:
     """Draw the moves of some cells, and return what the legend names."""
     cells = list(named)
-    moves = (result.values - result.naive).flat[cells]
-    low, high = ((x.to_numpy() - result.naive).flat[cells] for x in result.conf_int(level))
+    moves = (result.values - result.observed_values).flat[cells]
+    low, high = (
+        (x.to_numpy() - result.observed_values).flat[cells] for x in result.conf_int(level)
+    )
     place, excludes = np.arange(len(cells)), low * high > 0
 
     axes.axvline(0, color=style.GREY, linewidth=0.8)

@@ -140,7 +140,7 @@ def _ratios(
         rows=exposure.labels[~is_reference],
         values=estimate,
         unshrunk=measure.ratio(tables),
-        naive=measure.ratio(arranged.fourfold(source.naive)),
+        observed_values=measure.ratio(arranged.fourfold(source.observed_values)),
         linkage=linkage,
         sampling=sampling,
         sampling_df=_degrees_of_freedom(source, exposure, is_reference),

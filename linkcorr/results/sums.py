@@ -75,7 +75,9 @@ def _summed(source: Result, names: Sequence[Hashable]) -> Result:
         cols=cols,
         values=grouping.add_up(source.values),
         unshrunk=grouping.add_up(source.unshrunk),
-        naive=grouping.add_up(source.naive).astype(source.naive.dtype),
+        observed_values=grouping.add_up(source.observed_values).astype(
+            source.observed_values.dtype
+        ),
         linkage=merged(source.linkage),
         sampling=None if source.sampling is None else merged(source.sampling),
         domains=domains,

@@ -115,9 +115,9 @@ class CorrectedTable(FromLinks):
     @property
     def mean_weight(self) -> float:
         """What one link adds to the table: 1 for counts."""
-        if self.weights is None or self.n == 0 or not self.naive.any():
+        if self.weights is None or self.n == 0 or not self.observed_values.any():
             return 1.0
-        return float(self.naive.sum() / self.n)
+        return float(self.observed_values.sum() / self.n)
 
     @property
     def contents(self) -> str:
@@ -190,9 +190,9 @@ class CorrectedTable(FromLinks):
 
     def _preamble(self) -> list[str]:
         selection = [] if self.diagnostics is None else self.diagnostics.notes
-        moved = np.abs(self.values - self.naive).sum() / 2
+        moved = np.abs(self.values - self.observed_values).sum() / 2
         amount = f"{moved:,.1f} links" if self.weights is None else f"a weight of {moved:,.1f}"
-        share = moved / (self.naive.sum() or 1)
+        share = moved / (self.observed_values.sum() or 1)
         movement = f"The correction moves {amount} ({share:.1%}) between cells."
         return [*self.remarks, *selection, self.contents, movement]
 

@@ -29,7 +29,7 @@ def correction_of(whole: BlockFit, places: Array | None = None) -> Correction:
         cols=stack.cols,
         values=fit.estimates.sum(axis=0),
         unshrunk=fit.evidence.unbiased,
-        naive=stack.counts.sum(axis=0).astype(np.int64),
+        observed_values=stack.counts.sum(axis=0).astype(np.int64),
         linkage=Covariance.on_request(fit.evidence.covariance),
         intervals=fit.evidence,
         n=round(stack.counts.sum()),

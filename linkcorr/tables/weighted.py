@@ -121,7 +121,7 @@ def _correction(links: WeightedLinks, whole: BlockFit, places: Array | None = No
         result,
         values=(fit.estimates * links.unit).sum(axis=0),
         unshrunk=rescale(links.table, expected, 1 / a).sum(axis=0),
-        naive=links.table.sum(axis=0),
+        observed_values=links.table.sum(axis=0),
         linkage=wrong_links + Covariance.on_request(partial(fit.evidence.doubt, links.unit)),
         sampling=Covariance.on_request(partial(_total_covariance, links, a)) - wrong_links,
         sampling_df=domains.of_cells((rows, cols)),

@@ -17,7 +17,9 @@ def pack_estimate(result: Estimate) -> Packed:
     """With the limits at the usual levels, and the covariance unless it outgrows any model's."""
     frame = result.to_frame()
     if "observed" not in frame:
-        frame = frame.assign(observed=result.naive).rename_axis(result.rows.name or "term")
+        frame = frame.assign(observed=result.observed_values).rename_axis(
+            result.rows.name or "term"
+        )
         frame = frame.reset_index()
     labels = frame.drop(columns=[*_FIGURES, "log_se"], errors="ignore")
     if result.cols is not None:

@@ -122,7 +122,7 @@ def test_a_cohort_s_deaths_and_risk_ratio():
     assert_honest(results, truths)
     ratios = [x.risk_ratio(reference="no", event="matched", adjust="age") for x in results]
     assert np.mean([x.values for x in ratios]) == pytest.approx(populations.RISK_RATIO, abs=0.13)
-    assert np.mean([x.naive for x in ratios]) < populations.RISK_RATIO - 0.25
+    assert np.mean([x.observed_values for x in ratios]) < populations.RISK_RATIO - 0.25
 
 
 def test_matched_can_be_the_rows_and_can_be_weighted():

@@ -22,7 +22,7 @@ def test_percentages_are_those_of_the_table_with_both_variances(result, by, delt
 
     shares = result.proportions(by)
     assert_allclose(shares.table, shares_of(result.values))
-    assert_allclose(shares.observed, shares_of(result.naive))
+    assert_allclose(shares.observed, shares_of(result.observed_values))
     linkage = delta_method(shares_of, result, result.linkage)
     total = linkage + delta_method(shares_of, result, result.sampling_covariance)
     assert_allclose(shares.covariance(), total, atol=1e-10)
