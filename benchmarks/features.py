@@ -1,4 +1,4 @@
-"""What is timed, at which sizes, against which floor, and to which target."""
+"""What is timed, at which sizes, and against which floor."""
 
 from typing import NamedTuple
 
@@ -20,33 +20,15 @@ class Feature(NamedTuple):
         return self.sizes[len(self.sizes) // 2]
 
 
-class Target(NamedTuple):
-    """The most that a feature may take at one size: seconds, megabytes, or a ratio of times.
-
-    ``floors`` is against the feature's floor, and ``growth`` against its usual size.
-    """
-
-    feature: Feature
-    size: int
-    seconds: float | None = None
-    memory: float | None = None
-    floors: float | None = None
-    growth: float | None = None
-
-
-class Part(NamedTuple):
-    """A section of the page."""
-
-    features: list[Feature]
-    targets: list[Target]
-
-
-def _pairs() -> Part:
+def _pairs() -> list[Feature]:
     sizes = (10**4, 10**6, 10**7)
     crosstab, sort = Call("floors.crosstab_of_scored"), Call("floors.sort")
     scored = Feature("scores, no labels, by pairs", Call("workloads.scored_pairs"), sizes, crosstab)
     reviewed = Feature(
         "scores and a review, by pairs", Call("workloads.reviewed_pairs"), sizes, crosstab
+    )
+    next_round = Feature(
+        "the next round of a review, by pairs", Call("workloads.next_round"), sizes
     )
     exact = Feature(
         "exact keys, by records",
@@ -66,17 +48,10 @@ def _pairs() -> Part:
     block = Feature("one_to_one, dense block, by pairs", Call("workloads.dense_block"), sizes, sort)
     chain = Feature("one_to_one, long chain, by pairs", Call("workloads.long_chain"), sizes, sort)
     errors = Feature("estimate_errors, by records", Call("workloads.error_rates"), sizes)
-
-    n_log_n = 10 * 7 / 6  # from n = 10^6 to 10^7
-    targets = []
-    for feature in (scored, reviewed):
-        targets += [Target(feature, 10**6, seconds=3), Target(feature, 10**7, 60, memory=3000)]
-    targets += [Target(feature, 10**7, growth=n_log_n) for feature in (block, chain)]
-    targets += [Target(logistic, 10**6, seconds=8), Target(cox, 10**6, seconds=12)]
-    return Part([scored, reviewed, exact, logistic, cox, draws, block, chain, errors], targets)
+    return [scored, reviewed, next_round, exact, logistic, cox, draws, block, chain, errors]
 
 
-def _tables() -> Part:
+def _tables() -> list[Feature]:
     cells, test = (25, 10**5, 10**6), Call("floors.chi_squared")
     ordered = Feature("ordered, by cells", Call("workloads.ordered_table"), cells, test)
     features = [
@@ -87,10 +62,10 @@ def _tables() -> Part:
         ordered,
         Feature("5 x 5, by blocks", Call("workloads.blocks"), (10, 1000, 10_000)),
     ]
-    return Part(features, [Target(ordered, 10**6, seconds=5, memory=1000)])
+    return features
 
 
-def _results() -> Part:
+def _results() -> list[Feature]:
     cells = (200, 10**4, 10**5)
     shares = Feature("percentages, by cells", Call("workloads.percentages"), cells)
     survey = Feature(
@@ -105,10 +80,10 @@ def _results() -> Part:
         Feature("risk ratios, by ratios", Call("workloads.risk_ratios"), (2, 1000, 10_000)),
         Feature("workbook, by cells", Call("workloads.workbook"), cells, Call("floors.to_excel")),
     ]
-    return Part(features, [Target(shares, 10**5, seconds=1), Target(survey, 10**5, seconds=1)])
+    return features
 
 
-def _commands() -> Part:
+def _commands() -> list[Feature]:
     records, pairs = (5000, 10**5, 10**6), "pairs.csv --a a.csv --b b.csv"
     reading = Feature(
         "the reading of pairs alone, by records",
@@ -168,7 +143,7 @@ def _commands() -> Part:
         ),
         Feature("--help", Command("--help"), (1,)),
     ]
-    return Part(features, [Target(reading, 10**6, 2, 500), Target(correct, 10**6, memory=500)])
+    return features
 
 
 THESIS = Feature(
@@ -179,7 +154,7 @@ THESIS = Feature(
 )
 
 
-def _studies() -> Part:
+def _studies() -> list[Feature]:
     features = [
         THESIS,
         Feature("the thesis's, by n", Call("studies.larger_files"), (30, 100, 1000)),
@@ -189,7 +164,7 @@ def _studies() -> Part:
         Feature("neighbour model, by repetitions", Call("studies.neighbours"), (100, 1000, 10_000)),
         Feature("adaptive comparison, by draws", Call("studies.adaptive"), (40, 400, 4000)),
     ]
-    return Part(features, [Target(THESIS, 10_000, floors=10)])
+    return features
 
 
 def _notebook(name: str, parameter: str, sizes: tuple[int, int, int] | tuple[int]) -> Feature:
@@ -197,7 +172,7 @@ def _notebook(name: str, parameter: str, sizes: tuple[int, int, int] | tuple[int
     return Feature(f"{name}, by {parameter}", command, sizes)
 
 
-def _notebooks() -> Part:
+def _notebooks() -> list[Feature]:
     everything = Feature("all of reproduce", Command("reproduce"), (1,))
     sweep = Feature(
         "a sweep at 1,000 replicates, by designs",
@@ -213,7 +188,7 @@ def _notebooks() -> Part:
         everything,
         sweep,
     ]
-    return Part(features, [Target(everything, 1, seconds=10), Target(sweep, 100, seconds=30)])
+    return features
 
 
 PARTS = {

@@ -7,7 +7,7 @@ LINKCORR_R_REPO names a copy of it.
 import argparse
 import os
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 import pandas as pd
 import psutil
 
-from benchmarks.features import PARTS, THESIS, Feature, Target
+from benchmarks.features import PARTS, THESIS, Feature
 from benchmarks.pages import DOCS, write_table
 from benchmarks.stopwatch import Call, Command, Run, python
 
@@ -67,38 +67,6 @@ def _row(feature: Feature, bench: Bench) -> dict[str, object]:
         row["time / floor"] = usual.seconds / floor.seconds
         row["memory / floor"] = usual.memory / floor.memory
     return row
-
-
-def verdicts(targets: Sequence[Target], bench: Bench) -> pd.DataFrame:
-    """A row for each bound of each target."""
-    rows = [
-        {
-            "feature": target.feature.title,
-            "size": f"{target.size:,}" if target.size > 1 else "",
-            "target": f"{round(most, 1):,g} {unit}",
-            "measured": f"{round(measured, 2):,g} {unit}",
-            "verdict": "met" if measured <= most else "missed",
-        }
-        for target in targets
-        for most, measured, unit in _bounds(target, bench)
-    ]
-    return pd.DataFrame(rows).set_index("feature")
-
-
-def _bounds(target: Target, bench: Bench) -> Iterator[tuple[float, float, str]]:
-    """The most that is allowed, what was measured, and the unit of both."""
-    feature = target.feature
-    run = bench.run(feature.job, target.size)
-    if target.seconds is not None:
-        yield target.seconds, run.seconds, "s"
-    if target.memory is not None:
-        yield target.memory, round(run.memory), "MB"
-    if target.floors is not None and feature.floor is not None:
-        floor = bench.run(feature.floor, target.size)
-        yield target.floors, run.seconds / floor.seconds, "x floor"
-    if target.growth is not None:
-        usual = bench.run(feature.job, feature.usual)
-        yield target.growth, run.seconds / usual.seconds, "x usual"
 
 
 def beside_splink(bench: Bench) -> pd.DataFrame:
@@ -162,10 +130,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     write_table(page, "hardware", hardware())
     with TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch))
-        for name, part in PARTS.items():
+        for name, features in PARTS.items():
             if name in options.only:
-                write_table(page, name, timings(part.features, bench), "{:.1f}")
-                write_table(page, f"{name}-targets", verdicts(part.targets, bench))
+                write_table(page, name, timings(features, bench), "{:.1f}")
         if "peers" in options.only:
             write_table(page, "splink", beside_splink(bench))
             if os.environ.get("LINKCORR_R_REPO"):

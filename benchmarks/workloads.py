@@ -5,6 +5,8 @@ Each public function takes a size, makes the input, and returns the call to time
 
 from collections.abc import Callable
 
+import numpy as np
+
 import linkcorr as lc
 from benchmarks import inputs
 from linkcorr.cli import parser, reading
@@ -29,6 +31,16 @@ def reviewed_pairs(pairs: int) -> Job:
         return candidates.calibrate(review=sheet).correct("y", "z").to_frame()
 
     return review_and_correct
+
+
+def next_round(pairs: int) -> Job:
+    """Of 100 pairs, once as many have been answered."""
+    scored, a, b = inputs.scored_linkage(pairs)
+    noise = np.random.default_rng(0).normal(scale=4, size=(5, len(scored)))
+    levels = {f"gamma_{k}": np.digitize(scored.score + x, [0, 4, 8]) for k, x in enumerate(noise)}
+    candidates = lc.Pairs(scored.assign(**levels), a, b, score="score")
+    sheet = candidates.review_sample(100)
+    return lambda: candidates.review_sample(100, done=sheet.assign(correct=sheet.a == sheet.b))
 
 
 def exact_pairs(records: int) -> Job:

@@ -298,9 +298,7 @@ class Rows:
     def sampling_sentence(self) -> str:
         """How `sampling_covariance` is worked out."""
         if self.sample is not None:
-            return (
-                f"The sampling error follows the survey design: {self.sample.design.description}."
-            )
+            return self.sample.design.sentence
         sentence = f"The records of file {self._sampled} are taken as a simple random sample"
         if self.pairs.ends[self._sampled].single:
             return f"{sentence}, with no survey weights."

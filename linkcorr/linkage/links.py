@@ -22,6 +22,7 @@ from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Q
 from linkcorr.tables.crosstab import Missing, Names
 from linkcorr.tables.fitting import Settings
+from linkcorr.tables.own_estimator import Function
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,7 +85,7 @@ class Links:
         blocks: Names | None = None,
         missing: Missing = "category",
         adjust: bool = True,
-        method: str = "adaptive",
+        method: str | Function = "adaptive",
         ordered: bool | None = None,
         rake: bool = False,
         weights: Hashable | None = None,

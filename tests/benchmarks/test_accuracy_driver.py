@@ -16,10 +16,10 @@ def calls(monkeypatch):
     return made
 
 
-def test_every_part_gets_the_page_and_two_get_the_folder(calls, tmp_path):
+def test_every_part_gets_the_page_and_three_get_the_folder(calls, tmp_path):
     accuracy.main([str(tmp_path)])
     page = accuracy.DOCS / "accuracy.md"
-    with_folder = dict.fromkeys(["linkages", "models"], (page, tmp_path))
+    with_folder = dict.fromkeys(["linkages", "models", "reviews"], (page, tmp_path))
     assert calls == dict.fromkeys(accuracy.PARTS, (page,)) | with_folder
 
 

@@ -3,9 +3,9 @@ from importlib import import_module
 import pytest
 
 from benchmarks import inputs
-from benchmarks.features import PARTS, Feature, Target
+from benchmarks.features import PARTS, Feature
 from benchmarks.pages import DOCS
-from benchmarks.speed import Bench, timings, verdicts
+from benchmarks.speed import Bench, timings
 from benchmarks.stopwatch import Call, Run, python
 
 JOB, FLOOR = Call("job"), Call("floor")
@@ -25,20 +25,11 @@ def test_a_row_compares_with_the_usual_size_and_with_the_floor():
     assert row["small"] == "4 s, 300 MB"
 
 
-@pytest.mark.parametrize(
-    ("bound", "measured"), [("seconds", 40_000), ("memory", 300), ("floors", 200), ("growth", 100)]
-)
-def test_each_kind_of_target_can_be_met_and_missed(bound, measured):
-    targets = [Target(FEATURE, 200, **{bound: most}) for most in (measured, measured - 1)]
-    assert list(verdicts(targets, StoppedClock())["verdict"]) == ["met", "missed"]
-
-
 @pytest.mark.parametrize("name", PARTS)
 def test_each_part_has_its_functions_and_its_place_in_the_page(name):
     page = (DOCS / "performance.md").read_text(encoding="utf-8")
     assert f"<!-- table: {name} -->" in page
-    assert f"<!-- table: {name}-targets -->" in page
-    for feature in PARTS[name].features:
+    for feature in PARTS[name]:
         for job in (feature.job, feature.floor):
             if isinstance(job, Call):
                 module, function = job.function.split(".")
