@@ -34,16 +34,9 @@ def add_arguments(command: ArgumentParser) -> None:
     _add_links(command)
     _add_counts(command)
     options.add_reading(command)
-    add = command.add_argument_group("writing").add_argument
-    add("--level", type=float, default=0.95, help="of the intervals (default: 0.95)")
-    add(
-        "--out",
-        type=Path,
-        metavar="FILE",
-        help="all the results, as .xlsx or .json; or cells and percentages, as .csv or .tsv",
-    )
+    out = "all the results, as .xlsx or .json; or cells and percentages, as .csv or .tsv"
+    add = options.add_writing(command, out)
     add("--out-blocks", type=Path, metavar="FILE", help="each block's cells, as .csv or .tsv")
-    add("--plot", type=Path, metavar="FILE", help="a figure, as .png, .pdf or .svg")
 
 
 def _add_table(command: ArgumentParser) -> None:
@@ -122,8 +115,4 @@ def run(args: Namespace) -> None:
     figures.check(args)
     source = from_pairs if args.a or args.b or is_saved(args.file) else from_counts
     result = source.corrected_table(args)
-    further = figures.work_out(args, result)
-    summaries = [result.summary(args.level), *figures.summaries(further, args.level)]
-    if args.statement:
-        summaries.append(result.statement(args.level))
-    writing.deliver(args, result, "\n\n".join(summaries), further)
+    writing.deliver(args, result, figures.work_out(args, result))

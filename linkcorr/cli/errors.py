@@ -44,10 +44,7 @@ def add_arguments(command: ArgumentParser) -> None:
     add("--p-per-class", action="store_true", help="fit a p for each class; weakly identified")
     options.add_pairs(command)
     options.add_reading(command)
-    add = command.add_argument_group("writing").add_argument
-    add("--level", type=float, default=0.95, help="of the intervals (default: 0.95)")
-    add("--out", type=Path, metavar="FILE", help="the rates, as .csv, .tsv, .json or .xlsx")
-    add("--plot", type=Path, metavar="FILE", help="a figure, as .png, .pdf or .svg")
+    options.add_writing(command, "the rates, as .csv, .tsv, .json or .xlsx")
 
 
 def run(args: Namespace) -> None:
@@ -74,7 +71,7 @@ def _of_histogram(args: Namespace) -> None:
     fit = linkcorr.estimate_errors(
         histogram=counts, other_size=args.other_size, G=args.G, common_p=not args.p_per_class
     ).noting(reader.notes)
-    writing.deliver(args, fit, fit.summary(args.level))
+    writing.deliver(args, fit)
 
 
 def _of_pairs(args: Namespace) -> None:
@@ -101,7 +98,7 @@ def _of_pairs(args: Namespace) -> None:
                 "The counts of neighbours alone do not support the neighbour model's rates."
             )
         else:
-            writing.deliver(args, fit, fit.summary(args.level))
+            writing.deliver(args, fit)
             return
 
     matches = source.matches()

@@ -88,13 +88,6 @@ def work_out(args: Namespace, table: "Correction") -> "list[Further]":
     return further
 
 
-def summaries(further: "Sequence[Further]", level: float) -> list[str]:
-    """What to print of each."""
-    from linkcorr.results.estimate import Estimate
-
-    return [x.summary(level) if isinstance(x, Estimate) else x.summary() for x in further]
-
-
 def _categories(typed: list[str], variables: Sequence[Hashable]) -> "Categories":
     """Labels, which name their variable if the first is written as COLUMN=LABEL."""
     for variable in variables:

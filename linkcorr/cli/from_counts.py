@@ -13,7 +13,7 @@ from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Q
 from linkcorr.tables.correction import correct
-from linkcorr.tables.crosstab import crosstab, left_out_note
+from linkcorr.tables.crosstab import Variable, crosstab, left_out_note
 from linkcorr.tables.linked_file import correct_links
 
 _FOR_LISTS = ("blocks", "count", "no_count", "no_flag", "q_column", *DESIGN)
@@ -50,7 +50,7 @@ def _from_list(args: Namespace, variables: Variables, totals: Totals, q: Q | Non
         refuse(args, DESIGN, "needs a row for each link, and so cannot go with --count")
     design = design_of(args)
     with reading.reader_of(args) as reader:
-        links = read_links(
+        frame, sizes = read_links(
             reader,
             args.file,
             variables,
@@ -63,13 +63,15 @@ def _from_list(args: Namespace, variables: Variables, totals: Totals, q: Q | Non
             each_link=bool(design),
         )
     if q is None:
-        q = q_by_block(links.frame, args.blocks, args.q_column)
+        q = q_by_block(frame, args.blocks, args.q_column)
     if design:
         options = {"blocks": args.blocks, "missing": args.missing, **design, **method_of(args)}
-        return correct_links(links.frame, args.rows, args.cols, q, **options).noting(reader.notes)
+        return correct_links(frame, args.rows, args.cols, q, **options).noting(reader.notes)
 
-    rows, cols, blocks = links.variables(variables)
-    table, left_out = crosstab(rows, cols, blocks, links.sizes)
+    rows = Variable.of_columns(frame, args.rows, "the file", args.missing)
+    cols = Variable.of_columns(frame, args.cols, "the file", args.missing)
+    blocks = Variable.of_columns(frame, args.blocks, "the file").in_use() if args.blocks else None
+    table, left_out = crosstab(rows, cols, blocks, sizes)
     result = replace(correct(table, q, **method_of(args)), left_out=left_out)
     if blocks is not None:  # give the blocks the names of their variables
         result = replace(result, blocks=Blocks(blocks.labels, result.blocks.total))

@@ -19,10 +19,6 @@ _PHRASES = {
     "correct the table of the links that select gives": "pass --select all",
     "keep= or lc.MATCHED is moot": "there are no unmatched records to count",
     "lc.MATCHED": "--matched",
-    "size must": "--size must",
-    "level must": "--level must",
-    "method must": "--method must",
-    "a_name must": "--a-name must",
 }
 _OF_MODELS = {
     r"""derive it with assign, as in lambda d: d\[(['"])(.*?)\1\] == (.*)""": (
@@ -49,6 +45,8 @@ _QUOTED_OR_ARGUMENT = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|\b([a-z_]+)=(?:T
 def with_flags(message: str, known: set[str]) -> str:
     """A message in which, say, ``score=`` is ``--score``. What it quotes stays as it is."""
     message = re.sub(r"(?<=say which, as in )(\w+)=(\{.*\})$", _as_typed, message)
+    if (first := message.partition(" must ")[0]) in known:
+        message = message.replace(first, f"{first}=", 1)
     for pattern, command_line in _OF_MODELS.items():
         message = re.sub(pattern, command_line, message)
     for python, command_line in _PHRASES.items():

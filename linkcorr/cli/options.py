@@ -167,6 +167,15 @@ def add_reading(command: ArgumentParser) -> None:
     )
 
 
+def add_writing(command: ArgumentParser, out: str) -> Callable[..., object]:
+    """A result's files, of which ``out`` describes the main one. More can be added to the group."""
+    add = command.add_argument_group("writing").add_argument
+    add("--level", type=float, default=0.95, help="of the intervals (default: 0.95)")
+    add("--out", type=Path, metavar="FILE", help=out)
+    add("--plot", type=Path, metavar="FILE", help="a figure, as .png, .pdf or .svg")
+    return add
+
+
 def given(args: Namespace, options: Sequence[str]) -> list[str]:
     """The flags of those options that were given."""
     values = {option: getattr(args, option, None) for option in options}

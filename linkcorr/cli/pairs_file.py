@@ -3,6 +3,7 @@
 The library decides from the first rows which columns matter, and only those are then read.
 """
 
+import re
 from argparse import Namespace
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
@@ -36,7 +37,7 @@ def pairs_of(args: Namespace, reader: Reader, a: LinkedFile, b: LinkedFile) -> P
     checks.number_of_pairs(records.sheet.length - len(records.layout.above))
     ids = [records.own_name(name) for name in args.pair_ids or ()]
 
-    stem = ids[0].removesuffix("_l") if ids else None
+    stem = re.sub("_[lL]$", "", ids[0]) if ids else None
     stems = splink_stems(records.sample, stem, args.source_column)
     if stems and all(records.has(f"{x}_l") for x in stems) and not args.cluster_column:
         return _from_splink(args, records, a, b, *stems)
@@ -48,7 +49,7 @@ def pairs_of(args: Namespace, reader: Reader, a: LinkedFile, b: LinkedFile) -> P
 def _from_list(
     args: Namespace, records: Records, a: LinkedFile, b: LinkedFile, ids: Sequence[str]
 ) -> Pairs:
-    refuse(args, ["a_name", "source_column"], f"{_READ_AS} a plain list of pairs")
+    refuse(args, ["source_column", "a_name"], f"{_READ_AS} a plain list of pairs")
     columns = _columns(args, records, a, b)
     ids = ids or _id_columns(records, a, b, columns)
     numbered = tuple(ids) in ROW_NUMBERS.values() if args.row_numbers is None else args.row_numbers
@@ -64,7 +65,7 @@ def _from_splink(
 ) -> Pairs:
     refuse(args, ["row_numbers", "lower_is_better"], f"{_READ_AS} Splink's predictions")
     columns = _columns(args, records, a, b)
-    ids, sources = ([f"{stem}_l", f"{stem}_r"] for stem in (own_id, source))
+    ids, sources = ([records.own_name(f"{x}_{side}") for side in "lr"] for x in (own_id, source))
     a.load(own_id, row_numbers=False)
     b.load(own_id, row_numbers=False)
     frames, options = _scored(args, records, a, b, ids, columns, labels=sources)

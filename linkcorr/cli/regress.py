@@ -54,10 +54,7 @@ def add_arguments(command: ArgumentParser) -> None:
     options.add_matches(command, "the matches")
     options.add_pairs(command, required=True)
     options.add_reading(command)
-    add = command.add_argument_group("writing").add_argument
-    add("--level", type=float, default=0.95, help="of the intervals (default: 0.95)")
-    add("--out", type=Path, metavar="FILE", help="as .xlsx or .json; or the terms, as .csv or .tsv")
-    add("--plot", type=Path, metavar="FILE", help="a figure, as .png, .pdf or .svg")
+    options.add_writing(command, "as .xlsx or .json; or the terms, as .csv or .tsv")
 
 
 def run(args: Namespace) -> None:
@@ -82,10 +79,7 @@ def run(args: Namespace) -> None:
         if len(terms) > 1:
             raise ValueError(f"--sensitivity needs one term, among {list(model.rows)}")
         further.append(figures.sensitivity(args, model, terms))
-    summaries = [model.summary(args.level), *figures.summaries(further, args.level)]
-    if args.statement:
-        summaries.append(model.statement(args.level))
-    writing.deliver(args, model, "\n\n".join(summaries), further)
+    writing.deliver(args, model, further)
 
 
 def _check(args: Namespace) -> None:

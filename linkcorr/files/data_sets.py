@@ -19,7 +19,6 @@ from linkcorr.files.typed import Typed
 Types = Mapping[str, Typed]
 """How the user's columns were read, by their names in the data set."""
 
-_STATA_NAME = re.compile(r"[^\W\d]\w{0,31}")
 _STATA_YEARS = (1680, 2250)
 """pandas writes a date by its nanoseconds from 1960, which reach no further."""
 
@@ -60,12 +59,6 @@ def _parquet(frame: pd.DataFrame, types: Types) -> bytes:
 
 def _stata(frame: pd.DataFrame, types: Types) -> bytes:
     """For Stata 14 and later. Categories are labelled numbers, and truth values are 1 and 0."""
-    if odd := [name for name in frame.columns if not _STATA_NAME.fullmatch(name)]:
-        raise ValueError(
-            f"Stata cannot have a column named {checks.examples(odd)}: a name has up to 32 "
-            f"letters, digits or underscores, and starts with no digit. Rename it, "
-            f"{_OR_ELSE}"
-        )
     frame, labels, dates = frame.copy(deep=False), {}, {}
     for name, column in types.items():
         if column.kind == "categories":
@@ -89,9 +82,10 @@ def _stata(frame: pd.DataFrame, types: Types) -> bytes:
                 value_labels=labels,
             )
     except InvalidColumnName as renamed:
-        names = re.findall(r"(\S+) +->", str(renamed))
+        names = re.findall(r"^ +(.+?) +->", str(renamed), re.MULTILINE)
         raise ValueError(
-            f"Stata does not allow the name {checks.examples(names)}; rename it, {_OR_ELSE}"
+            f"Stata does not allow the name {checks.examples(names)}: a name has up to 32 letters, "
+            f"digits or underscores, starts with no digit and is no keyword. Rename it, {_OR_ELSE}"
         ) from None
     except ValueError as error:
         raise ValueError(f"Stata cannot hold the data: {error} Change that, {_OR_ELSE}") from None

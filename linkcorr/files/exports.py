@@ -1,8 +1,7 @@
-"""Results as the contents of CSV, JSON, Excel and image files."""
+"""Results as the contents of CSV, JSON and Excel files."""
 
 import json
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from io import BytesIO
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,30 +21,6 @@ if TYPE_CHECKING:
     from linkcorr.results.workbook import Further
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-ENDINGS = {
-    "--out": (*_SEPARATORS, ".json", ".xlsx"),
-    "--out-blocks": tuple(_SEPARATORS),
-    "--plot": (".png", ".pdf", ".svg"),
-}
-
-
-def check_outputs(
-    outputs: Mapping[str, Path],
-    inputs: Iterable[Path | None],
-    endings: Mapping[str, Collection[str]],
-) -> None:
-    """Refuse an output of an unknown kind, or one that would replace an input or another output."""
-    taken = [path for path in inputs if path]
-    for option, path in outputs.items():
-        for other in taken:
-            if path.resolve().is_relative_to(other.resolve()) or (
-                path.exists() and other.exists() and path.samefile(other)
-            ):
-                harm = "write into" if other.is_dir() else "overwrite"
-                raise ValueError(f"{option} {path} would {harm} {other}; choose another name")
-        if path.suffix.lower() not in endings[option]:
-            raise ValueError(f"{option} must end in {' or '.join(endings[option])}, unlike {path}")
-        taken.append(path)
 
 
 def render(
@@ -55,15 +30,12 @@ def render(
     level: float,
     also: "Sequence[Further]" = (),
 ) -> bytes:
-    """What the option asks for, in the format that the path's ending names.
+    """What --out or --out-blocks asks for, in the format that the path's ending names.
 
-    ``also`` holds what was worked out from a table. A workbook and JSON take all of it, and CSV
-    takes the percentages as further columns. A sensitivity analysis takes the table's place in
-    the figure.
+    ``also`` holds what was worked out from a result. A workbook and JSON take all of that, and CSV
+    takes the percentages as further columns.
     """
     ending = path.suffix.lower()
-    if option == "--plot":
-        return _image(result, level, also, ending)
     if isinstance(result, ErrorRates):
         if ending == ".json":
             return _json(_described_rates(result, level))
@@ -118,23 +90,6 @@ def _model_file(model: Coefficients, level: float, also: "Sequence[Further]", en
     if also:
         described["results"] = [_described_further(other, level) for other in also]
     return _json(described)
-
-
-def _image(
-    result: Correction | Coefficients | ErrorRates,
-    level: float,
-    also: "Sequence[Further]",
-    ending: str,
-) -> bytes:
-    analyses = [other for other in also if isinstance(other, Sensitivity)]
-    if analyses:
-        figure = analyses[0].plot()
-    elif isinstance(result, Correction | Coefficients):
-        figure = result.plot(level)
-    else:
-        figure = result.plot()
-    figure.savefig(image := BytesIO(), format=ending[1:], dpi=200)
-    return image.getvalue()
 
 
 def _cells_with_shares(result: Correction, level: float, also: "Sequence[Further]") -> pd.DataFrame:

@@ -47,24 +47,6 @@ class Variables:
         return dict.fromkeys(names, Treatment(self.missing, self.ordered, order))
 
 
-@dataclass(frozen=True)
-class LinkList:
-    """The distinct rows of a list, and how many links each stands for."""
-
-    frame: pd.DataFrame
-    sizes: Array
-
-    def variables(self, names: Variables) -> tuple[Variable, Variable, Variable | None]:
-        """The rows, the columns and the blocks."""
-        rows, cols = (
-            Variable.of_columns(self.frame, list(side), "the file", names.missing)
-            for side in (names.rows, names.cols)
-        )
-        if not names.blocks:
-            return rows, cols, None
-        return rows, cols, Variable.of_columns(self.frame, list(names.blocks), "the file").in_use()
-
-
 def read_links(
     reader: Reader,
     path: Path,
@@ -77,9 +59,10 @@ def read_links(
     numbers: Sequence[str] = (),
     groups: Sequence[str] = (),
     each_link: bool = False,
-) -> LinkList:
-    """The variables of a list, with further columns of ``numbers`` and of a design's ``groups``.
+) -> tuple[pd.DataFrame, Array]:
+    """The distinct rows of a list, and how many links each stands for.
 
+    Beside the variables they have the columns of ``numbers`` and of a design's ``groups``.
     ``count`` names the column of counts, and ``no_count`` says that no column is one. ``no_flag``
     says that every row is a link, whatever a column may suggest. Equal links share a row, unless
     ``each_link`` is to keep its own.
@@ -117,7 +100,7 @@ def read_links(
     columns: dict[str, object] = {name: records.groups(name) for name in groups}
     columns |= {name: records.numbers(name) for name in numbers}
     columns |= {name: records.labels(name, how) for name, how in treatments.items()}
-    return LinkList(pd.DataFrame(columns), sizes[kept])
+    return pd.DataFrame(columns), sizes[kept]
 
 
 def q_by_block(frame: pd.DataFrame, blocks: Sequence[str], name: str) -> dict[Hashable, float]:

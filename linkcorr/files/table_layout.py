@@ -16,11 +16,21 @@ def locate_table(name: str, rows: list[Row], *, wide: bool) -> tuple[Row, list[R
 
     # The header is the line above the numbers, unless that is a title and the labels are numbers.
     above = top - 2 if top >= 2 and _names_rows(rows[top - 1], left) else top - 1
-    line = above if above >= 0 and _is_header(rows[above], rows[top], left, right) else top
+    is_pivot = tidy(rows[top][left]) == "Row Labels"  # below Excel's "Column Labels"
+    has_header = above >= 0 and not is_pivot and _is_header(rows[above], rows[top], left, right)
+    line = above if has_header else top
     header, *lines = (_cells(row, left, right) for row in rows[line:end])
-    if len(rows[line]) == right - 1 and header[0]:  # R leaves the corner out
-        _refuse_two_headers(name, rows[line], lines[0], wide=wide)
+    lacks_corner = len(rows[line]) == right - 1 and bool(header[0])  # as R writes it
+    if lacks_corner:
         header = ("", *header[:-1])
+    may_be_heading = has_header and len(filled(header[1:])) == 1 < len(header[1:])
+    if lines and (may_be_heading or (lacks_corner and _are_codes(lines[0][1:]))) and not wide:
+        raise ValueError(
+            f"in {name}, either {shown(header)} or {shown(lines[0])} could be the header. Delete a "
+            "title, or pass --wide if the first is the header"
+        )
+    if is_pivot:
+        header = ("", *header[1:])
     if len(lines) > 1 and _names_rows(lines[0], 0):
         header = (lines.pop(0)[0], *header[1:])
     if not lines:
@@ -49,14 +59,10 @@ def _is_header(row: Row, first_numbers: Row, left: int, right: int) -> bool:
     """Whether a row labels every column, or all but one as R does or for a missing value."""
     if _is_spaced(row) and not _is_spaced(first_numbers):
         return _extent(row) == right and not _has_numbers(row) and bool(tidy(first_numbers[left]))
-    columns = right - left - 1
-    lacks_corner = len(row) == right - 1
-    labels = len(filled(row[left if lacks_corner else left + 1 :]))
-    if labels == 1 < columns:  # a heading over them all, such as a pivot table's "Column Labels"
-        return False
     if _extent(row) == right:
         return True
-    return labels >= max(columns - 1, 2) and bool(tidy(first_numbers[left]))
+    lacks_one = len(filled(row[left:])) >= max(right - left - 2, 2) and len(row) >= right - 1
+    return lacks_one and bool(tidy(first_numbers[left]))
 
 
 def _names_rows(row: Row, left: int) -> bool:
@@ -64,12 +70,8 @@ def _names_rows(row: Row, left: int) -> bool:
     return indent(row) == left and len(filled(row)) == 1 and len(row) > 1
 
 
-def _refuse_two_headers(name: str, above: Row, numbers: Row, *, wide: bool) -> None:
-    if numbers[1] in ("0", "1") and count_up(list(numbers[1:])) and not wide:
-        raise ValueError(
-            f"in {name}, either {shown(above)} or {shown(numbers)} could be the header. Delete a "
-            "title, or pass --wide if the first is the header"
-        )
+def _are_codes(cells: Row) -> bool:
+    return cells[0] in ("0", "1") and count_up(list(cells))
 
 
 def _has_numbers(row: Row) -> bool:

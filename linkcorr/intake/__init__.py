@@ -1,1 +1,1 @@
-"""A linker's output as arrays: ids, scores, flags, and the layout of each linker."""
+"""A linker's output as `Candidates`: its `ids`, `verdicts`, `flags` and `comparisons`."""

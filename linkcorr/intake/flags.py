@@ -38,15 +38,13 @@ def possible_flags(frame: pd.DataFrame) -> tuple[list[Hashable], list[Hashable]]
         is_named = bool(_FLAG_NAME.fullmatch("_".join(name_words(name))))
         is_vague = bool(_VAGUE_NAME.fullmatch(plain_name(name)))
         seen = values.drop_duplicates() if is_named or is_vague else values.head(SAMPLE)
-        distinct = seen.astype(object).map(str).unique()
-        filled = pd.Series([x for x in distinct if x not in ("", "nan", "None", "<NA>", "unsure")])
-        is_answer = answers(filled)[1]
-        if _hold_decisions(filled):
+        distinct = pd.Series(seen.astype(object).map(str).unique())
+        if _hold_decisions(distinct):
             (sure if is_named or is_vague else worded).append(name)
-        elif (is_named and is_answer.any()) or plain_name(name) == CLERICAL:
+        elif (is_named and answers(distinct)[1].any()) or plain_name(name) == CLERICAL:
             sure.append(name)
         elif (is_named and 1 < len(distinct) <= _MOST_ANSWERS) or (
-            is_vague and is_answer.any() and is_answer.all()
+            is_vague and _are_answers(distinct)
         ):
             unsure.append(name)
     return sure, unsure + (worded if len(worded) == 1 else [])  # several are comparisons of fields
@@ -87,6 +85,13 @@ def _decisions(values: pd.Series) -> tuple[Array, Array]:
     if is_negative and not _hold_decisions(values.drop_duplicates()):  # as in is_rejected = 1
         return decided & ~yes, decided
     return yes, decided
+
+
+def _are_answers(distinct: pd.Series) -> bool:
+    """Yes or no, perhaps with blanks or a word for unsure; but not codes such as 0, 1, 2."""
+    is_answer = answers(distinct)[1]
+    has_codes = any(map(str.isdigit, "".join(distinct[~is_answer])))
+    return len(distinct) <= _MOST_ANSWERS and bool(is_answer.any()) and not has_codes
 
 
 def _hold_decisions(distinct: pd.Series) -> bool:

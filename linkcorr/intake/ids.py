@@ -212,20 +212,18 @@ def splink_stems(
 
     Both can be renamed, but Splink writes the dataset first, and the id straight after it.
     """
-    left = [str(name).removesuffix("_l") for name in frame.columns if str(name).endswith("_l")]
-    stems = [stem for stem in left if f"{stem}_r" in frame.columns]
-    if source_column is None and "source_dataset" in stems:
-        source_column = "source_dataset"
-    if source_column is None and len(stems) > 1 and stems[0] not in (id_column, "unique_id"):
-        datasets, ids = (frame[f"{stem}_l"].head(SAMPLE).nunique() for stem in stems[:2])
+    left = {str(name)[:-2]: name for name in frame.columns if plain_name(name).endswith("_l")}
+    stems = {plain_name(x): x for x in left if first_named(frame, [f"{x}_r"]) is not None}
+    source_column = source_column or stems.get("source_dataset")
+    own = list(stems.values())
+    if source_column is None and len(own) > 1 and own[0] not in (id_column, stems.get("unique_id")):
+        datasets, ids = (frame[left[stem]].head(SAMPLE).nunique() for stem in own[:2])
         if datasets <= _FEW_DATASETS and datasets < ids:
-            source_column = stems[0]
+            source_column = own[0]
     if source_column is None:
         return None
-    if id_column is None:
-        others = [stem for stem in stems if stem != source_column]
-        id_column = "unique_id" if "unique_id" in others or not others else others[0]
-    return id_column, source_column
+    others = (stem for stem in own if stem != source_column)
+    return id_column or stems.get("unique_id") or next(others, "unique_id"), source_column
 
 
 def cluster_column_of(frame: pd.DataFrame) -> Hashable | None:

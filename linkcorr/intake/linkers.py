@@ -17,10 +17,10 @@ def orient_splink(
     frame: pd.DataFrame, id_column: str, source_column: str, a_name: str | None
 ) -> pd.DataFrame:
     """The pairs between the two datasets, with file a's ids in ``a`` whichever side it is on."""
+    wanted = [f"{stem}_{side}" for stem in (id_column, source_column) for side in "lr"]
     left, right, source_l, source_r = (
-        checks.column(frame, f"{stem}_{side}", "the predictions")
-        for stem in (id_column, source_column)
-        for side in "lr"
+        checks.column(frame, first_named(frame, [name]) or name, "the predictions")
+        for name in wanted
     )
     if not len(frame):
         raise ValueError("there are no pairs")
@@ -51,18 +51,16 @@ def splinks_labels(labels: pd.DataFrame, a_name: str | None) -> pd.DataFrame:
             "Splink's labels need the columns source_dataset_l, unique_id_l, source_dataset_r and "
             f"unique_id_r; these have {checks.examples(labels.columns, 40)}"
         )
-    id_column, source = stems
-    labels = labels[labels[f"{source}_l"] != labels[f"{source}_r"]]
-    score = as_numbers(labels[CLERICAL])
-    if score is None or ((score < 0) | (score > 1)).any():
-        raise ValueError(f"{CLERICAL!r} of Splink's labels must hold numbers from 0 to 1")
     try:
-        sheet = orient_splink(labels, id_column, source, a_name)
+        sheet = orient_splink(labels, *stems, a_name)
     except ValueError as error:
         raise ValueError(
             "Splink's labels must be of the two datasets that the pairs were read with, by "
             f"Pairs.from_splink; {error}"
         ) from None
+    score = as_numbers(sheet[CLERICAL])
+    if score is None or ((score < 0) | (score > 1)).any():
+        raise ValueError(f"{CLERICAL!r} of Splink's labels must hold numbers from 0 to 1")
     return sheet.assign(correct=np.select([score > 0.5, score < 0.5], ["yes", "no"], "unsure"))
 
 

@@ -152,7 +152,8 @@ class Verdicts:
             elif columns.flag is None and threshold is None:
                 raise ValueError(
                     f"the probability {columns.probability!r} is missing for some pairs, so say "
-                    "with flag= or threshold= which are the linker's links"
+                    "with flag= or threshold= which are the linker's links. A threshold is a "
+                    f"value of {columns.score!r}"
                 )
 
         kept = np.ones(len(frame), dtype=bool)
@@ -165,10 +166,8 @@ class Verdicts:
                 kept = _passing(scores, threshold, lower_is_better=lower_is_better)
             if not kept.any():
                 raise ValueError(f"there are no pairs with a {measure} as good as {threshold:g}")
-            notes.append(
-                f"Left out: {np.count_nonzero(~kept):,} pairs with a {measure} worse than "
-                f"{threshold:g}."
-            )
+            failed = np.count_nonzero(~kept)
+            notes.append(f"Left out: {failed:,} pairs with a {measure} worse than {threshold:g}.")
 
         accepted, reason = kept, ""
         if columns.flag is not None:

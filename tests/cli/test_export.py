@@ -164,7 +164,7 @@ def test_the_notes_python_runs_and_finds_the_true_slope(run, ending, design):
         ({"person_id": A.index * 7}, "person_id --out o.csv", "identifies the records"),
         ({"name": [f"n{x}" for x in A.index]}, "name --out o.csv", "identifies the records"),
         ({"draw": A.w}, "draw --out o.csv", "rename yours"),
-        ({"2x": A.w}, "2x --out o.dta", "cannot have a column named '2x'"),
+        ({"2x": A.w}, "2x --out o.dta", "does not allow the name '2x'"),
         ({"long": A.w}, "long --out o.dta", "does not allow the name 'long'"),
         ({"end": "9999-12-31"}, "end --out o.dta", "Name it with --na"),
         ({"Y": A.w}, "Y --out o.parquet", "differ only in letter case"),

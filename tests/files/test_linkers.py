@@ -149,6 +149,14 @@ def test_splink_with_renamed_columns_and_no_probability(command, ids):
     assert_right_links(run(command, pairs, "--a-name survey"), "Splink's 'id_l' and 'id_r'")
 
 
+@pytest.mark.parametrize("spell", [str.upper, lambda name: name.replace("_", " ").title()])
+def test_splinks_columns_in_another_spelling(command, ids, spell):
+    pairs = {"source_dataset_l": "register", "source_dataset_r": "survey"}
+    pairs |= {"unique_id_l": ids[1], "unique_id_r": ids[0], "match_weight": 3}
+    pairs = {spell(name): values for name, values in pairs.items()}
+    assert_right_links(run(command, pairs, "--a-name survey"), "Splink's")
+
+
 def test_splinks_pairs_within_one_dataset_are_left_out(command, ids):
     between = {"unique_id_l": ids[1], "unique_id_r": ids[0], "source_dataset_l": "register"}
     within = between | {"unique_id_l": np.roll(ids[0], 1), "source_dataset_l": "survey"}

@@ -70,9 +70,9 @@ def as_table(path):
 
 def as_list(path, count=None, reading=Reading()):  # noqa: B008
     with open_reader(reading) as reader:
-        links = read_links(reader, path, Variables(["y"], ["z"]), Totals(), count=count)
+        links, sizes = read_links(reader, path, Variables(["y"], ["z"]), Totals(), count=count)
     found = Counter()
-    for y, z, size in zip(links.frame.y, links.frame.z, links.sizes, strict=True):
+    for y, z, size in zip(links.y, links.z, sizes, strict=True):
         found[y, z] += size
     return found
 

@@ -1,12 +1,13 @@
 """The formats of input files. A new one is a function that gives a `Sheet`, and a line here."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from linkcorr.files.formats.delimited import open_delimited
 from linkcorr.files.formats.folder import open_folder
 from linkcorr.files.formats.parquet import open_parquet
-from linkcorr.files.formats.statistical import open_sas, open_spss, open_stata
+from linkcorr.files.formats.statistical import open_statistical
 from linkcorr.files.formats.workbook import open_workbook
 from linkcorr.files.reader import Reader
 from linkcorr.files.sheet import Sheet
@@ -16,10 +17,10 @@ FORMATS: dict[str, Callable[[Path, Reader], Sheet]] = {
     ".pq": open_parquet,
     ".xlsx": open_workbook,
     ".xlsm": open_workbook,
-    ".dta": open_stata,
-    ".sav": open_spss,
-    ".zsav": open_spss,
-    ".sas7bdat": open_sas,
+    ".dta": partial(open_statistical, "read_dta"),
+    ".sav": partial(open_statistical, "read_sav"),
+    ".zsav": partial(open_statistical, "read_sav"),
+    ".sas7bdat": partial(open_statistical, "read_sas7bdat"),
 }
 """A file with any other ending is delimited text."""
 

@@ -11,23 +11,8 @@ from linkcorr.files.reader import Reader
 from linkcorr.files.sheet import HEAD, Sheet, ValueLabels, as_text, tidy
 
 
-def open_stata(path: Path, reader: Reader) -> Sheet:
-    """The columns of a .dta file."""
-    return _open(path, reader, "read_dta")
-
-
-def open_spss(path: Path, reader: Reader) -> Sheet:
-    """The columns of a .sav file."""
-    return _open(path, reader, "read_sav")
-
-
-def open_sas(path: Path, reader: Reader) -> Sheet:
-    """The columns of a .sas7bdat file. Its formats are in another file, and are not read."""
-    return _open(path, reader, "read_sas7bdat")
-
-
-def _open(path: Path, reader: Reader, function: str) -> Sheet:
-    """Only the columns that are asked for are read, so that no other can get in the way."""
+def open_statistical(function: str, path: Path, reader: Reader) -> Sheet:
+    """With a function of pyreadstat. Only the wanted columns are read, lest another fail."""
     import pyreadstat
 
     encoding = reader.reading.encoding
