@@ -27,8 +27,8 @@ def orient_splink(
     names = sorted({str(name) for source in (source_l, source_r) for name in source.unique()})
     if len(names) != 2:
         raise ValueError(
-            f"the predictions must link two datasets, but have {checks.examples(names)}; keep the "
-            "rows of two"
+            "the predictions must link exactly two datasets (link_type 'link_only' or "
+            f"'link_and_dedupe'), but have {checks.examples(names)}; keep the rows of two"
         )
     a_is_left, a_is_right = (_is_from_a(x, names, a_name) for x in (source_l, source_r))
     if (within := a_is_left == a_is_right).any():  # as from link_and_dedupe
