@@ -22,7 +22,17 @@ _DRAWS = 20
 
 def add_arguments(command: ArgumentParser) -> None:
     command.add_argument("file", type=Path, metavar="FILE", help=options.PAIRS_OR_SAVED)
-    options.add_columns(command)
+    add = command.add_argument_group("the columns").add_argument
+    for side in "ab":
+        add(f"--{side}-columns", nargs="+", metavar="COLUMN", help=f"those of file {side}")
+    add(
+        "--cross",
+        nargs="+",
+        action="append",
+        metavar="COLUMN",
+        help="columns of one file whose interaction is to be analysed; repeat it for several",
+    )
+    options.add_rows_and_types(add)
     add = command.add_argument_group("writing").add_argument
     add("--out", type=Path, required=True, metavar="FILE", help="as .csv, .tsv, .parquet or .dta")
     add("--draws", type=int, help=f"the number of linked files (default: {_DRAWS})")

@@ -91,7 +91,7 @@ def file_with(names: Sequence[str], a: LinkedFile, b: LinkedFile) -> LinkedFile:
 
 
 def listed_columns(args: Namespace, a: LinkedFile, b: LinkedFile) -> Terms:
-    """Those of `options.add_columns`: each file's, and then the lists of those that are crossed."""
+    """Those that an export names: each file's, and then the lists of those that are crossed."""
     a.variables, b.variables = list(args.a_columns or ()), list(args.b_columns or ())
     for name in args.categories or ():
         if not any(name in file.variables for file in (a, b)):

@@ -13,9 +13,12 @@ from linkcorr.cli.options import named
 from linkcorr.common import checks
 from linkcorr.common.ends import Side
 from linkcorr.files.linked_file import LinkedFile
+from linkcorr.files.records import Records
 
 _WORD = re.compile(r"""`([^`]*)`|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d][\w.]*+)(?!\s*(?:\(|=[^=]))""")
 """A name between backticks, or a word that is no quoted label, function or argument's name."""
+
+_CALL = re.compile(r"\w+\((?:[^()]|\([^()]*\))*\)")
 
 _OF_PYTHON = {*TRANSFORMS, *vars(builtins), *keyword.kwlist}
 """These mean a column only if a file has one so named."""
@@ -23,7 +26,7 @@ _OF_PYTHON = {*TRANSFORMS, *vars(builtins), *keyword.kwlist}
 
 def linked_for_model(args: Namespace) -> tuple[Linked, dict[str, str]]:
     """The linked data; and for each name as it was typed, that of its column there."""
-    names = [quoted or word for quoted, word in _WORD.findall(args.formula) if quoted or word]
+    names = _names_in(args.formula)
     names += named(args.exposure, args.time, args.event, args.entry, args.since)
     names += args.baseline_by or ()
     if args.until and stated_time(args.until) is None:
@@ -44,12 +47,33 @@ def linked_for_model(args: Namespace) -> tuple[Linked, dict[str, str]]:
             if name not in found:
                 raise ValueError(f"--categories names {name!r}, which is not in the model")
             files[found[name][0]].categories.append(found[name][1])
+        for name in _names_in(_CALL.sub("", args.formula.rpartition("~")[2])):
+            if name in found and name not in (args.categories or ()):
+                _refuse_labelled_codes(name, files[found[name][0]].records, found[name][1])
         return [list(a.variables), list(b.variables)]
 
     linked = linked_data(args, choose)
     in_order = sorted(dict.fromkeys(found.values()), key=lambda place: place[0])
     headings = dict(zip(in_order, linked.types, strict=True))
     return linked, {name: headings[place] for name, place in found.items()}
+
+
+def _names_in(formula: str) -> list[str]:
+    return [quoted or word for quoted, word in _WORD.findall(formula) if quoted or word]
+
+
+def _refuse_labelled_codes(term: str, records: Records, name: str) -> None:
+    """Regions and points on a scale are labelled alike. With only two, the model is the same."""
+    labels = records.value_labels(name)
+    if len(labels.of) > 2 and set(records.sample[records.own_name(name)]) <= {
+        "",
+        *labels.of.values(),
+        *labels.missing,
+    }:
+        raise ValueError(
+            f"the codes of {term!r} all have value labels. If they are categories, pass "
+            f"--categories {term}; if they are numbers, write I({term})"
+        )
 
 
 def _place(name: str, files: dict[Side, LinkedFile], keep: Side | None) -> tuple[Side, str] | None:

@@ -123,21 +123,6 @@ def add_matches(command: ArgumentParser, title: str) -> None:
     add("--reweight-by", nargs="+", metavar="COLUMN", help="further columns of that file for this")
 
 
-def add_columns(command: ArgumentParser) -> None:
-    """The columns of a linked data set."""
-    add = command.add_argument_group("the columns").add_argument
-    for side in "ab":
-        add(f"--{side}-columns", nargs="+", metavar="COLUMN", help=f"those of file {side}")
-    add(
-        "--cross",
-        nargs="+",
-        action="append",
-        metavar="COLUMN",
-        help="columns of one file whose interaction is to be analysed; repeat it for several",
-    )
-    add_rows_and_types(add)
-
-
 def add_rows_and_types(add: Callable[..., object]) -> None:
     """Which rows a linked data set has, and how its columns are read."""
     add(

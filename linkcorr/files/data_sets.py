@@ -6,14 +6,13 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import duckdb
 import pandas as pd
 from pandas.errors import InvalidColumnName
 
 from linkcorr.common import checks
 from linkcorr.files.exports import frame_file
+from linkcorr.files.reader import Reading, literal, open_reader
 from linkcorr.files.typed import Typed
 
 Types = Mapping[str, Typed]
@@ -45,15 +44,10 @@ def _parquet(frame: pd.DataFrame, types: Types) -> bytes:
         cast = "::DATE" if name in types and types[name].kind == "dates" else ""
         quoted = name.replace('"', '""')
         columns.append(f'#{place}{cast} AS "{quoted}"')
-    with TemporaryDirectory(prefix="linkcorr-") as folder:
-        path = Path(folder, "data.parquet")
-        try:
-            with duckdb.connect(config={"temp_directory": folder}) as database:
-                database.execute("SET enable_progress_bar = false")
-                rows = database.from_df(_with_integers(frame, types))
-                rows.project(", ".join(columns)).write_parquet(str(path))
-        except duckdb.Error as error:
-            raise ValueError(f"cannot write Parquet: {error}") from None
+    with open_reader(Reading()) as reader:
+        rows, path = reader.register(_with_integers(frame, types)), Path(reader.folder, "data")
+        copy = f"COPY (SELECT {', '.join(columns)} FROM {rows}) TO {literal(str(path))}"
+        reader.query(f"{copy} (FORMAT parquet)", "the linked data, to write them as Parquet")
         return path.read_bytes()
 
 

@@ -77,6 +77,11 @@ def test_value_labels_never_replace_the_numbers_of_a_model(command):
     assert "without its value labels" in out
     assert "smoker[T.yes]" in command(line, "cost ~ smoker", "--categories", "smoker")[1]
 
+    bands = {"band": {code: f"{code}0s" for code in range(4, 9)}}
+    pyreadstat.write_sav(a, "a.sav", variable_value_labels=bands)
+    assert "--categories band; if they are numbers" in command(line, "cost ~ band")[2]
+    assert command(line, "band ~ cost")[0] == command(line, "cost ~ I(band)")[0] == 0
+
 
 def test_rates_take_an_exposure(run):
     linked = MATCHES.link(["smoker", "age"], ["visits"])

@@ -85,7 +85,8 @@ class _Labeller:
     def sample(self, codes: pd.Series) -> pd.Series:
         """Labels where every value has one, as a linker's decisions may, and otherwise codes."""
         cells, labels = self.column(codes), self.value_labels()
-        return cells.map(labels.shown) if cells.isin(["", *labels.of]).all() else cells
+        is_labelled = cells.isin(["", *labels.of, *labels.missing]).all()
+        return cells.map(labels.shown) if is_labelled else cells
 
 
 def _head(
