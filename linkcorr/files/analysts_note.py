@@ -77,10 +77,9 @@ def analysts_note(
     ]
     groups = "; ".join(" by ".join(map(printable, group)) for group in crossed)
     use = _WEIGHTED if draws is None else _DRAWS.format(draws=draws)
+    title = f"{printable(path.name)}: linked data, corrected for linkage errors by linkcorr"
     sections = {
-        f"{printable(path.name)}: linked data, corrected for linkage errors by linkcorr": _fill(
-            use
-        ),
+        title: _fill(use),
         "Columns": "\n".join(described),
         "Example": "" if draws is None else _examples(path, columns, types),
         "Limits": _fill(_SEEN.format(crossed=f", except {groups}" if groups else "")),

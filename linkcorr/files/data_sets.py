@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Callable, Mapping
-from functools import partial
 from io import BytesIO
 from pathlib import Path
 
@@ -23,10 +22,6 @@ _STATA_YEARS = (1680, 2250)
 
 _LARGEST_LONG = 2_147_483_620
 _OR_ELSE = "or export as .csv or .parquet"
-
-
-def _delimited(ending: str, frame: pd.DataFrame, types: Types) -> bytes:
-    return frame_file(_with_integers(frame, types), ending)
 
 
 def _with_integers(frame: pd.DataFrame, types: Types) -> pd.DataFrame:
@@ -112,8 +107,8 @@ def _stata_dates(name: str, dates: pd.Series) -> pd.Series:
 
 
 WRITERS: dict[str, Callable[[pd.DataFrame, Types], bytes]] = {
-    ".csv": partial(_delimited, ".csv"),
-    ".tsv": partial(_delimited, ".tsv"),
+    ".csv": lambda frame, types: frame_file(_with_integers(frame, types), ".csv"),
+    ".tsv": lambda frame, types: frame_file(_with_integers(frame, types), ".tsv"),
     ".parquet": _parquet,
     ".dta": _stata,
 }

@@ -1,7 +1,7 @@
 """The pairs of records that a linker proposed, with the two files, read and checked."""
 
 from collections.abc import Hashable, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -199,11 +199,7 @@ class Candidates:
         threshold: float | None = None,
         id_column: str | None = None,
         source_column: str | None = None,
-        score: Choice = None,
-        flag: Choice = None,
-        many: Side | None = None,
-        comparisons: Sequence[Hashable] | None = None,
-        side: Side | None = None,
+        **options: Any,
     ) -> Self:
         """From the result of Splink's ``predict`` or ``deterministic_link``, or a frame of it.
 
@@ -219,7 +215,7 @@ class Candidates:
             Splink's ``unique_id_column_name`` and ``source_dataset_column_name``. By default they
             are found by their place. The files have their ids in that column, or in their index.
 
-        The other parameters are those of `Pairs`.
+        The other ``options`` are those of `Pairs`.
         """
         frame = as_pandas("predictions", predictions)
         stems = splink_stems(frame, id_column, source_column)
@@ -231,18 +227,7 @@ class Candidates:
         id_column, source_column = stems
         oriented = linkers.orient_splink(frame, id_column, source_column, a_name)
         a, b = _by_column("a", a, id_column), _by_column("b", b, id_column)
-        pairs = cls(
-            oriented,
-            a,
-            b,
-            ids=("a", "b"),
-            score=score,
-            threshold=threshold,
-            flag=flag,
-            many=many,
-            comparisons=comparisons,
-            side=side,
-        )
+        pairs = cls(oriented, a, b, ids=("a", "b"), threshold=threshold, **options)
         if within := len(frame) - len(oriented):
             pairs.notes += (f"Left out: {within:,} pairs within one dataset.",)
         return pairs._read_as(
@@ -253,68 +238,28 @@ class Candidates:
 
     @classmethod
     def from_reclin2(
-        cls,
-        pairs: pd.DataFrame,
-        a: pd.DataFrame,
-        b: pd.DataFrame,
-        *,
-        score: Choice = None,
-        flag: Choice = None,
-        threshold: float | None = None,
-        many: Side | None = None,
-        comparisons: Sequence[Hashable] | None = None,
-        side: Side | None = None,
+        cls, pairs: pd.DataFrame, a: pd.DataFrame, b: pd.DataFrame, **options: Any
     ) -> Self:
         """From reclin2's pairs, whose ``.x`` and ``.y`` are row numbers from 1.
 
-        The files must be in the order in which reclin2 saw them. ``flag`` is the variable that
-        ``select_threshold``, ``select_greedy`` or ``select_n_to_m`` wrote. See `Pairs`.
+        The files must be in the order in which reclin2 saw them. The ``options`` are those of
+        `Pairs`, where ``flag`` is the variable that ``select_threshold``, ``select_greedy`` or
+        ``select_n_to_m`` wrote.
         """
-        ids = ROW_NUMBERS["reclin2"]
-        return cls(
-            pairs,
-            a,
-            b,
-            ids=ids,
-            row_numbers=True,
-            score=score,
-            flag=flag,
-            threshold=threshold,
-            many=many,
-            comparisons=comparisons,
-            side=side,
-        )
+        return cls(pairs, a, b, ids=ROW_NUMBERS["reclin2"], row_numbers=True, **options)
 
     @classmethod
     def from_fastlink(
-        cls,
-        matches: pd.DataFrame,
-        a: pd.DataFrame,
-        b: pd.DataFrame,
-        *,
-        score: Choice = None,
-        threshold: float | None = None,
-        many: Side | None = None,
-        side: Side | None = None,
+        cls, matches: pd.DataFrame, a: pd.DataFrame, b: pd.DataFrame, **options: Any
     ) -> Self:
         """From fastLink's ``matches``, whose ``inds.a`` and ``inds.b`` are row numbers from 1.
 
         The files must be in the order in which fastLink saw them. A column ``posterior`` is the
         score, and those of ``patterns`` are the comparisons. Link with ``dedupe.matches = FALSE``
-        and ``threshold.match = 0.001``, to keep the rival pairs and the missed matches.
+        and ``threshold.match = 0.001``, to keep the rival pairs and the missed matches. The
+        ``options`` are those of `Pairs`.
         """
-        ids = ROW_NUMBERS["fastLink"]
-        return cls(
-            matches,
-            a,
-            b,
-            ids=ids,
-            row_numbers=True,
-            score=score,
-            threshold=threshold,
-            many=many,
-            side=side,
-        )
+        return cls(matches, a, b, ids=ROW_NUMBERS["fastLink"], row_numbers=True, **options)
 
     @classmethod
     def from_clusters(

@@ -97,7 +97,5 @@ def _head(
         frame, _ = read(row_limit=HEAD, disable_datetime_conversion=True)
     except ValueError:  # if the fault is in a column that is used, reading that one reports it
         return []
-    columns = [
-        labeller.sample(frame[name]) for name, labeller in zip(names, labellers, strict=True)
-    ]
+    columns = [own.sample(frame[name]) for name, own in zip(names, labellers, strict=True)]
     return list(zip(*columns, strict=True))
