@@ -150,9 +150,7 @@ class Calibrator:
             w = self.guesses.probability()
         else:
             with one_thread():
-                reviewed = Reviewed(self.guesses, done, self.usual_links)
-                others = [other for other, _ in reviewed.doubts]
-            w = (reviewed.beliefs.probability + sum(others)) / (1 + len(others))
+                w = Reviewed(self.guesses, done, self.usual_links).beliefs.probability
         return rounds.most_telling(w, self.bins.depth, shown, size, rng)
 
 

@@ -31,7 +31,7 @@ _GREATEST_SHIFT = 0.3
 _WITHOUT_THE_CEILING = 3
 """How many standard errors away the fit would lie without the linker's ceiling."""
 
-ODDS_ERROR = 0.15
+_ODDS_ERROR = 0.15
 """The standard error, in log odds, that is allowed for scores that do not follow the model."""
 
 _HEADROOM = 1.5
@@ -65,6 +65,7 @@ class LabelFree:
         self, graph: Graph, bins: ScoreBins, linker: Array | None, duplicates: Duplicates
     ) -> None:
         self.bins, self.linker, self.duplicates = bins, linker, duplicates
+        self.odds_error = _ODDS_ERROR if len(bins) > 1 else 0.0
         self.counts_alone = Views.of(graph, bins, duplicates.redundant)
         self.crude_probability, self.views = _crude_fit(self.counts_alone, duplicates)
 
@@ -123,7 +124,7 @@ class LabelFree:
         doubts = [(self.hidden, 1), (-self.lowered, _WITHOUT_THE_CEILING)]
         if len(self.views.by_file) == 2:
             doubts.append((self.views.disagreement(), 1))
-        doubts.append((np.hypot(self.duplicates.error, ODDS_ERROR * (len(self.bins) > 1)), 1))
+        doubts.append((np.hypot(self.duplicates.error, self.odds_error), 1))
         if len(self.bins) > 1:
             if self.linker is None:
                 doubts.append((self._low_scores().with_more_coincidences(), 1))

@@ -83,7 +83,7 @@ class Reviewed:
         return self.graph.beliefs(self._log_odds(self.best, self.review))
 
     @cached_property
-    def doubts(self) -> list[Alternative]:
+    def _doubts(self) -> list[Alternative]:
         """Those that more answers would lessen: of the coefficients, and of the first guess."""
         beliefs, doubts = self.beliefs, []
         for step in steps_of(self._steps, "Calibrating"):
@@ -104,7 +104,7 @@ class Reviewed:
             self.before.classes,
             self.beliefs.log_odds,
             self.beliefs.probability,
-            (*self.doubts, *lasting),
+            (*self._doubts, *lasting),
             self.review.description,
             scored=len(self.before.bins) > 1,
             remarks=(
@@ -155,24 +155,30 @@ class Reviewed:
         )
         gradients = (np.array(nudged) - centre).astype(np.float32) @ x
 
-        root = np.linalg.cholesky(self.best.posterior.covariance)
+        root = np.linalg.cholesky(self._with_the_model_s_error(self.best.posterior.covariance))
         _, principal = np.linalg.eigh(root.T @ (x.T * variance @ x) @ root)
         directions = np.linalg.qr(np.hstack([root.T @ gradients.T, principal[:, ::-1]])).Q
         steps = (root @ directions[:, :_DIRECTIONS]).T
         return [step if gradients[0] @ step > -1e-6 else -step for step in steps]
+
+    def _with_the_model_s_error(self, covariance: Array) -> Array:
+        """It falls on the first coefficient, which is the intercept."""
+        error = np.eye(len(covariance))[0] * self.before.odds_error
+        return np.asarray(covariance + np.outer(error, error))
 
     def _gain_from(self, answers: int, lasting: list[Alternative]) -> str:
         """If each further answer tells as much as one of these did."""
         matches = self.beliefs.probability.sum()
         curable, rest = (
             sum(((x.sum() - matches) / distance) ** 2 for x, distance in doubts)
-            for doubts in (self.doubts, lasting)
+            for doubts in (self._doubts, lasting)
         )
-        information = np.linalg.inv(self.best.posterior.covariance)
+        covariance = self.best.posterior.covariance
+        information = np.linalg.inv(covariance)
         by_answers = information - np.diag(self.best.guess.sd**-2.0)
         more = information + by_answers * answers / self.review.answered.sum()
-        gradient = information @ self._steps[0]
-        left = gradient @ np.linalg.solve(more, gradient)
+        gradient = np.linalg.solve(self._with_the_model_s_error(covariance), self._steps[0])
+        left = gradient @ self._with_the_model_s_error(np.linalg.inv(more)) @ gradient
         now, then = (2 * np.sqrt(share * curable + rest) / matches for share in (1, left))
         return (
             f"The review fixes the expected number of matches to within {now:.1%}. Another "
