@@ -150,7 +150,7 @@ class Calibrator:
             w = self.guesses.probability()
         else:
             with one_thread():
-                w = Reviewed(self.guesses, done, self.usual_links).beliefs.probability
+                w = Reviewed(self.guesses, done, self.usual_links).beliefs.true
         return rounds.most_telling(w, self.bins.depth, shown, size, rng)
 
 

@@ -225,11 +225,12 @@ def episodes(duplicates: Duplicates) -> str | None:
 
 def episodes_in_review(reviewed: Reviewed) -> str | None:
     """The same after a review, which can show episodes, and can rule them out."""
-    to_beat = reviewed.best.evidence + _CLEARLY_LIKELIER
-    for side in may_have_copies(reviewed.near.graph):
-        evidence = reviewed.with_episodes(side).evidence
-        if evidence > to_beat and evidence > max(_of_bad_reviews(reviewed).values()) - LIKELIER:
-            return _several(side, "the review says yes to too many rivals")
+    evidence = {x: reviewed.with_episodes(x).evidence for x in may_have_copies(reviewed.near.graph)}
+    side, greatest = max(evidence.items(), key=lambda item: item[1])
+    if greatest > reviewed.best.evidence + _CLEARLY_LIKELIER and (
+        greatest > max(_of_bad_reviews(reviewed).values()) - LIKELIER
+    ):
+        return _several(side, "the review says yes to too many rivals")
     return episodes(reviewed.duplicates)
 
 

@@ -141,8 +141,8 @@ class Reviewed:
         The first holds all the doubt in the number of matches, and the second the rest of that in
         the number of correct links. The others are those that move w most.
 
-        Each points towards more matches. Many unlikely pairs can hold far more matches than was
-        thought, and hardly fewer, so that is the side on which the doubt is greater.
+        Each points to the side on which it moves w further. Many unlikely pairs can hold far more
+        matches than was thought, and hardly fewer; with many likely ones it is the other way round.
         """
         log_odds, w, nu, _ = self.beliefs
         some = slice(None, None, len(w) // _ENOUGH_PAIRS + 1)
@@ -159,7 +159,10 @@ class Reviewed:
         _, principal = np.linalg.eigh(root.T @ (x.T * variance @ x) @ root)
         directions = np.linalg.qr(np.hstack([root.T @ gradients.T, principal[:, ::-1]])).Q
         steps = (root @ directions[:, :_DIRECTIONS]).T
-        return [step if gradients[0] @ step > -1e-6 else -step for step in steps]
+        # The curvature of w in the log odds is w (1 - w) (1 - 2 w).
+        change = steps.astype(np.float32) @ x.T
+        bend = (change * np.abs(change)) @ (variance * (1 - 2 * w[some]))
+        return list(steps * np.where(bend < 0, -1, 1)[:, None])
 
     def _with_the_model_s_error(self, covariance: Array) -> Array:
         """It falls on the first coefficient, which is the intercept."""

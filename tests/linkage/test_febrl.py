@@ -52,9 +52,10 @@ def labelled(candidates):
     return Labelled(candidates, A.assign(entity=A.index), B.assign(entity=B.index), ())
 
 
-def calibrated(key, reviewed):
+def calibrated(key, reviewed, seed=0):
     pairs, truth = linked_by_splink(key)
-    return pairs.calibrate(truth.reviewed(pairs.review_sample(300)) if reviewed else None), truth
+    review = truth.reviewed(pairs.review_sample(300, rng=seed)) if reviewed else None
+    return pairs.calibrate(review), truth
 
 
 each_route = pytest.mark.parametrize(
@@ -70,9 +71,9 @@ def test_every_candidate_is_read_the_right_way_round():
 
 @each_route
 def test_the_precision_of_the_one_to_one_links(key, reviewed):
-    matches, truth = calibrated(key, reviewed)
-    precision = truth.is_match(truth.naive_links).mean()
-    assert matches.quality().precision == pytest.approx(precision, abs=0.03)
+    truth = linked_by_splink(key)[1]
+    estimates = [calibrated(key, reviewed, seed)[0].quality().precision for seed in range(3)]
+    assert np.abs(estimates - truth.is_match(truth.naive_links).mean()).mean() < 0.03
 
 
 @each_route

@@ -57,7 +57,7 @@ def test_swapping_the_files_gives_the_same_probabilities():
 
 
 def test_a_household_linkage_is_answered_well_with_labels_and_without(households):
-    scores = linkages.scores(households, reviews=2)
+    scores = linkages.scores(households, reviews=4)
     for route in (linkages.NO_LABELS, linkages.REVIEWED, linkages.HURRIED):
         rows = scores[scores.route == route]
         assert len(rows)

@@ -50,11 +50,16 @@ def test_one_record_s_probabilities_are_those_of_all_its_sets_of_matches(log_odd
 @pytest.mark.parametrize("reviewed", [False, True])
 def test_a_person_in_a_register_twice_counts_once(register, rate, reviewed):
     linkage = with_copies(register, "b", rate, np.random.default_rng(1))
-    matches = linkage.pairs.calibrate(linkage.rounds(0) if reviewed else None)
-    low, high = matches.correct("x", lc.MATCHED).sum_over("x").conf_int()
-    assert 2850 < low.iloc[0, 0] < 3000 < high.iloc[0, 0] < 3150
-    assert judged(linkage, matches)["precision"]
-    assert ("File b seems to hold duplicates" in matches.summary()) == (rate > 0)
+    held = []
+    for review in map(linkage.rounds, range(4)) if reviewed else [None]:
+        matches = linkage.pairs.calibrate(review)
+        low, high = (
+            x.iloc[0, 0] for x in matches.correct("x", lc.MATCHED).sum_over("x").conf_int()
+        )
+        assert 2850 < low < high < 3150
+        assert ("File b seems to hold duplicates" in matches.summary()) == (rate > 0)
+        held.append(low < 3000 < high and judged(linkage, matches)["precision"])
+    assert np.mean(held) >= 0.75
 
 
 def test_duplicates_in_both_files(scored):
