@@ -19,6 +19,7 @@ from scipy.special import betaln, softmax
 
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import OTHER, Side
+from linkcorr.common.sampling import systematic
 from linkcorr.matching.calibration import Alternative
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.score_bins import ScoreBins
@@ -179,5 +180,4 @@ def _every_so_often(among: Array, share: Array, bins: ScoreBins) -> Array:
     """The places of a systematic sample of some pairs, with a share for each bin."""
     places = np.flatnonzero(among)
     places = places[np.argsort(bins.index[places], kind="stable")]
-    so_far = np.floor(np.cumsum(share[bins.index[places]]) + 0.5)
-    return places[np.diff(so_far, prepend=0) > 0]
+    return np.asarray(places[systematic(share[bins.index[places]])])

@@ -18,6 +18,7 @@ multiplied by a small k. A sum of messages m then becomes (P - 1) / k, where P i
 1 + k m, and r becomes r P.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, permutations
@@ -272,7 +273,7 @@ class Graph(Ends):
 
     def _counted_once(self, end: End, messages: Array, true: Array) -> Array:
         """A record's link keeps its probability. Its other pairs share the rest of its match."""
-        some = -np.expm1(-end.totals(np.log1p(end.again * messages)))  # 1 - 1 / P
+        some = _of_copies(end.totals, end.again * messages)
         matched = some / (end.again * (1 - some) + some)
         of_links = true * self.is_link
         of_the_link = end.totals(of_links)
@@ -298,13 +299,18 @@ def _odds(log_odds: Array) -> Array:
     return np.asarray(np.exp(np.clip(log_odds, *_LOG_ODDS_RANGE), dtype=float))
 
 
+def _of_copies(sums: Callable[[Array], Array], odds: Array) -> Array:
+    """The chance 1 - 1 / P of at least one copy among some pairs, which have these odds k m."""
+    return np.asarray(-np.expm1(-sums(np.log1p(odds))))
+
+
 def _message(end: End, r: Array, incoming: Array) -> Array:
     """r / (1 + the sum of the rivals' incoming messages at one end).
 
     It is worked out in place: with millions of pairs, fresh memory costs more than the arithmetic.
     """
     if end.again:
-        some = -np.expm1(-end.rivals(np.log1p(end.again * incoming)))
+        some = _of_copies(end.rivals, end.again * incoming)
         return np.asarray(r / (1 - some + some / end.again))
     below = end.rivals(incoming)
     below += 1
@@ -316,7 +322,7 @@ def _chosen(end: End, messages: Array) -> Array:
     if not end.single:
         return np.asarray(messages / (1 + messages))
     if end.again:
-        some = -np.expm1(-end.totals(np.log1p(end.again * messages)))
+        some = _of_copies(end.totals, end.again * messages)
         return np.asarray(
             messages / (1 + end.again * messages) / (1 - some + some / end.again)[end.record]
         )

@@ -22,6 +22,7 @@ from scipy.special import logsumexp, softmax
 
 from linkcorr.common.checks import Array
 from linkcorr.common.loops import one_thread
+from linkcorr.common.sampling import systematic
 
 _BORROWED_RECORDS = 20
 """Each class's t is shrunk towards that of all records, as if it had this many of those."""
@@ -86,8 +87,7 @@ class Patterns:
         best_bin = (self.counts > 0).argmax(axis=1)
         order = np.lexsort((self.counts.sum(axis=1), best_bin))
         chance = np.minimum(self.records[order] / step, 1)
-        drawn_so_far = np.floor(np.cumsum(chance) + 0.5)
-        drawn = np.diff(drawn_so_far, prepend=0) > 0
+        drawn = systematic(chance)
 
         kept, stands_for = order[drawn], 1 / chance[drawn]
         records = self.records[kept] * stands_for
