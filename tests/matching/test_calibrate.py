@@ -57,14 +57,14 @@ def test_swapping_the_files_gives_the_same_probabilities():
 
 
 def test_a_household_linkage_is_answered_well_with_labels_and_without(households):
-    scores = linkages.scores(households, reviews=3)
+    scores = linkages.scores(households, reviews=8)
     for route in (linkages.NO_LABELS, linkages.REVIEWED, linkages.HURRIED):
         rows = scores[scores.route == route]
         assert len(rows)
         assert not rows.harmed.any()
         assert rows["precision error"].max() < 0.03
     # One review in twenty misjudges the number of matches, and then most cells miss together.
-    assert scores[scores.route == linkages.REVIEWED].coverage.median() >= 0.9
+    assert scores[scores.route == linkages.REVIEWED].coverage.mean() >= 0.9
     assert scores[scores.route == linkages.LINKER].harmed.any()  # so the measure can fail
 
 

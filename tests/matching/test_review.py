@@ -87,7 +87,7 @@ def test_any_honest_sample_makes_a_hard_linkage_usable(hard, draw):
 def test_the_doubt_of_a_review_is_of_the_right_size(hard):
     z, links = [], hard.pairs.select("one_to_one")
     recall = hard.is_match(hard.naive_links).sum() / len(hard.found_matches)
-    for seed in range(16):
+    for seed in range(24):
         sheet = hard.reviewed(hard.pairs.review_sample(150, rng=seed))
         quality = hard.pairs.calibrate(sheet).quality(links)
         z.append((quality.recall - recall) / quality.se["recall"])
