@@ -21,6 +21,7 @@ from linkcorr.intake.ids import (
     locate_rows,
     refuse_two_readings,
     splink_stems,
+    with_index,
 )
 from linkcorr.intake.unnamed import refuse_unnamed_score
 from linkcorr.intake.verdicts import (
@@ -155,7 +156,8 @@ class Candidates:
 
         linker = Verdicts.of(frame, columns, threshold, lower_is_better=lower_is_better)
         order = _sorting(in_a, in_b, a, b)
-        order = order[linker.kept[order]]
+        if not linker.kept.all():
+            order = order[linker.kept[order]]
         in_a = in_a[order]  # one at a time, so that each unsorted array can go
         in_b = in_b[order]
 
@@ -342,7 +344,7 @@ def _as_frame(pairs: object) -> pd.DataFrame:
 
 def _by_column(name: str, file: object, id_column: Hashable) -> pd.DataFrame:
     frame = as_pandas(name, file)
-    return frame.set_index(id_column) if id_column in frame.columns else frame
+    return with_index(frame, id_column) if id_column in frame.columns else frame
 
 
 def _ids_on_index(index: pd.MultiIndex, a: pd.DataFrame, b: pd.DataFrame) -> list[pd.Series]:
@@ -394,7 +396,7 @@ def _refuse_other_layouts(frame: pd.DataFrame) -> None:
 
 def _sorting(in_a: Array, in_b: Array, a: pd.DataFrame, b: pd.DataFrame) -> Array:
     """The order by a and then by b, so that nothing depends on the order of the pairs."""
-    key = in_a * len(b) + in_b
+    key = in_a * np.int64(len(b)) + in_b
     order = np.argsort(key)
     key.sort()
     if len(repeats := order[1:][key[1:] == key[:-1]][:4]):

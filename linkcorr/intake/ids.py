@@ -136,9 +136,29 @@ def check_file(name: str, file: object) -> None:
         )
     if file.index.to_flat_index().hasnans:
         raise ValueError(f"file {name} has records with no id")
-    if file.index.has_duplicates:
+    if file.index[:].has_duplicates:  # on a slice, so that the file keeps no hash table
         repeated = checks.examples(file.index[file.index.duplicated()].unique())
         raise ValueError(f"file {name} repeats some ids, such as {repeated}")
+
+
+def with_index(file: pd.DataFrame, column: Hashable) -> pd.DataFrame:
+    """Like ``set_index``, which in pandas 2 would copy every column."""
+    file = file.copy(deep=False)
+    file.index = pd.Index(file.pop(column))
+    return file
+
+
+def positions(index: pd.Index, ids: pd.Series) -> Array:
+    """The position of each id in an index with no repeats, or -1."""
+    if isinstance(ids.dtype, pd.CategoricalDtype):
+        return np.asarray(positions(index, pd.Series(ids.cat.categories))[ids.cat.codes.to_numpy()])
+    if isinstance(ids.array, pd.arrays.ArrowExtensionArray) and ids.dtype == index.dtype:
+        # Arrow numbers the values itself, where pandas would make a Python string of each.
+        codes = pd.factorize(pd.concat([pd.Series(index), ids], ignore_index=True))[0][len(index) :]
+        codes[codes >= len(index)] = -1
+    else:
+        codes = index[:].get_indexer(pd.Index(ids, copy=False))
+    return np.asarray(codes, dtype=np.int32)
 
 
 def indexed_by_id(name: str, file: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
@@ -149,7 +169,7 @@ def indexed_by_id(name: str, file: pd.DataFrame, ids: pd.Series) -> pd.DataFrame
     column = first_named(file, [same_name, f"id_{name}", "id", "unique_id"])
     if column is None or not ids.isin(file[column]).all():
         return file
-    by_column = file.set_index(column)
+    by_column = with_index(file, column)
     names_tell = str(column).casefold() in same_name
     if not names_tell and ids.isin(file.index).all() and not by_column.index.equals(file.index):
         raise ValueError(
@@ -162,10 +182,7 @@ def indexed_by_id(name: str, file: pd.DataFrame, ids: pd.Series) -> pd.DataFrame
 
 def locate_ids(name: str, ids: pd.Series, file: pd.DataFrame, other: pd.DataFrame) -> Array:
     """The position of each id in its file."""
-    if isinstance(ids.dtype, pd.CategoricalDtype):
-        places = file.index.get_indexer(ids.cat.categories)[ids.cat.codes.to_numpy()]
-    else:
-        places = file.index.get_indexer(pd.Index(ids, copy=False))
+    places = positions(file.index, ids)
     if (unknown := places < 0).any():
         hint = f"Its ids look like {checks.examples(file.index)}"
         if ids.name is not None and unknown.mean() > 0.5:
@@ -176,7 +193,7 @@ def locate_ids(name: str, ids: pd.Series, file: pd.DataFrame, other: pd.DataFram
             f"{unknown.sum():,} of the pairs have an id{_in_column(ids.name)} that is not in file "
             f"{name}, such as {checks.examples(ids[unknown].unique())}. {hint}"
         )
-    return np.asarray(places, dtype=np.int64)
+    return places
 
 
 def _in_column(name: Hashable) -> str:
@@ -191,12 +208,12 @@ def locate_rows(name: str, numbers: pd.Series, file: pd.DataFrame) -> Array:
             f"{numbers.name!r} must hold row numbers of file {name}, from 1 to {len(file):,}, but "
             f"has {rows[wrong][0]:.15g}. Is the file as the linker saw it?"
         )
-    return rows.astype(np.int64) - 1
+    return rows.astype(np.int32) - 1
 
 
 def refuse_two_readings(name: str, numbers: pd.Series, file: pd.DataFrame) -> None:
     """Refuse row numbers that are also the ids of other records."""
-    as_ids = file.index.get_indexer(pd.Index(numbers))
+    as_ids = positions(file.index, numbers)
     if (as_ids >= 0).all() and (as_ids + 1 != numbers.to_numpy()).any():
         raise ValueError(
             f"reclin2 and fastLink write row numbers from 1 in {numbers.name!r}, but the index of "

@@ -19,8 +19,8 @@ def ids_of(pairs: Candidates, places: Array | slice) -> pd.MultiIndex:
 
 def places_of(pairs: Candidates, in_a: Array, in_b: Array) -> Array:
     """The place of each pair of records among the candidates, or -1."""
-    known = pairs.in_a * len(pairs.b) + pairs.in_b  # which is sorted
-    wanted = in_a * len(pairs.b) + in_b
+    known = pairs.in_a * np.int64(len(pairs.b)) + pairs.in_b  # which is sorted
+    wanted = in_a * np.int64(len(pairs.b)) + in_b
     places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
     return np.where((known[places] == wanted) & (in_a >= 0) & (in_b >= 0), places, -1)
 

@@ -35,12 +35,17 @@ def _plain(value: object) -> str:
 def records_of(side: str, ids: pd.Series, file: pd.DataFrame, name: str) -> Array:
     """The position of each id in its file: as it stands, as it was typed, or else loosely."""
     index = file.index.to_flat_index()
-    typed = [str(x).removeprefix("'") for x in ids]
-    numbers = [int(x) if re.fullmatch(r"-?\d{1,20}", x) else x for x in typed]
-    for wanted in (list(ids), typed, numbers):
-        places = np.asarray(index.get_indexer(pd.Index(wanted, tupleize_cols=False)))
-        if (places >= 0).all():
-            return places
+    readings: list[list[Hashable]]
+    if index.dtype.kind in "iu":
+        readings = [[int(x) for x in map(_plain, ids) if re.fullmatch(r"-?\d{1,20}", x)]]
+    else:
+        readings = [list(ids), [str(x).removeprefix("'") for x in ids]]
+    for wanted in readings:
+        # A sheet is short, so the file is searched for its ids, and needs no hash table.
+        found = np.flatnonzero(index.isin(wanted))
+        places = index[found].get_indexer(pd.Index(wanted, tupleize_cols=False))
+        if np.count_nonzero(places >= 0) == len(ids):
+            return np.asarray(found[places])
 
     plain, loose = pd.Index(map(_plain, index)), pd.Index(map(_plain, ids))
     if len(alike := loose[loose.isin(plain[plain.duplicated()])]):

@@ -85,7 +85,7 @@ def _find_flag(
         later = frame.columns[frame.columns.get_loc(score) + 1 :]
         unsure += [name for name in later if is_logical(frame[name])]
     elif not from_reclin2 and frame.shape[1] <= _FEW_COLUMNS:
-        others = frame.loc[:, frame.columns != score].head(SAMPLE)
+        others = frame.head(SAMPLE).loc[:, frame.columns != score]
         logical = [name for name, values in others.items() if is_logical(values)]
         logical = [name for name in logical if not fields.has(name)]
         if len(logical) == 1 and others[logical[0]].nunique() == 2:

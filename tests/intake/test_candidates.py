@@ -326,3 +326,19 @@ def test_dedupes_clusters_pair_every_record_of_a_with_every_one_of_b():
     with pytest.raises(ValueError, match="from_clusters"):
         lc.Pairs(clusters, A, B)
     assert links_of(lc.Pairs.from_clusters(clusters, A, B, a_name="0")) == {(30, 9), (30, 6)}
+
+
+@pytest.mark.parametrize("kind", ["int64", "float", "object", "string[pyarrow]", "category"])
+def test_ids_of_any_type_name_their_records_where_a_product_of_positions_would_overflow(kind):
+    rng, size = np.random.default_rng(0), 70_000
+    ids = pd.Index(3 * rng.permutation(size)).astype(kind)
+    file = pd.DataFrame({"place": np.arange(size)}, ids)
+    in_a, in_b = rng.permutation(size)[:500], rng.integers(size, size=500)
+    frame = pd.DataFrame({"a": ids[in_a], "b": ids[in_b]})
+    pairs = lc.Pairs(frame, file, file)
+    assert list(zip(pairs.in_a, pairs.in_b, strict=True)) == sorted(zip(in_a, in_b, strict=True))
+    sheet = pairs.select().audit_sample(50).assign(correct="yes")
+    torn = pairs.disagreements([sheet, sheet.assign(correct="no")])
+    assert set(torn.a_place) == set(sheet.a_place)
+    with pytest.raises(ValueError, match=r"1 of the pairs have an id in 'a' that is not in file a"):
+        lc.Pairs(frame, file.drop(ids[in_a[0]]), file)
