@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from benchmarks.inputs import COVARIATES
-from benchmarks.stopwatch import Call, Command
+from benchmarks.stopwatch import Call, Command, Job, RCall
 
 
 class Feature(NamedTuple):
     """A row of a table. ``sizes`` are small, usual and ten times that, or the usual one alone."""
 
     title: str
-    job: Call | Command
+    job: Job
     sizes: tuple[int, int, int] | tuple[int]
     floor: Call | None = None
 
@@ -51,6 +51,22 @@ def _pairs() -> list[Feature]:
     return [scored, reviewed, next_round, exact, logistic, cox, draws, block, chain, errors]
 
 
+def _analyses() -> list[Feature]:
+    workloads = {
+        "save": "saving",
+        "load": "loading",
+        "to_frame": "weighted_rows",
+        "means and totals of eight groups": "means_and_totals",
+        "linear model of ten terms": "linear_model",
+        "Poisson model of ten terms": "poisson_model",
+        "survival curves of eight groups": "survival_curves",
+    }
+    return [
+        Feature(f"{title}, by pairs", Call(f"workloads.{function}"), (10**4, 10**5, 10**6))
+        for title, function in workloads.items()
+    ]
+
+
 def _tables() -> list[Feature]:
     cells, test = (25, 10**5, 10**6), Call("floors.chi_squared")
     ordered = Feature("ordered, by cells", Call("workloads.ordered_table"), cells, test)
@@ -83,6 +99,9 @@ def _results() -> list[Feature]:
     return features
 
 
+_CORRECT_PARQUET = Command("correct pairs --a a.parquet --b b.parquet --rows y --cols z", "parquet")
+
+
 def _commands() -> list[Feature]:
     records, pairs = (5000, 10**5, 10**6), "pairs.csv --a a.csv --b b.csv"
     reading = Feature(
@@ -101,12 +120,23 @@ def _commands() -> list[Feature]:
     features = [
         reading,
         correct,
+        Feature(
+            "correct pairs in a folder of CSV parts, by records",
+            Command("correct pairs --a a.csv --b b.csv --rows y --cols z", "csv_parts"),
+            records,
+        ),
+        Feature("correct pairs in Parquet, by records", _CORRECT_PARQUET, records),
         Feature("errors, by records", Command(f"errors {pairs}", "pairs"), records, crosstab),
         Feature(
             "review, by records",
             Command(f"review {pairs} --out sheet.xlsx", "pairs"),
             records,
             crosstab,
+        ),
+        Feature(
+            "review, the next round, by records",
+            Command(f"review {pairs} --size 100 --done first.csv --out second.xlsx", "reviewed"),
+            records,
         ),
         Feature(
             "calibrate, by records",
@@ -131,6 +161,14 @@ def _commands() -> list[Feature]:
             records,
         ),
         Feature(
+            "regress, Cox of ten terms, by records",
+            Command(
+                f"regress {pairs} --time time --event event --formula {'+'.join(COVARIATES)}",
+                "covariates",
+            ),
+            records,
+        ),
+        Feature(
             "correct links, by links",
             Command("correct links.csv --rows y --cols z --q 0.9", "links"),
             (5000, 10**6, 10**7),
@@ -144,6 +182,20 @@ def _commands() -> list[Feature]:
         Feature("--help", Command("--help"), (1,)),
     ]
     return features
+
+
+def _r() -> list[Feature]:
+    records = (5000, 50_000, 500_000)
+    table = Feature(
+        "a table, by records", RCall("table", "pairs"), records, Call("workloads.table_as_in_r")
+    )
+    logistic = Feature(
+        "logistic model of ten terms, by records",
+        RCall("logistic_model", "covariates"),
+        records,
+        Call("workloads.logistic_model_as_in_r"),
+    )
+    return [table, logistic]
 
 
 THESIS = Feature(
@@ -193,9 +245,12 @@ def _notebooks() -> list[Feature]:
 
 PARTS = {
     "pairs": _pairs(),
+    "analyses": _analyses(),
     "tables": _tables(),
     "results": _results(),
     "commands": _commands(),
+    "r": _r(),
     "studies": _studies(),
     "notebooks": _notebooks(),
+    "nation": [Feature("correct 100 million pairs, by records", _CORRECT_PARQUET, (5 * 10**7,))],
 }

@@ -5,6 +5,8 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,8 @@ from linkcorr.common.checks import Array
 
 COVARIATES = [f"x{k}" for k in range(10)]
 STATES = np.array(["nsw", "vic", "qld", "wa", "sa", "tas", "act", "nt"], dtype=object)
+PARTS = 20
+"""Files in a folder of pairs."""
 
 
 class Linkage(NamedTuple):
@@ -66,16 +70,21 @@ def scored_linkage(pairs: int) -> Linkage:
     The true match of nine records in ten is a candidate. Some records have many false ones.
     """
     rng, records = np.random.default_rng(pairs), pairs // 2
-    found = np.flatnonzero(rng.random(records) < 0.9)
-    false, commonness = pairs - len(found), rng.gamma(1, size=records)
-    false_a = np.repeat(np.arange(records), rng.multinomial(false, commonness / commonness.sum()))
+    return Linkage(_candidates(np.arange(records), records, rng), *_files(records, rng))
+
+
+def _candidates(ids: Array, records: int, rng: np.random.Generator) -> pd.DataFrame:
+    """The scored pairs of some ids of file a, among all the records of file b."""
+    found = ids[rng.random(len(ids)) < 0.9]
+    false, commonness = 2 * len(ids) - len(found), rng.gamma(1, size=len(ids))
+    false_a = np.repeat(ids, rng.multinomial(false, commonness / commonness.sum()))
     columns = {
         "a": np.concatenate([found, false_a]),
         "b": np.concatenate([found, rng.integers(records, size=false)]),
         "score": np.concatenate([rng.normal(8, 4, len(found)), rng.normal(-4, 3, false)]),
     }
     frame = pd.DataFrame(columns).drop_duplicates(["a", "b"])
-    return Linkage(frame.sample(frac=1, random_state=rng, ignore_index=True), *_files(records, rng))
+    return frame.sample(frac=1, random_state=rng, ignore_index=True)
 
 
 def exact_linkage(records: int) -> Linkage:
@@ -147,11 +156,35 @@ def _save_covariates(records: int) -> None:
         frame.round(4).to_csv(f"{name}.csv")
 
 
+def _save_reviewed(records: int) -> None:
+    """With a first round of 100 pairs, filled in from the truth."""
+    from linkcorr import Pairs  # the floors of commands must not wait for it
+
+    _save_pairs(records)
+    a, b = (pd.read_csv(f"{name}.csv", index_col="id") for name in "ab")
+    sheet = Pairs(pd.read_csv("pairs.csv"), a, b, score="score").review_sample(100)
+    sheet.assign(correct=sheet.a == sheet.b).to_csv("first.csv", index=False)
+
+
+def _save_in_parts(records: int, ending: str) -> None:
+    """A linkage like `scored_linkage`, of whose pairs only one part is in memory at a time."""
+    save = getattr(pd.DataFrame, f"to_{ending}")
+    rng = np.random.default_rng(records)
+    Path("pairs").mkdir()
+    for part, ids in enumerate(np.array_split(rng.permutation(records), PARTS)):
+        save(_candidates(ids, records, rng).round(4), f"pairs/{part:02}.{ending}", index=False)
+    for name, file in zip("ab", _files(records, rng), strict=True):
+        save(file.reset_index(), f"{name}.{ending}", index=False)
+
+
 SAVE: dict[str, Callable[[int], None]] = {
     "table": _save_table,
     "links": _save_links,
     "pairs": _save_pairs,
     "covariates": _save_covariates,
+    "reviewed": _save_reviewed,
+    "csv_parts": partial(_save_in_parts, ending="csv"),
+    "parquet": partial(_save_in_parts, ending="parquet"),
 }
 
 if __name__ == "__main__":

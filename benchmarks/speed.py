@@ -1,12 +1,13 @@
 """Measure time and memory, and write the tables of docs/performance.md.
 
 features.py lists what is timed. The part "peers" times Splink, and the thesis's R code if
-LINKCORR_R_REPO names a copy of it.
+LINKCORR_R_REPO names a copy of it. The part "r" needs R, and "nation" runs only when it is named.
 """
 
 import argparse
 import os
 import platform
+import shutil
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -17,7 +18,8 @@ import psutil
 
 from benchmarks.features import PARTS, THESIS, Feature
 from benchmarks.pages import DOCS, write_table
-from benchmarks.stopwatch import Call, Command, Run, python
+from benchmarks.stopwatch import Call, Job, Run, python
+from linkcorr.reproduction.report import markdown
 
 R_REPLICATES = 1
 
@@ -27,9 +29,9 @@ class Bench:
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
-        self._runs: dict[tuple[Call | Command, int], Run] = {}
+        self._runs: dict[tuple[Job, int], Run] = {}
 
-    def run(self, job: Call | Command, size: int) -> Run:
+    def run(self, job: Job, size: int) -> Run:
         """What the job takes at that size."""
         if (job, size) not in self._runs:
             self._runs[job, size] = job.run(size, self._folder(job.files, size))
@@ -117,26 +119,38 @@ def hardware() -> pd.DataFrame:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run the parts that the command line names, or all of them."""
-    parts = [*PARTS, "peers"]
+    """Run the parts that the command line names, or the usual ones."""
+    parts, has_r = [*PARTS, "peers"], shutil.which("Rscript") is not None
+    usual = [name for name in parts if name != "nation" and (name != "r" or has_r)]
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="parts to run")
+    parser.add_argument("--only", nargs="+", choices=parts, default=usual, help="parts to run")
+    parser.add_argument(
+        "--rows", metavar="TEXT", help="run only the rows with this in their title, and print them"
+    )
     parser.add_argument("--page", type=Path, default=DOCS / "performance.md", help="page to fill")
     options = parser.parse_args(arguments)
     page = options.page
     if not page.is_file():
         parser.error(f"there is no page {page}")
+    if "r" in options.only and not has_r:
+        parser.error("the part r needs Rscript on the PATH")
+    chosen = {name: PARTS[name] for name in PARTS if name in options.only}
 
-    write_table(page, "hardware", hardware())
     with TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch))
-        for name, features in PARTS.items():
-            if name in options.only:
-                write_table(page, name, timings(features, bench), "{:.1f}")
+        if options.rows:
+            rows = [row for part in chosen.values() for row in part if options.rows in row.title]
+            if not rows:
+                parser.error(f"no row of these parts has {options.rows!r} in its title")
+            print(markdown(timings(rows, bench), "{:.1f}"))
+            return
+        write_table(page, "hardware", hardware())
+        for name, features in chosen.items():
+            write_table(page, name, timings(features, bench), "{:.1f}")
         if "peers" in options.only:
             write_table(page, "splink", beside_splink(bench))
             if os.environ.get("LINKCORR_R_REPO"):
-                write_table(page, "r", beside_r(bench))
+                write_table(page, "thesis_code", beside_r(bench))
 
 
 if __name__ == "__main__":

@@ -58,13 +58,40 @@ class Command:
         return python(["-m", "linkcorr", *line.split()], folder)[0]
 
 
+@dataclass(frozen=True)
+class RCall:
+    """A function of workloads.R, on saved ``files``. Reading them is not timed."""
+
+    function: str
+    files: str
+
+    def run(self, size: int, folder: Path) -> Run:
+        """In a folder that holds its files. The R package is installed once, beside that folder."""
+        library = folder.with_name("r-library")
+        libraries = os.pathsep.join([str(library), os.environ.get("R_LIBS", "")])
+        settings = {"R_LIBS": libraries, "RETICULATE_PYTHON": sys.executable}
+        if not library.exists():
+            library.mkdir()
+            _launch([sys.executable, "-m", "r_compat.install_rpackage"], folder, **settings)
+        script = Path(__file__).with_name("workloads.R")
+        whole, printed = _launch(["Rscript", str(script), self.function], folder, **settings)
+        return Run(float(printed[-1]), whole.memory)
+
+
+Job = Call | Command | RCall
+
+
 def python(arguments: Sequence[str], folder: Path) -> tuple[Run, list[str]]:
     """Run Python on this checkout, and return what that took and the lines that it printed."""
-    command = [sys.executable, "-m", "benchmarks.launcher", sys.executable, *arguments]
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    return _launch([sys.executable, *arguments], folder)
+
+
+def _launch(arguments: Sequence[str], folder: Path, **settings: str) -> tuple[Run, list[str]]:
+    command = [sys.executable, "-m", "benchmarks.launcher", *arguments]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)} | settings
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
-        raise RuntimeError(f"python {' '.join(arguments)} failed:\n{done.stderr}")
+        raise RuntimeError(f"{' '.join(arguments)} failed:\n{done.stderr}")
     *printed, figures = done.stdout.splitlines()
     seconds, memory = figures.split()[-2:]
     return Run(float(seconds), float(memory)), printed

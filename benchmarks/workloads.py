@@ -73,6 +73,70 @@ def draws(pairs: int) -> Job:
     return lambda: linked.draws(5)
 
 
+def saving(pairs: int) -> Job:
+    matches = lc.Pairs(*inputs.scored_linkage(pairs), score="score").calibrate()
+    return lambda: matches.save("matches.linkcorr")
+
+
+def loading(pairs: int) -> Job:
+    scored, a, b = inputs.scored_linkage(pairs)
+    lc.Pairs(scored, a, b, score="score").calibrate().save("matches.linkcorr")
+    return lambda: lc.load("matches.linkcorr", a, b)
+
+
+def _matches_with_covariates(pairs: int) -> lc.Matches:
+    linkage = inputs.with_covariates(inputs.scored_linkage(pairs))
+    return lc.Pairs(*linkage, score="score").calibrate()
+
+
+def means_and_totals(pairs: int) -> Job:
+    matches = _matches_with_covariates(pairs)
+
+    def link_and_sum() -> object:
+        linked = matches.link("y", "time")
+        return linked.mean("time", by="y").to_frame(), linked.total("time", by="y").to_frame()
+
+    return link_and_sum
+
+
+def linear_model(pairs: int) -> Job:
+    matches, terms = _matches_with_covariates(pairs), inputs.COVARIATES
+    return lambda: matches.link(terms, "time").regress(f"time ~ {' + '.join(terms)}").to_frame()
+
+
+def poisson_model(pairs: int) -> Job:
+    matches, terms = _matches_with_covariates(pairs), inputs.COVARIATES
+
+    def link_and_fit() -> object:
+        linked, formula = matches.link(terms, ["time", "event"]), f"event ~ {' + '.join(terms)}"
+        return linked.regress(formula, family="poisson", exposure="time").to_frame()
+
+    return link_and_fit
+
+
+def survival_curves(pairs: int) -> Job:
+    matches = _matches_with_covariates(pairs)
+
+    def link_and_follow() -> object:
+        linked = matches.link("y", ["time", "event"])
+        return linked.survival(time="time", event="event", by="y").to_frame()
+
+    return link_and_follow
+
+
+def weighted_rows(pairs: int) -> Job:
+    matches = lc.Pairs(*inputs.scored_linkage(pairs), score="score").calibrate()
+    return lambda: matches.link("y", "z").to_frame()
+
+
+def table_as_in_r(records: int) -> Job:
+    return scored_pairs(2 * records)
+
+
+def logistic_model_as_in_r(records: int) -> Job:
+    return logistic_model(2 * records)
+
+
 def dense_block(pairs: int) -> Job:
     candidates = lc.Pairs(*inputs.dense_block(pairs), score="score")
     return lambda: candidates.select("one_to_one")

@@ -1,8 +1,9 @@
 from importlib import import_module
 
+import pandas as pd
 import pytest
 
-from benchmarks import inputs
+from benchmarks import inputs, speed
 from benchmarks.features import PARTS, Feature
 from benchmarks.pages import DOCS
 from benchmarks.speed import Bench, timings
@@ -57,3 +58,26 @@ def test_a_job_that_fails_is_not_timed(tmp_path):
 @pytest.mark.parametrize("make", [inputs.scored_linkage, inputs.dense_block, inputs.long_chain])
 def test_a_linkage_has_about_as_many_pairs_as_were_asked_for(make):
     assert len(make(10_000).pairs) == pytest.approx(10_000, rel=0.001)
+
+
+def test_a_linkage_in_parts_has_the_shape_of_a_whole_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    inputs.SAVE["parquet"](20_000)
+    parts, whole = pd.read_parquet("pairs"), inputs.scored_linkage(40_000).pairs
+
+    def shape(pairs):
+        true = pairs.a == pairs.b
+        return len(pairs), true.sum(), pairs.a.nunique(), pairs.b.nunique(), pairs.score.std()
+
+    assert shape(parts) == pytest.approx(shape(whole), rel=0.02)
+    assert not parts.duplicated(["a", "b"]).any()
+    assert sorted(pd.read_parquet("b.parquet").id) == list(range(20_000))
+
+
+def test_the_nation_runs_only_by_name_and_some_rows_leave_the_page_alone(monkeypatch, capsys):
+    monkeypatch.setattr(speed, "Bench", lambda scratch: StoppedClock())
+    monkeypatch.setattr(speed, "write_table", None)
+    speed.main(["--rows", "correct"])
+    assert "100 million" not in capsys.readouterr().out
+    speed.main(["--rows", "correct", "--only", "nation"])
+    assert "100 million" in capsys.readouterr().out
