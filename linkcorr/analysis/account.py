@@ -45,7 +45,7 @@ def account_of(
     linkage, of_links = list(sentences), isinstance(scope, OfLinks)
     if len(prior.links) and abs((assumed := 1 - prior.wrong.mean()) - precision) > 5e-4:
         linkage.append(f"For this analysis the precision was assumed to be {assumed:.1%} instead.")
-    found = scope.linked(prior, data.fit.w) * (prior.places[: len(data.pairs)] >= 0)
+    found = scope.linked(prior, data.fit.w) * prior.is_candidate
     if not of_links:
         linkage.append(f"The candidate pairs held an estimated {found.sum():,.0f} true matches.")
 

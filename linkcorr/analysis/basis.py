@@ -55,7 +55,7 @@ class Basis:
         codes[known] = np.searchsorted((_SCORES[1:] + _SCORES[:-1]) / 2, scores)[rank]
         hats = np.transpose([np.interp(_SCORES, _KNOTS, x) for x in np.eye(len(_KNOTS))])
         functions = sparse.block_diag([sparse.csr_array(hats), [[1]]], format="csr")
-        return cls(codes, functions)
+        return cls(narrow(codes), functions)
 
     @classmethod
     def of_category(cls, values: pd.Series) -> Self:
@@ -66,7 +66,8 @@ class Basis:
     def of_codes(cls, codes: Array) -> Self:
         """An indicator for each code that occurs."""
         occurs = np.bincount(codes) > 0
-        return cls((np.cumsum(occurs) - 1)[codes], sparse.eye_array(occurs.sum(), format="csr"))
+        numbers = narrow(np.cumsum(occurs) - 1)
+        return cls(numbers[codes], sparse.eye_array(occurs.sum(), format="csr"))
 
     def __deepcopy__(self, memo: dict) -> Self:
         """It never changes, so the copy of a fit shares it."""
@@ -89,11 +90,11 @@ class Basis:
         """The product of each of these functions with each of the other's."""
         checks.table_size(self.levels, other.levels)
         functions = sparse.kron(self.functions, other.functions, format="csr")
-        return type(self)(self.codes * other.levels + other.codes, functions)
+        return type(self)(self.codes * np.intp(other.levels) + other.codes, functions)
 
     def take(self, records: Array) -> Self:
-        """For some of the records."""
-        return replace(self, codes=self.codes[records])
+        """For some of the records, in the type of code that is quickest to sum by."""
+        return replace(self, codes=self.codes[records].astype(np.intp))
 
     def values(self, coefficients: Array) -> Array:
         """The linear predictor of each record."""
@@ -125,6 +126,11 @@ def bases_of(values: pd.Series) -> list[Basis]:
     return [Basis.of_number(values)]
 
 
+def narrow(codes: Array) -> Array:
+    """In the least type that holds them and their number. Widen them before any arithmetic."""
+    return codes.astype(np.min_scalar_type(-int(codes.max(initial=0)) - 2), copy=False)
+
+
 def patterns(codes: Sequence[Array], records: int) -> tuple[Array, Array]:
     """Records with the same codes share a pattern: each record's pattern, and a record of each.
 
@@ -134,9 +140,10 @@ def patterns(codes: Sequence[Array], records: int) -> tuple[Array, Array]:
     for own in codes:
         if pattern.max() > _MOST_PATTERNS:  # or the next product could overflow
             pattern = pd.factorize(pattern)[0]
-        pattern = pattern * (own.max() + 1) + own
-    pattern = pd.factorize(pattern)[0]
-    example = np.zeros(pattern.max() + 1, dtype=np.intp)
+        pattern *= int(own.max()) + 1
+        pattern += own
+    pattern = narrow(pd.factorize(pattern)[0])
+    example = np.zeros(int(pattern.max()) + 1, dtype=np.intp)
     example[pattern] = np.arange(records)
     return pattern, example
 
@@ -217,7 +224,7 @@ class Regression:
             newton = (term.totals(counts - mean) - precision * beta) / (information + precision)
             change = np.clip(newton, -1, 1)  # a longer step can overshoot
             beta += change
-            self.factor = self.factor * np.exp(term.functions @ change)[term.codes]
+            self.factor = self.factor * np.exp(term.functions @ change).take(term.codes)
             self._information[k] = information
             if self.narrowest:
                 determined = np.sum(information / (information + precision))

@@ -98,7 +98,8 @@ class Columns:
                 group = listed(entry, file, f"file {side}")
                 for name in group:
                     if name not in bases:
-                        column = values[side][name] = _column(file, name, side)
+                        # A table reads its columns at once, so it needs no copy.
+                        column = values[side][name] = _column(file, name, side, copy=not categories)
                         bases[name] = [_of_a_table(column)] if categories else bases_of(column)
                 if len(group) > 1:
                     terms[side].append(reduce(mul, [bases[name][-1] for name in group]))
@@ -236,8 +237,9 @@ def _of_a_table(values: pd.Series) -> Basis:
     return Basis.of_category(values)
 
 
-def _column(file: pd.DataFrame, name: Hashable, side: Side) -> pd.Series:
-    """A copy, without the ids."""
+def _column(file: pd.DataFrame, name: Hashable, side: Side, *, copy: bool) -> pd.Series:
+    """Without the ids."""
     if isinstance(name, str) and name.lower() == "matched" and name not in file:
         raise ValueError(f"file {side} has no column {name!r}; did you mean lc.MATCHED?")
-    return checks.column(file, name, f"file {side}").reset_index(drop=True)
+    column = checks.column(file, name, f"file {side}")
+    return pd.Series(column.array, name=column.name, dtype=column.dtype, copy=copy)

@@ -171,7 +171,7 @@ def _agreement(category: Array, candidate: Array, block: Array) -> float:
     rivals = _others(candidate)
     if not rivals.any():
         return 0.0
-    categories, contested = category.max() + 1, rivals > 0
+    categories, contested = np.intp(category.max()) + 1, rivals > 0
     together = pd.factorize(candidate[contested] * categories + category[contested])[0]
     observed = _others(together).sum() / rivals.sum()
     in_the_block = _others(block * categories + category) / np.maximum(_others(block), 1)

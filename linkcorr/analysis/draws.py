@@ -10,11 +10,28 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from linkcorr.analysis.rows import Rows
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Ends
 
 _DIGITS = 14
 """The probabilities are first cut to so many binary digits, which loses under 1 in 16,000."""
+
+_STEPS_TO_A_TOTAL = 3
+
+
+def random_weights(data: Rows, rng: np.random.Generator) -> Array:
+    """Weights that the plausible pairs might have had.
+
+    A doubt can take some weights past 0 or 1, as when many unlikely pairs may be likelier. The
+    others then make up the number of matches, so that its mean stays.
+    """
+    moved = data.fit.w + data.mark_errors.random_move(rng)
+    moved += sum(rng.normal() * move for move in data.model.moves)
+    w = np.clip(moved, 0, 1)
+    for _ in range(_STEPS_TO_A_TOTAL):
+        data.model.rivals.shift(w, np.ones(len(w)), moved.sum())
+    return w
 
 
 def drawn_matches(pairs: Ends, w: Array, rng: np.random.Generator) -> Array:

@@ -13,6 +13,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
+from linkcorr.analysis import variance
 from linkcorr.analysis.account import account_of
 from linkcorr.analysis.rows import Rows
 from linkcorr.common.checks import Array
@@ -60,10 +61,10 @@ class Estimation(Generic[Result]):
         solution = self.analysis(data.counts[used], data.survey_weights[used])
         observed = np.full(len(self.labels), np.nan)
         with suppress(NoEstimate):
-            observed = self.analysis(data.observed[used], data.survey_weights[used]).values
+            observed = self.analysis(1.0 * data.observed[used], data.survey_weights[used]).values
 
-        links = np.isin(data.prior.links, used, kind="table")
-        left_out = round(data.observed.sum() - data.observed[used].sum())
+        links = data.prior.of_links(np.bincount(used, minlength=len(data.counts)) > 0)
+        left_out = int(data.observed.sum() - data.observed[used].sum())
         missing = (
             f"Left out for a missing value: {left_out:,} of the {data.observed.sum():,.0f} rows of "
             "the usual analysis."
@@ -74,13 +75,11 @@ class Estimation(Generic[Result]):
             unshrunk=solution.values,
             observed_values=observed,
             null=np.broadcast_to(solution.null, len(self.labels)),
-            linkage=Covariance.on_request(
-                partial(self._covariance, data.linkage_covariance, solution)
-            ),
+            linkage=Covariance.on_request(partial(self._covariance, variance.of_linkage, solution)),
             sampling=Covariance.on_request(
-                partial(self._covariance, data.sampling_covariance, solution)
+                partial(self._covariance, variance.of_sampling, solution)
             ),
-            sampling_sentence=data.sampling_sentence,
+            sampling_sentence=variance.sampling_sentence(data),
             title=self.title,
             remarks=[
                 *data.notes,
@@ -101,9 +100,9 @@ class Estimation(Generic[Result]):
         return replace(self, data=self.data.assuming(error_rate, links)).result()
 
     def _covariance(
-        self, of_totals: Callable[[Matrix], Covariance], solution: Solution
+        self, of_totals: Callable[[Rows, Matrix], Covariance], solution: Solution
     ) -> Covariance:
         covariance = of_totals(
-            adder(self.used, len(self.data.counts)).T.tocsr() @ solution.influence
+            self.data, adder(self.used, len(self.data.counts)).T.tocsr() @ solution.influence
         )
         return covariance if solution.jacobian is None else covariance.through(solution.jacobian)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from linkcorr.analysis import means
 from linkcorr.analysis.columns import RESERVED
-from linkcorr.analysis.draws import drawn_matches
-from linkcorr.analysis.rows import Rows, random_weights
+from linkcorr.analysis.draws import drawn_matches, random_weights
+from linkcorr.analysis.rows import Rows
 from linkcorr.analysis.survival import survival
 from linkcorr.analysis.table import Tabulation
 from linkcorr.common import checks, limits
@@ -301,10 +301,9 @@ class LinkedData(Displayed):
         rows, rng = self._rows, np.random.default_rng(rng)
         number = checks.whole("the number of draws", number, 1, limits.FILES_DRAWN)
         weighted = rows.sample is not None or rows.scope.reweights
-        weights = random_weights(rows.model, rows.fit, rng)
         files = []
         for _ in steps_of(range(number), "Drawing"):
-            matches = drawn_matches(rows.pairs, next(weights), rng)
+            matches = drawn_matches(rows.pairs, random_weights(rows, rng), rng)
             files.append(self._frame(rows.counts_if(matches.astype(float)), rng, weighted=weighted))
         return files
 

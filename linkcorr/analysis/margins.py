@@ -52,7 +52,7 @@ class Margin:
         self.expected_unmatched = expected(d * (1 - end.matched(w)))
         self.variance = np.bincount(pattern, end.totals(as_true * w * (1 - w))) + 1e-12
         # The share of the false pairs whose record has another match.
-        self.taken = min(as_false @ end.rivals(w) / (as_false @ (1 - w) + 1e-300), 1)
+        self.taken = min(as_false @ end.rivals(w) / (self.expected_false.sum() + 1e-300), 1)
 
         narrowest = [_NARROWEST_PRIOR] * len(terms)
         self.true, self.false, self.unmatched, self.true_over_false = (

@@ -67,17 +67,17 @@ class OfLinks(Whole):
         return adder(group, len(self.audited), correction * relative[group]).T.tocsr()
 
     def linked(self, prior: Prior, w: Array) -> Array:
-        return prior.is_link
+        return prior.is_link.astype(float)
 
     def remarks(self, prior: Prior) -> list[str]:
         return [f"q = {1 - prior.wrong.mean():.4g}, {self.source}."]
 
     def means(self, prior: Prior, of_links: Array) -> Array:
         """For each group, the mean over its links."""
-        group, groups = self._of_pairs(prior)[prior.links], len(self.audited)
+        group, groups = self.group[prior.links], len(self.audited)
         return np.asarray(
             ratio(np.bincount(group, of_links, groups), np.bincount(group, minlength=groups))
         )
 
     def _of_pairs(self, prior: Prior) -> Array:
-        return np.asarray(self.group[prior.places[: len(prior.plausible)]])
+        return self.group.take(prior.rows, mode="clip")  # a stand-in has no group of its own

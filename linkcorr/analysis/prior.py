@@ -49,18 +49,16 @@ class Calibrated(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """The ``pairs``, of which the first are ``plausible``, and the ``probability`` of each.
+    """The calibration's ``pairs`` and then any stand-ins, with the ``probability`` of each.
 
-    ``places`` has their places among the calibration's pairs, or -1 for a stand-in. ``links`` are
-    the places, among the plausible pairs, of the links that an analysis is compared with, and
-    ``wrong`` is the chance that each of those is wrong.
+    ``rows`` are the places of the plausible pairs. ``links`` are those of the links that an
+    analysis is compared with, and ``wrong`` is the chance that each of those is wrong.
     """
 
     calibration: Calibrated
     pairs: Ends
-    places: Array
     probability: Array
-    plausible: Ends
+    rows: Array
     links: Array
     wrong: Array
 
@@ -72,20 +70,40 @@ class Prior:
         for other, _ in calibration.alternatives:
             is_plausible |= other > NEGLIGIBLE
         is_plausible[links] = True
-        first = np.flatnonzero(is_plausible)
-        places = np.concatenate([first, np.flatnonzero(~is_plausible)])
-        pairs = calibration.graph.take(places)
-        plausible, among_them = pairs.take(slice(len(first))), np.searchsorted(first, links)
-        return cls(calibration, pairs, places, w[places], plausible, among_them, 1 - w[links])
+        rows = np.flatnonzero(is_plausible).astype(np.int32)
+        return cls(calibration, calibration.graph, w, rows, links, 1 - w[links])
 
-    def in_order(self, probability: Array) -> Array:
-        """From other probabilities of the calibration's pairs. The stand-ins keep theirs."""
-        return np.where(self.places < 0, self.probability, probability[self.places])
+    @cached_property
+    def plausible(self) -> Ends:
+        """The pairs that have rows."""
+        a, b = (
+            replace(x, record=x.record[self.rows].astype(np.int32))
+            for x in self.pairs.ends.values()
+        )
+        return Ends(a, b, self.pairs.side)
 
     @cached_property
     def is_link(self) -> Array:
-        """1 or 0, for each plausible pair."""
-        return np.bincount(self.links, minlength=len(self.plausible)).astype(float)
+        """For each plausible pair."""
+        is_link = np.zeros(len(self.pairs), dtype=bool)
+        is_link[self.links] = True
+        return is_link[self.rows]
+
+    @property
+    def is_candidate(self) -> Array:
+        """For each plausible pair, that it is no stand-in."""
+        return self.rows < len(self.calibration.graph)
+
+    def of_links(self, of_rows: Array) -> Array:
+        """Whether each link is among some rows, which are marked by True."""
+        marked = np.zeros(len(self.pairs), dtype=bool)
+        marked[self.rows] = of_rows[: len(self.rows)]
+        return np.asarray(marked[self.links])
+
+    def extended(self, probability: Array) -> Array:
+        """From other probabilities of the calibration's pairs. The stand-ins keep theirs."""
+        of_stand_ins = self.probability[len(probability) :]
+        return np.append(probability, of_stand_ins) if len(of_stand_ins) else probability
 
     def likeness(self) -> Array:
         """How far each pair, if false, is like the false ones among the pairs that are in doubt.
@@ -93,16 +111,18 @@ class Prior:
         That is its odds over theirs, up to 1. A crowd, such as all the residents of one home, has
         far more false pairs than those, and they are of another kind.
         """
-        if not self.calibration.scored:
-            return np.where(self.places < 0, 0.0, 1.0)
         log_odds, w = self.calibration.log_odds, self.calibration.probability
-        usual = np.average(log_odds, weights=w * (1 - w) + 1e-12)
-        return np.where(self.places < 0, 0.0, np.exp(np.minimum(log_odds - usual, 0))[self.places])
+        likeness = np.zeros(len(self.pairs), dtype=np.float32)
+        likeness[: len(w)] = 1
+        if self.calibration.scored:
+            usual = np.average(log_odds, weights=w * (1 - w) + 1e-12)
+            likeness[: len(w)] = np.exp(np.minimum(log_odds - usual, 0))
+        return likeness
 
     def stating(self, wrong: Array, q: Array, group: Array | None = None) -> Self:
         """By which the links have these chances of being ``wrong``; see `Calibrated.given`."""
-        given = self.calibration.given(self.places[self.links], q, group)
-        return replace(self, probability=self.in_order(given.probability), wrong=wrong)
+        given = self.calibration.given(self.links, q, group)
+        return replace(self, probability=self.extended(given.probability), wrong=wrong)
 
     def with_stand_ins(self, file: Side, records: Array) -> Self:
         """With pairs for some records of a file, whose matches are not among the candidates.
@@ -120,18 +140,14 @@ class Prior:
         room = free[other][partner] / np.bincount(partner)[partner]
         probability = np.minimum(free[file][own] / _STAND_INS, room) / 2
 
-        def longer(end: End, new: Array) -> End:
-            return replace(end, record=np.concatenate([new, end.record]))
-
         new = {file: own, other: partner}
-        pairs = Ends(
-            longer(self.pairs.a, new["a"]), longer(self.pairs.b, new["b"]), self.pairs.side
+        a, b = (
+            End(np.append(end.record, new[side]), end.size, end.single)
+            for side, end in self.pairs.ends.items()
         )
         return replace(
             self,
-            pairs=pairs,
-            places=np.concatenate([np.full(len(own), -1), self.places]),
-            probability=np.concatenate([probability, self.probability]),
-            plausible=pairs.take(slice(len(own) + len(self.plausible))),
-            links=self.links + len(own),
+            pairs=Ends(a, b, self.pairs.side),
+            probability=np.append(self.probability, probability),
+            rows=np.append(self.rows, len(self.pairs) + np.arange(len(own))),
         )

@@ -102,7 +102,7 @@ class Scope:
 
     def expansion(self, model: Model, w: Array) -> Expansion:
         """For the plausible pairs, if w are their probabilities."""
-        return Expansion(np.ones(len(w)))
+        return Expansion(np.broadcast_to(1.0, len(w)))
 
     def check(self, model: Model, w: Array, expansion: Expansion) -> None:
         """Refuse what the files contradict."""
@@ -121,7 +121,10 @@ class Scope:
 
     def remarks(self, prior: Prior) -> list[str]:
         """How the result differs from the links."""
-        added = prior.probability[prior.places >= 0].sum() - prior.probability[prior.links].sum()
+        added = (
+            prior.probability[: len(prior.calibration.graph)].sum()
+            - prior.probability[prior.links].sum()
+        )
         return [against_the_links(added, prior.wrong)]
 
 

@@ -9,8 +9,9 @@ from typing import Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from linkcorr.analysis import variance
 from linkcorr.analysis.account import account_of
-from linkcorr.analysis.basis import FEW_VALUES, Basis, patterns
+from linkcorr.analysis.basis import FEW_VALUES, Basis, narrow, patterns
 from linkcorr.analysis.columns import MATCHED, Column, Source, counted_file
 from linkcorr.analysis.diagnostics import TableDiagnostics
 from linkcorr.analysis.rows import Rows
@@ -83,7 +84,7 @@ class Tabulation:
             of_records = Variable.product([x for _, x in within]).in_use()
             block, blocks_by_file = of_records.take(data.records[file]), {file: of_records.codes}
         by_file = {
-            side: Variable.product(own)
+            side: _product(own)
             for side in data.pairs.ends
             if (own := [x for column, x in [*y, *z] if column.source == side])
         }
@@ -109,7 +110,7 @@ class Tabulation:
         if blocks is not None and self.block is not None:
             inside = np.isin(self.block.codes, blocks)
         shown = inside & (self.rows.codes >= 0) & (self.cols.codes >= 0)
-        cell = np.where(shown, self.rows.codes * shape[1] + self.cols.codes, -1)
+        cell = narrow(np.where(shown, self.rows.codes * np.intp(shape[1]) + self.cols.codes, -1))
         to_cells = adder(cell, shape[0] * shape[1], self._shares(data.fit.w))
 
         table = ((data.counts * data.survey_weights) @ to_cells).reshape(shape)
@@ -117,8 +118,8 @@ class Tabulation:
             raise ValueError("there are no links to tabulate: all have a missing value")
         of_links = data.observed * data.survey_weights * self._shares(data.prior.is_link)
         observed = np.bincount(cell[shown], of_links[shown], table.size).reshape(shape)
-        links = shown[data.prior.links]
-        left_out = int(inside[data.prior.links].sum() - links.sum())
+        links = data.prior.of_links(shown)
+        left_out = int(data.prior.of_links(inside).sum() - links.sum())
         domains = sample and Domains.of(
             sample.design, data.records[sample.file], to_cells, data.counts
         )
@@ -128,7 +129,7 @@ class Tabulation:
             values=table,
             unshrunk=table,
             observed_values=np.round(observed).astype(np.int64) if sample is None else observed,
-            linkage=Covariance.on_request(partial(data.linkage_covariance, to_cells, self.lines)),
+            linkage=Covariance.on_request(partial(self._linkage, cell, table.size)),
             sampling=None
             if sample is None
             else Covariance.on_request(partial(self._sampling, cell, table.size)),
@@ -185,9 +186,13 @@ class Tabulation:
         line = table.sum(axis=1 if self.data.scope.keep == "a" else 0, keepdims=True)
         return np.zeros(table.shape), np.broadcast_to(line, table.shape)
 
+    def _linkage(self, cell: Array, cells: int) -> Covariance:
+        to_cells = adder(cell, cells, self._shares(self.data.fit.w))
+        return variance.of_linkage(self.data, to_cells, self.lines)
+
     def _sampling(self, cell: Array, cells: int) -> Covariance:
         shares = self._shares(self.data.fit.w) if self.once else None
-        return self.data.sampling_covariance(adder(cell, cells), shares)
+        return variance.of_sampling(self.data, adder(cell, cells), shares)
 
 
 def _parts(
@@ -208,7 +213,12 @@ def _of_rows(data: Rows, parts: list[Part], missing: Missing) -> Variable:
     if not parts:
         unmatched = np.arange(len(data.records["pair"])) >= len(data.pairs)
         return Variable(unmatched.astype(np.intp), _OUTCOMES)
-    return Variable.product([x.take(data.records[column.source], missing) for column, x in parts])
+    return _product([x.take(data.records[column.source], missing) for column, x in parts])
+
+
+def _product(variables: list[Variable]) -> Variable:
+    product = Variable.product(variables)
+    return Variable(narrow(product.codes), product.labels)
 
 
 def _file_of(parts: list[Part], default: Side) -> Side | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from linkcorr.analysis.rows import Choice
+from linkcorr.analysis.rivals import Choice
 from linkcorr.common.checks import Array
 from linkcorr.matching.calibration import Calibration
 from linkcorr.results.covariance import Covariance, adder

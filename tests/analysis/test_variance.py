@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.special import logit
 
 import linkcorr as lc
-from linkcorr.analysis.rows import at_fixed_totals
+from linkcorr.analysis.variance import at_fixed_totals
 from linkcorr.analysis.weights import ERROR_WITH_KEYS, ERROR_WITH_SCORES
 from linkcorr.matching.calibration import Alternative, Calibration, Classes
 

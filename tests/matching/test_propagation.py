@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from linkcorr.analysis.rows import Choice
+from linkcorr.analysis.rivals import Choice
 from linkcorr.common.ends import End
 from linkcorr.matching.graph import _SETTLED, Graph
 from linkcorr.matching.score_bins import ScoreBins
