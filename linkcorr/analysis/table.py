@@ -137,7 +137,7 @@ class Tabulation:
             domains=domains,
             sampling_sentence=SIMPLE_SAMPLE if sample is None else sample.design.sentence,
             weights=None if sample is None else sample.design.description,
-            bounds=self._bounds(table),
+            most=self._most(table),
             n=int(links.sum()),
             q=data.precision(links),
             method=METHOD,
@@ -179,12 +179,11 @@ class Tabulation:
             shares[: len(w)] = self.data.pairs.ends[self.data.scope.keep].shares(w)
         return shares
 
-    def _bounds(self, table: Array) -> tuple[Array, Array] | None:
+    def _most(self, table: Array) -> Array | float:
         """With MATCHED, a count lies between 0 and the number of its category's records."""
         if not self.once:
-            return None
-        line = table.sum(axis=1 if self.data.scope.keep == "a" else 0, keepdims=True)
-        return np.zeros(table.shape), np.broadcast_to(line, table.shape)
+            return np.inf
+        return table.sum(axis=1 if self.data.scope.keep == "a" else 0, keepdims=True)
 
     def _linkage(self, cell: Array, cells: int) -> Covariance:
         to_cells = adder(cell, cells, self._shares(self.data.fit.w))

@@ -13,6 +13,7 @@ from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.results.association import IndependenceTest
 from linkcorr.results.coefficients import Coefficients
 from linkcorr.results.correction import Correction
+from linkcorr.results.display import Table
 from linkcorr.results.estimate import label_columns
 from linkcorr.results.proportions import Proportions
 from linkcorr.results.sensitivity import Sensitivity
@@ -58,9 +59,9 @@ def frame_file(frame: pd.DataFrame, ending: str) -> bytes:
     if ending == ".json":
         return _json(_records(frame))
     if ending == ".xlsx":
-        from linkcorr.results.workbook import plain_workbook
+        from linkcorr.results.workbook import contents
 
-        return plain_workbook(frame)
+        return contents({"Results": [Table(frame, index=False)]})
     frame = frame.rename(columns=for_spreadsheet)
     for name in frame.select_dtypes(exclude=["number", "bool", "datetime"]):
         frame[name] = frame[name].map(for_spreadsheet, na_action="ignore")
@@ -69,9 +70,9 @@ def frame_file(frame: pd.DataFrame, ending: str) -> bytes:
 
 def _model_file(model: Coefficients, level: float, also: "Sequence[Further]", ending: str) -> bytes:
     if ending == ".xlsx":
-        from linkcorr.results.workbook import figures_workbook
+        from linkcorr.results.workbook import workbook
 
-        return figures_workbook(model, model.statement(level), also, level)
+        return workbook(model, also, level)
     terms = model._with_ratios(level)
     if ending != ".json":
         return frame_file(terms, ending)

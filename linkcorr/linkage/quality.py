@@ -65,9 +65,6 @@ class Quality(Estimate):
     def _under_independence(self) -> Array:
         return np.zeros(2)
 
-    def _subject(self) -> str:
-        return "Quality of the links"
-
     def _heading(self) -> str:
         return f"Quality of {len(self.links):,} links: {self.description}"
 
@@ -94,6 +91,7 @@ def quality_of(calibration: Calibration, links: Array, description: str) -> Qual
         unshrunk=values[:, 0],
         observed_values=np.ones(2),
         linkage=of_the_links,
+        title="Quality of the links",
         remarks=[f"The probabilities come from {calibration.source}."],
         calibration=calibration,
         links=links,

@@ -1,17 +1,18 @@
 """The test of independence and Cramer's V, for a corrected table."""
 
 from dataclasses import dataclass
+from operator import methodcaller
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
-from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Covariance, Grouping
+from linkcorr.common.checks import Array, Numbers
+from linkcorr.results.covariance import Grouping
 from linkcorr.results.display import Displayed, Summary, Table
+from linkcorr.results.estimate import Estimate, quotient
 from linkcorr.results.intervals import ONE_SIGMA, score_reach
 from linkcorr.results.pearson import NullLaw, Pearson, null_law
-from linkcorr.results.population import PopulationEstimate
 from linkcorr.results.table import CorrectedTable
 
 # Cochran's rule: no more than a fifth of the cells should expect under five records.
@@ -65,9 +66,7 @@ def independence_test(source: CorrectedTable) -> IndependenceTest:
     >>> round(lc.correct([[30, 20], [20, 30]], q=0.9).test().pvalue, 2)
     0.05
     """
-    pearson = _pearson(source)
-    law = null_law(pearson, source.linkage, source.sampling)
-    sampling_df = _degrees_of_freedom(source)
+    pearson, law, sampling_df = _association(source)
     if not sampling_df > 0:
         raise ValueError(
             "independence cannot be tested with no degrees of freedom: the table lies within one "
@@ -93,38 +92,38 @@ def independence_test(source: CorrectedTable) -> IndependenceTest:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CramersV(PopulationEstimate):
+class CramersV(Estimate):
     """The result of `Correction.cramers_v`. ``float()`` gives its value.
 
-    ``unshrunk`` is V^2 without shrinkage, less all that noise adds to it, and the covariances are
-    those of V^2. Under independence V^2 has the variance ``at_zero``, which grows by ``slope`` with
-    each unit of V^2.
+    The covariances are those of V^2 without shrinkage. Under independence that has the mean
+    ``noise`` and the variance ``at_zero``.
     """
 
+    noise: float
     at_zero: float
-    slope: float
 
     def __float__(self) -> float:
         return float(self.values[0])
 
     def _standard_errors(self) -> Array:
-        low, high = self._limits(ONE_SIGMA)
+        low, high = self._interval(ONE_SIGMA)
         return (high - low) / 2
 
     def _limits(self, level: float) -> tuple[Array, Array]:
+        """Score limits for V^2 less its noise, whose variance grows with its value.
+
+        A table that is no further from independence than chance has no direction to go by, and
+        takes the slope of a noncentral chi-squared.
+        """
         t, z = self._quantiles(level)
-        widening = (t / z) ** 2
-        square = np.maximum(self.unshrunk, 0)
-        variance = self.at_zero + self.slope * square
-        down, up = score_reach(widening * variance, widening * self.slope, level)
+        widening, square = (t / z) ** 2, self.unshrunk**2
+        slope: Numbers = 2 * self.at_zero / (self.noise or 1)
+        if square > self.noise:
+            slope = sum(self._variances) / square
+        square = np.maximum(square - self.noise, 0)
+        down, up = score_reach(widening * (self.at_zero + slope * square), widening * slope, level)
         low, high = np.sqrt(np.clip([square - down, square + up], 0, 1))
-        return np.minimum(low, self.values), np.maximum(high, self.values)
-
-    def _joint(self) -> Covariance:
-        return Covariance.diagonal(self._standard_errors() ** 2)
-
-    def _under_independence(self) -> Array:
-        return np.zeros(1)
+        return low, high
 
 
 def cramers_v(source: CorrectedTable) -> CramersV:
@@ -144,55 +143,32 @@ def cramers_v(source: CorrectedTable) -> CramersV:
     >>> round(float(lc.correct([[300, 100], [150, 450]], q=0.9).cramers_v()), 3)
     0.546
     """
-    pearson = _pearson(source)
-    law = null_law(pearson, source.linkage, source.sampling)
+    pearson, law, sampling_df = _association(source)
     sides = min(pearson.shape) - 1
     most = pearson.expected.sum() * sides  # X^2 at V = 1
-    gradient = pearson.phi_squared_slopes().reshape(1, -1) / sides
-    linkage = source.linkage.through(gradient)
-    sampling = source.sampling_covariance.through(gradient)
-    return CramersV(
+    return source.derive(
+        CramersV,
+        _plain_v,
+        methodcaller("through", pearson.phi_squared_slopes().reshape(1, -1) / sides),
+        cramers_v,
         rows=pd.Index(["Cramer's V"]),
-        values=np.array([_plain_v(source.values)]),
-        unshrunk=np.array([(pearson.statistic - law.mean) / most]),
-        observed_values=np.array([_plain_v(source.observed_values)]),
-        linkage=linkage,
-        sampling=sampling,
-        sampling_df=_degrees_of_freedom(source),
-        at_zero=2 * law.half_variance / most**2,
-        slope=_variance_slope((sampling + linkage).variances()[0], pearson, law, most),
+        sampling_df=sampling_df,
         title="Cramer's V",
-        sampling_sentence=source.sampling_sentence,
-        source=source,
-        recipe=cramers_v,
+        noise=law.mean / most,
+        at_zero=2 * law.half_variance / most**2,
     )
 
 
-def _variance_slope(variance: float, pearson: Pearson, law: NullLaw, most: float) -> float:
-    """The variance of V^2 by the delta method, for each unit of V^2.
-
-    A table that is no further from independence than chance has no direction to go by, and takes
-    the slope of a noncentral chi-squared.
-    """
-    if pearson.statistic > law.mean:
-        return variance * most / pearson.statistic
-    return 4 * law.half_variance / (law.mean or 1) / most
-
-
-def _degrees_of_freedom(source: CorrectedTable) -> float:
-    """Of the whole table as a domain."""
-    return float(source.degrees_of_freedom_of(Grouping.lines("all", source.values.shape)).item())
-
-
-def _plain_v(table: Array) -> float:
+def _plain_v(table: Array) -> Array:
     pearson = Pearson(table.astype(float))
-    if min(pearson.shape) < 2:
-        return np.nan
-    return float(np.sqrt(pearson.statistic / table.sum() / (min(pearson.shape) - 1)))
+    most = pearson.expected.sum() * (min(pearson.shape) - 1)
+    return np.sqrt(quotient(np.array([pearson.statistic]), most))
 
 
-def _pearson(source: CorrectedTable) -> Pearson:
+def _association(source: CorrectedTable) -> tuple[Pearson, NullLaw, float]:
+    """X^2 without shrinkage, its law, and the degrees of freedom of the table as a domain."""
     pearson = Pearson(source.unshrunk)
     if min(pearson.shape) < 2:
         raise ValueError("an association needs two rows and two columns that are not empty")
-    return pearson
+    df = source.degrees_of_freedom_of(Grouping.lines("all", source.values.shape)).item()
+    return pearson, null_law(pearson, source.linkage, source.sampling), df

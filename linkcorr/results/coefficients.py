@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from linkcorr.common.text import for_figure
+from linkcorr.results.display import Table
 from linkcorr.results.figures import Figures
 
 if TYPE_CHECKING:
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
 
 INTERCEPT = "Intercept"
 
+_RATIOS = {
+    "observed": "ratio_observed",
+    "estimate": "ratio",
+    "low": "ratio_low",
+    "high": "ratio_high",
+}
 _LONGEST_LABEL, _LONGEST_TITLE = 40, 240
 
 
@@ -26,6 +33,8 @@ class Coefficients(Figures):
     ``ratio`` names what the exponential of a coefficient is, unless the model is linear. The
     summary and the plot show those ratios, and all else is on the scale of the coefficients.
     """
+
+    ratio: str | None = None
 
     @property
     def params(self) -> pd.Series:
@@ -77,10 +86,22 @@ class Coefficients(Figures):
         if self.ratio is None:
             return frame
         with np.errstate(over="ignore"):
-            return frame[["term"]].join(np.exp(frame[["observed", "estimate", "low", "high"]]))
+            return frame[["term"]].join(np.exp(frame[list(_RATIOS)]))
 
-    def _preamble(self) -> list[str]:
+    def _with_ratios(self, level: float) -> pd.DataFrame:
+        """`to_frame`, and if the values have a ``ratio``, that too with its limits."""
+        frame = self.to_frame(level)
         if self.ratio is None:
-            return self.remarks
+            return frame
+        return frame.join(self._shown(level)[list(_RATIOS)].rename(columns=_RATIOS))
+
+    def _in_full(self, level: float) -> list[str | Table]:
+        table = Table(self._with_ratios(level).set_index("term"))
+        note = f"ratio is the {self.ratio}, the exponential of the coefficient."
+        return [table] if self.ratio is None else [table, note]
+
+    def _listing(self, level: float) -> list[str | Table]:
+        if self.ratio is None:
+            return super()._listing(level)
         scale = f"The figures are the exponentials of the coefficients: {self.ratio}s"
-        return [*self.remarks, f"{scale}, except for any that is a baseline."]
+        return [f"{scale}, except for any that is a baseline.", *super()._listing(level)]

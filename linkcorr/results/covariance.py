@@ -1,15 +1,16 @@
 """Sums over the cells of a table, and their covariance without the matrix.
 
-A table of 100,000 cells has a covariance matrix of 80 GB. `Covariance` holds a signed sum of
-small terms instead, and answers the few questions that sums, shares and ratios ask of it. A term
-is a product L'L, or J V J' for functions of other values. A model whose L would be too large
-writes a `Term` of its own. Cells are numbered row by row, as `numpy.ravel` does.
+A table of 100,000 cells has a covariance matrix of 80 GB. A `Covariance` holds it in some short
+form instead, and answers the few questions that sums, shares and ratios ask of it. The forms are a
+product L'L, a sum of other forms, and J V J' for functions of other values. A model whose L would
+be too large writes a form of its own. Cells are numbered row by row, as `numpy.ravel` does.
 """
 
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -21,9 +22,6 @@ Matrix: TypeAlias = Array | sparse.sparray | sparse.spmatrix
 
 _NUMBERS_AT_ONCE = 2_000_000
 """The size of a dense block of gradients, which keeps the memory small."""
-
-_FUNCTIONS_AT_ONCE = 200
-"""Fewer would spend the time on merging the table, and more on their dense gradients."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,18 +42,6 @@ class Grouping:
         rows = np.arange(shape[0]) if by == "row" else np.zeros(shape[0], dtype=np.intp)
         cols = np.arange(shape[1]) if by == "col" else np.zeros(shape[1], dtype=np.intp)
         return cls(rows, cols)
-
-    @classmethod
-    def apart(cls, cells: Array, shape: tuple[int, int]) -> Self:
-        """Keep the rows and the columns of some flattened cells apart, and merge all the others."""
-
-        def groups(kept: Array, lines: int) -> Array:
-            label = np.full(lines, -1)
-            label[kept] = kept
-            return np.unique(label, return_inverse=True)[1]
-
-        row, col = np.unravel_index(cells, shape)
-        return cls(groups(row, shape[0]), groups(col, shape[1]))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -114,62 +100,45 @@ def shortened(factor: Matrix) -> sparse.csr_array:
     return sparse.vstack([factor[entries > 1], of_lone], format="csr")
 
 
-class Term(Protocol):
-    """A matrix V that is held in some short form."""
-
-    def main_diagonal(self) -> Array:
-        """The diagonal of V."""
-
-    def times(self, vectors: Array) -> Array:
-        """X V, for a dense X [m, cells]."""
-
-    def summed(self, grouping: Grouping) -> "Term":
-        """V for the merged table."""
-
-    def with_totals(self, grouping: Grouping) -> Array:
-        """The covariance of each cell with the total of its own group."""
-
-
-@dataclass(frozen=True, eq=False)
-class Covariance:
-    """A covariance matrix V. Build one from `of` and `diagonal`, with ``+`` and ``-``.
-
-    ``parts`` holds each term with its sign.
+class Covariance(ABC):
+    """A covariance matrix V. Build one from `of`, with ``+`` and ``-``.
 
     Examples
     --------
     Ten records that fall in two cells with probabilities 0.2 and 0.8:
 
     >>> mean = np.array([2.0, 8.0])
-    >>> multinomial = Covariance.diagonal(mean) - Covariance.of(mean / np.sqrt(10))
+    >>> multinomial = Covariance.of(np.diag(np.sqrt(mean))) - Covariance.of(mean / np.sqrt(10))
     >>> multinomial.variances().round(2)
     array([1.6, 1.6])
-    >>> multinomial.variances_of(np.array([[1, -1], [1, 1]])).round(2)
+    >>> multinomial.through(np.array([[1, -1], [1, 1]])).variances().round(2)
     array([6.4, 0. ])
     """
 
-    parts: tuple[tuple[int, "Term | _Request"], ...]
+    @abstractmethod
+    def main_diagonal(self) -> Array:
+        """The diagonal of V. Where forms are subtracted, an entry can be below 0."""
 
-    @staticmethod
-    def of_term(term: Term) -> "Covariance":
-        """The covariance that has this one term."""
-        return Covariance(((1, term),))
+    @abstractmethod
+    def times(self, vectors: Array) -> Array:
+        """X V, for a dense X [m, cells]."""
+
+    def summed(self, grouping: Grouping) -> "Covariance":
+        """The covariance of the merged table."""
+        raise NotImplementedError("only the covariance of a table of totals can be summed")
+
+    def with_totals(self, grouping: Grouping) -> Array:
+        """The covariance of each cell with the total of its own group."""
+        raise NotImplementedError("only the covariance of a table of totals can be summed")
 
     @staticmethod
     def of(factor: Matrix) -> "Covariance":
         """L'L, for a dense or sparse L [k, cells]. Each row is an independent source of error."""
-        return Covariance.of_term(Product.of(factor))
-
-    @staticmethod
-    def diagonal(variances: Array) -> "Covariance":
-        """Independent cells with the given variances."""
-        return Covariance.of(sparse.diags_array(np.sqrt(variances).ravel()))
-
-    @staticmethod
-    def multinomial(table: Array) -> "Covariance":
-        """The sampling covariance of a table of counts. A negative estimate counts as 0."""
-        counts = np.maximum(table, 0).ravel()
-        return Covariance.diagonal(counts) - Covariance.of(counts / np.sqrt(counts.sum() or 1))
+        if not sparse.issparse(factor):
+            return _Product(np.atleast_2d(np.asarray(factor, dtype=float)))
+        rows = sparse.csr_array(factor, dtype=float)
+        rows.sum_duplicates()
+        return _Product(rows)
 
     @staticmethod
     def on_request(build: Callable[[], "Covariance"]) -> "Covariance":
@@ -177,79 +146,32 @@ class Covariance:
 
         To let a result be pickled, ``build`` is a bound method or a `functools.partial`.
         """
-        return Covariance(((1, _Request(build)),))
+        return _Sum([(1, build)])
 
     def __add__(self, other: "Covariance") -> "Covariance":
-        return Covariance(self.parts + other.parts)
+        return _Sum([(1, self), (1, other)])
 
     def __sub__(self, other: "Covariance") -> "Covariance":
-        return Covariance(self.parts + tuple((-sign, part) for sign, part in other.parts))
-
-    def through(
-        self, jacobian: Matrix | LinearOperator, variances: Array | None = None
-    ) -> "Covariance":
-        """J V J': the covariance of m functions with the derivatives J [m, cells].
-
-        ``variances`` is its diagonal, where there is a quicker way to that than `variances_of`.
-        An operator needs them.
-        """
-        if variances is None:
-            variances = self.variances_of(jacobian)
-        return Covariance.of_term(_OfFunctions(self, jacobian, variances))
-
-    def summed(self, grouping: Grouping) -> "Covariance":
-        """The covariance of the merged table."""
-        return Covariance(tuple((sign, term.summed(grouping)) for sign, term in self._terms()))
-
-    def times(self, vectors: Array) -> Array:
-        """X V, for a dense X [m, cells]."""
-        return self._add_up(lambda term: term.times(vectors))
-
-    def with_totals(self, grouping: Grouping) -> Array:
-        """The covariance of each cell with the total of its own group."""
-        return self._add_up(lambda term: term.with_totals(grouping))
-
-    def main_diagonal(self) -> Array:
-        """The diagonal of V. Where terms are subtracted, an entry can be below 0."""
-        return self._add_up(lambda term: term.main_diagonal())
+        return _Sum([(1, self), (-1, other)])
 
     def variances(self) -> Array:
         """The variance of each cell, which is never negative."""
         return np.maximum(self.main_diagonal(), 0)
 
-    def variances_of(self, gradients: Matrix) -> Array:
-        """The variance of each of m linear functions, given as a matrix [m, cells]."""
-        gradients = sparse.csr_array(gradients, dtype=float)
-        functions, cells = gradients.shape
-        step = max(_NUMBERS_AT_ONCE // cells, 1)
-        variances = np.zeros(functions)
-        for start in range(0, functions, step):
-            some = gradients[start : start + step].toarray()
-            variances[start : start + step] = (some * self.times(some)).sum(axis=1)
-        return np.maximum(variances, 0)
+    def through(
+        self, jacobian: Matrix | LinearOperator, variances: Array | None = None
+    ) -> "Covariance":
+        """The delta method: J V J', for m functions with the derivatives J [m, cells].
 
-    def variances_of_few_lines(self, gradients: Matrix, shape: tuple[int, int]) -> Array:
-        """As `variances_of`, but quicker for many functions of a few rows and columns each.
-
-        It takes some functions at a time, on a table in which the lines they ignore are merged.
+        ``variances`` is its diagonal, where there is a quicker way to that than through `times`.
+        An operator needs them.
         """
-        gradients = sparse.csr_array(gradients, dtype=float)
-        variances = []
-        for start in range(0, gradients.shape[0], _FUNCTIONS_AT_ONCE):
-            some = gradients[start : start + _FUNCTIONS_AT_ONCE]
-            grouping = Grouping.apart(some.indices, shape)
-            variances.append(self.summed(grouping).variances_of(some @ grouping.matrix))
-        return np.concatenate(variances)
-
-    def _terms(self) -> Iterator[tuple[int, Term]]:
-        for sign, part in self.parts:
-            if isinstance(part, _Request):
-                yield from ((sign * inner, term) for inner, term in part.built._terms())
-            else:
-                yield sign, part
-
-    def _add_up(self, of_term: Callable[[Term], Array]) -> Array:
-        return np.asarray(sum(sign * of_term(term) for sign, term in self._terms()))
+        if variances is None:
+            rows = sparse.csr_array(jacobian, dtype=float)
+            step = max(_NUMBERS_AT_ONCE // rows.shape[1], 1)
+            batches = (rows[i : i + step].toarray() for i in range(0, rows.shape[0], step))
+            variances = np.concatenate([np.vecdot(x, self.times(x)) for x in batches])
+        return _OfFunctions(self, jacobian, variances)
 
 
 def independent(values: Matrix, variances: Array | None = None) -> Covariance:
@@ -265,28 +187,33 @@ def independent(values: Matrix, variances: Array | None = None) -> Covariance:
 
 
 @dataclass(frozen=True, eq=False)
-class _Request:
-    build: Callable[[], Covariance]
+class _Sum(Covariance):
+    """Some covariances with their signs. A function stands for the covariance that it builds."""
+
+    parts: list[tuple[int, Covariance | Callable[[], Covariance]]]
 
     @cached_property
-    def built(self) -> Covariance:
-        return self.build()
+    def _terms(self) -> list[tuple[int, Covariance]]:
+        return [(sign, part() if callable(part) else part) for sign, part in self.parts]
+
+    def main_diagonal(self) -> Array:
+        return np.asarray(sum(sign * term.main_diagonal() for sign, term in self._terms))
+
+    def times(self, vectors: Array) -> Array:
+        return np.asarray(sum(sign * term.times(vectors) for sign, term in self._terms))
+
+    def summed(self, grouping: Grouping) -> Covariance:
+        return _Sum([(sign, term.summed(grouping)) for sign, term in self._terms])
+
+    def with_totals(self, grouping: Grouping) -> Array:
+        return np.asarray(sum(sign * term.with_totals(grouping) for sign, term in self._terms))
 
 
 @dataclass(frozen=True, eq=False)
-class Product:
-    """The term L'L, where ``factor`` is L [source, cell]."""
+class _Product(Covariance):
+    """L'L, where ``factor`` is L [source, cell]."""
 
     factor: Array | sparse.csr_array
-
-    @staticmethod
-    def of(factor: Matrix) -> "Product":
-        """From any dense or sparse L."""
-        if isinstance(factor, sparse.sparray | sparse.spmatrix):
-            rows = sparse.csr_array(factor, dtype=float)
-            rows.sum_duplicates()
-            return Product(rows)
-        return Product(np.atleast_2d(np.asarray(factor, dtype=float)))
 
     def main_diagonal(self) -> Array:
         if isinstance(self.factor, np.ndarray):
@@ -299,17 +226,17 @@ class Product:
             return (vectors @ self.factor.T) @ self.factor
         return np.stack([self.factor.T @ (self.factor @ vector) for vector in vectors])
 
-    def summed(self, grouping: Grouping) -> Term:
+    def summed(self, grouping: Grouping) -> Covariance:
         merged = self.factor @ grouping.matrix
-        return Product.of(merged if isinstance(merged, np.ndarray) else shortened(merged))
+        return Covariance.of(merged if isinstance(merged, np.ndarray) else shortened(merged))
 
     def with_totals(self, grouping: Grouping) -> Array:
         return with_group_totals(self.factor, self.factor @ grouping.matrix, grouping)
 
 
 @dataclass(frozen=True, eq=False)
-class Between:
-    """The term A'B + B'A of two errors that are added, with a sparse A and a dense B [k, cell]."""
+class Between(Covariance):
+    """A'B + B'A of two errors that are added, with a sparse A and a dense B [k, cell]."""
 
     first: sparse.csr_array
     second: Array
@@ -342,21 +269,15 @@ def with_group_totals(cells: Matrix, totals: Matrix, grouping: Grouping) -> Arra
 
 
 @dataclass(frozen=True, eq=False)
-class _OfFunctions:
-    """The term J V J'. Its values are such as shares and ratios, which are not added up."""
+class _OfFunctions(Covariance):
+    """J V J'. Its values are such as shares and ratios, which are not added up."""
 
     of_cells: Covariance
     jacobian: Matrix | LinearOperator
-    variances: Array
+    diagonal: Array
 
     def main_diagonal(self) -> Array:
-        return self.variances
+        return self.diagonal
 
     def times(self, vectors: Array) -> Array:
         return self.of_cells.times(vectors @ self.jacobian) @ self.jacobian.T
-
-    def summed(self, grouping: Grouping) -> Term:
-        raise NotImplementedError("only the covariance of a table of totals can be summed")
-
-    def with_totals(self, grouping: Grouping) -> Array:
-        raise NotImplementedError("only the covariance of a table of totals can be summed")

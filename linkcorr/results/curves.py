@@ -9,6 +9,7 @@ import pandas as pd
 
 from linkcorr.common.checks import Array
 from linkcorr.common.text import for_figure
+from linkcorr.results.display import Table
 from linkcorr.results.estimate import quotient
 from linkcorr.results.figures import Figures
 from linkcorr.results.levels import label_text, merge
@@ -72,6 +73,11 @@ class Curves(Figures):
         with np.errstate(over="ignore"):
             factor = np.exp(quotient(self._wald_reach(level), self.values))
         return self.values / factor, np.minimum(self.values * factor, 1)
+
+    def _in_full(self, level: float) -> list[str | Table]:
+        frame = self.to_frame(level)  # the groups are stored as text, and the times as numbers
+        groups = list(frame.columns[: self.rows.nlevels - 1])
+        return [Table(frame.set_index(groups)) if groups else Table(frame, index=False)]
 
     def _shown(self, level: float) -> pd.DataFrame:
         """A few times of each curve, evenly among its own."""

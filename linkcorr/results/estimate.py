@@ -1,8 +1,7 @@
 """`Estimate`: labelled values with a joint uncertainty. Every result is one."""
 
 import math
-from abc import abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -19,6 +18,7 @@ from linkcorr.results.levels import label_text, place_of
 from linkcorr.results.sensitivity import Point, Sensitivity, follow
 
 SIMPLE_SAMPLE = "The records are taken as a simple random sample, with no survey weights."
+FIGURES = ["observed", "estimate", "se", "low", "high"]
 
 _SHOWN = 40
 _LARGEST_MATRIX = 5_000
@@ -50,6 +50,12 @@ class Estimate(Displayed):
         The degrees of freedom of ``sampling``, for each value or for all. See `Domains`.
     sampling_sentence
         How the sampling error is worked out.
+    null
+        The values if there were no association.
+    q
+        The share of the links that is correct.
+    at_error_rate
+        Makes the same estimate had the evidence pointed to a given error rate, for `assuming`.
     title, remarks
         The first lines of the summary.
     """
@@ -63,6 +69,9 @@ class Estimate(Displayed):
     sampling: Covariance | None = None
     sampling_df: Numbers = math.inf
     sampling_sentence: str = SIMPLE_SAMPLE
+    null: Numbers = 0.0
+    q: float = 1.0
+    at_error_rate: Callable[[float], Self] | None = None
     title: str = ""
     remarks: list[str] = field(default_factory=list)
 
@@ -100,29 +109,28 @@ class Estimate(Displayed):
         df = np.broadcast_to(self.sampling_df, self.values.shape)
         return self._labelled(np.where(np.isnan(df), 0, df))
 
+    @property
+    def error_rate(self) -> float:
+        """The share of wrong links for which the values were corrected: 1 - q."""
+        return 1 - self.q
+
     def conf_int(self, level: float = 0.95) -> Limits:
         """The lower and the upper limits, labelled as `table`. They unpack as ``low, high``."""
-        low, high = self._limits(checks.confidence(level))
-        return Limits(self._labelled(low), self._labelled(high))
+        return Limits(*map(self._labelled, self._interval(level)))
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
         """One row for each cell: row, col, observed, estimate, se, low, high.
 
         Where a side has several levels, each has a column under its own name.
         """
-        low, high = self._limits(checks.confidence(level))
-        figures = {"estimate": self.values, "se": self._standard_errors(), "low": low, "high": high}
         if self.cols is None:
-            return pd.DataFrame(figures, self.rows)
-        figures = {"observed": self.observed_values, **figures}
-        labels = self._cell_labels(self.cols, taken=list(figures))
-        return pd.DataFrame(labels | {name: x.ravel() for name, x in figures.items()})
+            return pd.DataFrame(self._figures(level), self.rows).drop(columns="observed")
+        return pd.DataFrame(self._cell_labels(self.cols, taken=FIGURES) | self._figures(level))
 
     def summary(self, level: float = 0.95) -> Summary:
         """The estimates with their intervals, and everything that was done to get them."""
-        return Summary.of(
-            self._heading(), *self._preamble(), *self._listing(level), *self._meaning(level)
-        )
+        parts = *self.remarks, *self._listing(level), *self._meaning(level)
+        return Summary.of(self._heading(), *parts)
 
     def covariance(self) -> pd.DataFrame:
         """The covariance matrix of the values, for functions of your own.
@@ -193,33 +201,25 @@ class Estimate(Displayed):
 
         def at(rate: float) -> Point:
             other = self.assuming(rate)
-            low, high = other._limits(level)
             bar = other._under_independence()[place] if threshold is None else threshold
+            low, high = other._interval(level)
             return Point(rate, *map(float, (other.values[place], low[place], high[place], bar)))
 
-        points, changes = follow(at, rates, self.error_rate)
         name = " / ".join(label_text(side[i]) for side, i in zip(sides, place, strict=True))
+        figure = name if name == self.title else f"{self.title}: {name}"
+        points, changes = follow(at, rates, self.error_rate)
         return Sensitivity(
-            figure=name if name == self._subject() else f"{self._subject()}: {name}",
-            threshold=compared_with,
-            level=level,
-            error_rate=self.error_rate,
-            points=points,
-            changes=changes,
-            number_format=self._number_format(),
+            figure, compared_with, level, self.error_rate, points, changes, self._number_format()
         )
 
-    @property
-    @abstractmethod
-    def error_rate(self) -> float:
-        """The share of wrong links for which the table was corrected."""
-
-    @abstractmethod
-    def assuming(self, error_rate: float) -> "Estimate":
+    def assuming(self, error_rate: float) -> Self:
         """The same result had the evidence pointed to that share of wrong links.
 
         The uncertainty of an audit stays, so that ``assuming(error_rate)`` is the result itself.
         """
+        if self.at_error_rate is None:
+            raise ValueError("this result cannot be worked out again at another error rate")
+        return self.at_error_rate(checks.error_rate(error_rate))
 
     def noting(self, notes: Iterable[str]) -> Self:
         """The same result, with further remarks."""
@@ -253,17 +253,25 @@ class Estimate(Displayed):
         (t, z), (sampling, linkage) = self._quantiles(level), self._variances
         return np.sqrt(t**2 * sampling + z**2 * linkage)
 
-    @abstractmethod
     def _limits(self, level: float) -> tuple[Array, Array]:
-        """The lower and the upper limits, shaped as ``values``."""
+        """The lower and the upper limits, shaped as ``values``. By default they are Wald's."""
+        reach = self._wald_reach(level)
+        return self.unshrunk - reach, self.unshrunk + reach
 
-    @abstractmethod
+    def _interval(self, level: float) -> tuple[Array, Array]:
+        """The `_limits` rest on ``unshrunk``, so they are widened to hold the estimate."""
+        low, high = self._limits(checks.confidence(level))
+        x = self.values
+        return np.where(low > x, x, low), np.where(high < x, x, high)
+
+    def _figures(self, level: float) -> dict[str, Array]:
+        """The `FIGURES`, flattened."""
+        figures = self.observed_values, self.values, self._standard_errors(), *self._interval(level)
+        return {name: x.ravel() for name, x in zip(FIGURES, figures, strict=True)}
+
     def _under_independence(self) -> Array:
         """The values if the rows had nothing to do with the columns."""
-
-    def _subject(self) -> str:
-        """What the values are, in a few words."""
-        return self.title
+        return np.broadcast_to(self.null, self.values.shape)
 
     def _heading(self) -> str:
         """The first line of the summary."""
@@ -278,13 +286,9 @@ class Estimate(Displayed):
             self._linkage_sentence(),
         ]
 
-    def _preamble(self) -> list[str]:
-        return self.remarks
-
-    def _for_a_sheet(self, level: float) -> Summary:
-        """Every value, with the notes that go with it in a workbook."""
-        table = Table(self.to_frame(level), index=self.cols is None)
-        return Summary.of(self._heading(), table, *self._preamble(), *self._meaning(level), "")
+    def _in_full(self, level: float) -> list[str | Table]:
+        """Every value, for a workbook."""
+        return [Table(self.to_frame(level), index=self.cols is None)]
 
     def _linkage_sentence(self) -> str:
         shares = self.linkage_share.to_numpy().ravel()
@@ -306,24 +310,22 @@ class Estimate(Displayed):
         return "{:.4g}"
 
     def _listing(self, level: float) -> list[str | Table]:
-        frame, number = self.to_frame(level), self._number_format()
+        """The values, for a summary."""
         if self.cols is None:
-            frame.insert(0, "observed", self.observed_values)
-        parts: list[str | Table] = []
+            frame, noun = pd.DataFrame(self._figures(level), self.rows), "values"
+        else:
+            sides = {"row": self.rows.name, "col": self.cols.name}
+            named = {side: name for side, name in sides.items() if name is not None}
+            frame, noun = self.to_frame(level).rename(columns=named), "cells"
+        first = []
         if len(frame) > _SHOWN:
             moved = np.abs(np.nan_to_num(self.values) - np.nan_to_num(self.observed_values)).ravel()
-            noun = "values" if self.cols is None else "cells"
-            parts.append(f"The {_SHOWN} of {len(frame):,} {noun} that moved most:")
+            first = [f"The {_SHOWN} of {len(frame):,} {noun} that moved most:"]
             frame = frame.iloc[np.argsort(-moved, kind="stable")[:_SHOWN]]
-        if self.cols is None:
-            return [*parts, Table(frame, number)]
-        for side, labels in (("row", self.rows), ("col", self.cols)):
-            if labels.nlevels == 1 and labels.name is not None:
-                frame = frame.rename(columns={side: labels.name})
-        return [*parts, Table(frame, number, index=False)]
+        return [*first, Table(frame, self._number_format(), index=self.cols is None)]
 
     def _cell_labels(self, cols: pd.Index, taken: list[str]) -> dict[str, pd.Index]:
-        """The labels of each cell, as columns whose names are not among those ``taken``."""
+        """The labels of each cell of a table, as columns whose names are not yet ``taken``."""
         i, j = np.divmod(np.arange(self.values.size), len(cols))
         labels = label_columns("row", self.rows[i], taken=[*taken, "col"])
         return labels | label_columns("col", cols[j], taken=[*taken, *labels])
@@ -350,3 +352,8 @@ def label_columns(side: str, labels: pd.Index, taken: list[str]) -> dict[str, pd
 def quotient(numerator: Array, denominator: Array) -> Array:
     """A quotient that is NaN where the denominator is not positive, as for an empty row."""
     return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+def reciprocal(values: Array) -> Array:
+    """1 / x, and 0 where x is not positive."""
+    return 1 / np.where(values > 0, values, np.inf)

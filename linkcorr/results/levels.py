@@ -57,11 +57,6 @@ def merge(labels: pd.Index, kept: Sequence[int]) -> tuple[Array, pd.Index]:
     return group, first_of_each.droplevel([i for i in range(labels.nlevels) if i not in kept])
 
 
-def without(labels: pd.Index, names: Sequence[Hashable]) -> tuple[Array, pd.Index]:
-    """`merge`, keeping the levels that have none of the given names."""
-    return merge(labels, [place for place, name in enumerate(labels.names) if name not in names])
-
-
 def check_names(argument: str, names: Sequence[Hashable], known: Sequence[Hashable]) -> None:
     """Refuse a name that no level has."""
     named = [name for name in dict.fromkeys(known) if name is not None]

@@ -8,12 +8,14 @@ survey design changes M, and linkage error adds to it.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance
+from linkcorr.results.estimate import reciprocal
 
 _EXACT_UP_TO = 600
 """Up to this number of cells, M is worked out in full."""
@@ -32,25 +34,14 @@ class Pearson:
     table: Array
 
     @cached_property
-    def _filled(self) -> tuple[Array, Array]:
-        return self.table.sum(axis=1) > 0, self.table.sum(axis=0) > 0
-
-    @cached_property
     def live(self) -> Array:
         """Whether each cell lies in a row and a column that count."""
-        return np.outer(*self._filled)
+        return np.outer(self.table.sum(axis=1) > 0, self.table.sum(axis=0) > 0)
 
     @property
     def shape(self) -> tuple[int, int]:
         """The numbers of rows and of columns that count."""
-        rows, cols = self._filled
-        return int(rows.sum()), int(cols.sum())
-
-    @property
-    def df(self) -> int:
-        """(rows - 1)(columns - 1)."""
-        rows, cols = self.shape
-        return (rows - 1) * (cols - 1)
+        return int(self.live.any(axis=1).sum()), int(self.live.any(axis=0).sum())
 
     @cached_property
     def expected(self) -> Array:
@@ -59,24 +50,17 @@ class Pearson:
         return np.outer(table.sum(axis=1), table.sum(axis=0)) / (table.sum() or 1)
 
     @cached_property
-    def residuals(self) -> Array:
-        """(T - E) / sqrt(E)."""
-        return (self.table - self.expected) * _inverse_root(self.expected)
-
-    @property
     def statistic(self) -> float:
         """X^2."""
-        return float((self.residuals**2).sum())
+        return float(np.sum((self.table - self.expected) ** 2 * reciprocal(self.expected)))
 
     def phi_squared_slopes(self) -> Array:
         """The derivative of X^2 / n = sum(T^2 / (r s)) - 1 in each cell."""
-        n = self.expected.sum()
-        over_margins = self.table * _inverse_root(self.expected) ** 2 / n
+        over_margins = self.table * reciprocal(self.expected) / self.expected.sum()
         slopes = 2 * over_margins
         for axis in (0, 1):
-            margin = self.expected.sum(axis=axis, keepdims=True)
             squares = (self.table * over_margins).sum(axis=axis, keepdims=True)
-            slopes = slopes - squares * _inverse_root(margin) ** 2
+            slopes = slopes - squares * reciprocal(self.expected.sum(axis=axis, keepdims=True))
         return slopes * self.live
 
     def project(self, vectors: Array) -> Array:
@@ -89,12 +73,11 @@ class Pearson:
 
     def residual_covariance_times(self, of_cells: Covariance, projected: Array) -> Array:
         """X M, for vectors X that have been through `project`."""
-        scale = _inverse_root(self.expected).ravel()
+        scale = np.sqrt(reciprocal(self.expected)).ravel()
         return self.project(of_cells.times(projected * scale) * scale)
 
 
-@dataclass(frozen=True)
-class NullLaw:
+class NullLaw(NamedTuple):
     """tr(M), the part of it that is due to the linkage, and tr(M^2)."""
 
     mean: float
@@ -129,7 +112,8 @@ def null_law(pearson: Pearson, of_linkage: Covariance, of_design: Covariance | N
         mean += (probes * (sampling + linkage)).sum()
         from_linkage += (probes * linkage).sum()
         half_variance += ((sampling + linkage) ** 2).sum()
-    per_probe = pearson.df / length
+    rows, cols = pearson.shape
+    per_probe = (rows - 1) * (cols - 1) / length
     return NullLaw(mean * per_probe, max(from_linkage, 0) * per_probe, half_variance * per_probe)
 
 
@@ -139,18 +123,12 @@ def _design_effects(pearson: Pearson, of_linkage: Covariance, of_design: Covaria
     In small samples that holds the size of the test better than measuring it against E. A cell
     counts as no smaller than its linkage error.
     """
-    size = np.maximum(pearson.table.ravel(), np.sqrt(of_linkage.variances()))
-    size = size * pearson.live.ravel()
-    rows, cols = pearson.shape
-    contrasts = np.zeros((size.size, pearson.df))
-    contrasts[pearson.live.ravel()] = np.kron(linalg.helmert(rows), linalg.helmert(cols)).T
-    basis = linalg.orth(contrasts * _inverse_root(size)[:, None]).T
-    gradients = basis * _inverse_root(size)
-    gradients = gradients - (gradients @ size / size.sum())[:, None]  # of shares, not of totals
-    gradients = gradients * pearson.live.ravel()
-    return basis.T @ (of_design.times(gradients) @ gradients.T) @ basis
-
-
-def _inverse_root(values: Array) -> Array:
-    """1 / sqrt(x), and 0 where x is not positive."""
-    return 1 / np.sqrt(np.where(values > 0, values, np.inf))
+    live, (rows, cols) = pearson.live.ravel(), pearson.shape
+    size = live * np.maximum(pearson.table.ravel(), np.sqrt(of_linkage.variances()))
+    scale = np.sqrt(reciprocal(size))
+    contrasts = np.zeros((size.size, (rows - 1) * (cols - 1)))
+    contrasts[live] = np.kron(linalg.helmert(rows), linalg.helmert(cols)).T
+    basis = linalg.orth(contrasts * scale[:, None]).T
+    of_totals = basis * scale
+    of_shares = live * (of_totals - (of_totals @ size / size.sum())[:, None])
+    return basis.T @ (of_design.times(of_shares) @ of_shares.T) @ basis

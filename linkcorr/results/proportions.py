@@ -1,66 +1,48 @@
 """Row, column and total percentages of a corrected table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import Covariance, Grouping
-from linkcorr.results.estimate import quotient
-from linkcorr.results.population import PopulationEstimate
+from linkcorr.results.estimate import Estimate, quotient, reciprocal
 from linkcorr.results.table import CorrectedTable
 
 Base = Literal["row", "col", "all"]
 
 _TITLES = {"row": "Row percentages", "col": "Column percentages", "all": "Percentages of the total"}
+_EMPTY = "A line with no records has no percentages, and shows NaN."
 _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Proportions(PopulationEstimate):
-    """The result of `Correction.proportions`: shares from 0 to 1, and NaN in an empty line."""
+class Proportions(Estimate):
+    """The result of `Correction.proportions`: shares from 0 to 1, and NaN in an empty line.
 
-    cols: pd.Index = field()
+    ``records`` is the size of each share's line.
+    """
+
     by: Base
+    records: Array
 
     def _limits(self, level: float) -> tuple[Array, Array]:
-        t, z = self._quantiles(level)
+        """A share of 0 or 1 shows no variance, and takes the design effect of the whole table."""
+        (t, z), (sampling, linkage) = self._quantiles(level), self._variances
         share = np.clip(self.unshrunk, 0, 1)
-        _, linkage = self._variances
-        low, high = wilson_limits(share, t**2 / self._effective_size(share), z**2 * linkage)
-        return np.minimum(low, self.values), np.maximum(high, self.values)
-
-    def _effective_size(self, share: Array) -> Array:
-        """The size of a simple random sample that would know each share as well.
-
-        A share of 0 or 1 shows no variance. It takes the size of its line, at the design effect of
-        the table as a whole.
-        """
-        sampling, _ = self._variances
-        grouping = Grouping.lines(self.by, self.values.shape)
-        totals = grouping.totals(self.source.unshrunk)
-        records = np.where(totals > 0, totals, np.nan) / self.source.mean_weight
-        binomial = share * (1 - share) / records
-        design_effect = np.fmax(quotient(np.nansum(sampling), np.nansum(binomial)), 1)
+        binomial = quotient(share * (1 - share), self.records)
+        overall = np.fmax(quotient(np.nansum(sampling), np.nansum(binomial)), 1)
         informative = (binomial > 0) & (sampling > _ROUNDING * binomial)
-        return records / np.where(informative, quotient(sampling, binomial), design_effect)
-
-    def _under_independence(self) -> Array:
-        grouping = Grouping.lines(self.by, self.values.shape)
-        return _shares(self.source._under_independence(), grouping)
+        design_effect = np.where(informative, quotient(sampling, binomial), overall)
+        return wilson_limits(share, t**2 * quotient(design_effect, self.records), z**2 * linkage)
 
     def _number_format(self) -> str:
         return "{:.2%}"
-
-    def _preamble(self) -> list[str]:
-        empty = "A line with no records has no percentages, and shows NaN."
-        return [*self.remarks, empty] if np.isnan(self.values).any() else self.remarks
 
 
 def proportions(source: CorrectedTable, by: Base = "row") -> Proportions:
@@ -89,28 +71,20 @@ def proportions(source: CorrectedTable, by: Base = "row") -> Proportions:
     """
     checks.choice("by", by, get_args(Base))
     grouping = Grouping.lines(by, source.values.shape)
-    totals = grouping.totals(source.unshrunk)
-    unshrunk = quotient(source.unshrunk, totals)
-    p, per_total = np.nan_to_num([unshrunk, quotient(np.ones(1), totals)]).reshape(2, -1)
-    linkage, sampling = (
-        Covariance.on_request(partial(_of_shares, of_cells, p, per_total, grouping))
-        for of_cells in (source.linkage, source.sampling_covariance)
-    )
-    return Proportions(
+    result = source.derive(
+        Proportions,
+        partial(_shares, grouping),
+        partial(_of_shares, grouping, source.unshrunk),
+        partial(proportions, by=by),
         rows=source.rows,
         cols=source.cols,
-        values=_shares(source.values, grouping),
-        unshrunk=unshrunk,
-        observed_values=_shares(source.observed_values, grouping),
-        linkage=linkage,
-        sampling=sampling,
         sampling_df=grouping.spread(source.degrees_of_freedom_of(grouping)),
+        null=_shares(grouping, source._under_independence()),
         title=_TITLES[by],
-        sampling_sentence=source.sampling_sentence,
-        source=source,
-        recipe=partial(proportions, by=by),
         by=by,
+        records=grouping.totals(source.unshrunk) / source.mean_weight,
     )
+    return result.noting([_EMPTY]) if np.isnan(result.values).any() else result
 
 
 def wilson_limits(share: Array, binomial: Array, constant: Array) -> tuple[Array, Array]:
@@ -124,12 +98,14 @@ def wilson_limits(share: Array, binomial: Array, constant: Array) -> tuple[Array
     return np.maximum(centre - half, 0), np.minimum(centre + half, 1)
 
 
-def _shares(table: Array, grouping: Grouping) -> Array:
+def _shares(grouping: Grouping, table: Array) -> Array:
     return quotient(table, grouping.totals(table))
 
 
-def _of_shares(of_cells: Covariance, p: Array, per_total: Array, grouping: Grouping) -> Covariance:
+def _of_shares(grouping: Grouping, table: Array, of_cells: Covariance) -> Covariance:
     """The covariance of the shares p = t / T, by the delta method: dp = (dt - p dT) / T."""
+    p = np.nan_to_num(_shares(grouping, table)).ravel()
+    per_total = reciprocal(grouping.totals(table)).ravel()
     of_cell, with_total = of_cells.main_diagonal(), of_cells.with_totals(grouping)
     of_total = (with_total @ grouping.matrix)[grouping.cells]
     variances = (of_cell - 2 * p * with_total + p**2 * of_total) * per_total**2

@@ -1,7 +1,7 @@
 """Risk ratios and odds ratios of a corrected table, crude or adjusted."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -11,12 +11,11 @@ from scipy import sparse
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Covariance, Grouping
+from linkcorr.results import mantel_haenszel
+from linkcorr.results.covariance import Covariance, Grouping, adder
 from linkcorr.results.domains import of_a_comparison
-from linkcorr.results.estimate import quotient
+from linkcorr.results.estimate import Estimate, quotient
 from linkcorr.results.levels import Level, check_names, label_text, levels_of, position
-from linkcorr.results.mantel_haenszel import Fourfold, Measure, OddsRatio, RiskRatio
-from linkcorr.results.population import PopulationEstimate
 from linkcorr.results.table import CorrectedTable
 
 Labels: TypeAlias = Hashable | Sequence[Hashable]
@@ -25,9 +24,12 @@ Categories: TypeAlias = Labels | Mapping[str, Labels] | Mapping[Hashable, Labels
 
 Names: TypeAlias = Labels | None
 
+_RATIOS_AT_ONCE = 200
+"""Fewer would spend the time on merging the table, and more on their dense gradients."""
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Ratios(PopulationEstimate):
+class Ratios(Estimate):
     """The result of `Correction.risk_ratio` and `Correction.odds_ratio`.
 
     It has a ratio for each category but the reference. `se` is on the scale of the ratio. The
@@ -52,17 +54,7 @@ class Ratios(PopulationEstimate):
         ratio, centre = np.where(self._estimable, [self.values, self.unshrunk], 1)
         reach = np.where(self._estimable, self._wald_reach(level) / ratio, np.inf)
         with np.errstate(over="ignore"):
-            low, high = centre * np.exp(-reach), centre * np.exp(reach)
-        return np.minimum(low, ratio), np.maximum(high, ratio)
-
-    def _under_independence(self) -> Array:
-        return np.ones(self.values.shape)
-
-    def _preamble(self) -> list[str]:
-        if self._estimable.all():
-            return self.remarks
-        empty = checks.examples(self.rows[~self._estimable], 5)
-        return [*self.remarks, f"No limits for {empty}: the ratio rests on an empty cell."]
+            return centre * np.exp(-reach), centre * np.exp(reach)
 
 
 def risk_ratio(
@@ -96,136 +88,104 @@ def risk_ratio(
          estimate    se   low  high
     yes      2.45  0.34  1.88  3.22
     """
-    return _ratios(source, RiskRatio(), reference, event, adjust)
+    return _ratios(source, reference, event, adjust, of_risks=True)
 
 
 def odds_ratio(
     source: CorrectedTable, *, reference: Categories, event: Categories, adjust: Names = None
 ) -> Ratios:
     """The odds of an event in each category, relative to a reference. See `risk_ratio`."""
-    return _ratios(source, OddsRatio(), reference, event, adjust)
+    return _ratios(source, reference, event, adjust, of_risks=False)
 
 
 def _ratios(
-    source: CorrectedTable,
-    measure: Measure,
-    reference: Categories,
-    event: Categories,
-    adjust: Names,
+    source: CorrectedTable, reference: Categories, event: Categories, adjust: Names, of_risks: bool
 ) -> Ratios:
     levels = levels_of(source.rows, source.cols)
     strata = _adjusted_for(adjust, levels, source)
     free = [level for level in levels if level not in strata]
     exposure, is_reference = _find("reference", reference, free, axis=0)
     outcome, is_event = _find("event", event, [x for x in free if x is not exposure], axis=1)
-    arranged = _Arrangement.of(
-        source.values.shape, exposure, is_reference, outcome, is_event, strata
-    )
-
-    estimate = measure.ratio(arranged.fourfold(source.values))
-    # The variances are those of the logarithm without shrinkage, taken to the estimate's scale.
-    tables = arranged.fourfold(source.unshrunk)
-    ratio = np.where(np.isfinite(estimate), estimate, 0)
-    jacobian = sparse.diags_array(ratio) @ arranged.gradients(measure.log_slopes(tables))
-    linkage = arranged.covariance(source.linkage, jacobian)
-    sampling = arranged.covariance(source.sampling_covariance, jacobian)
-    if source.sampling is None:
-        # For counts the usual formula, which also holds in sparse strata, sets the variances.
-        by_delta = sampling.variances()
-        factors = np.nan_to_num(quotient(ratio**2 * measure.log_variance(tables), by_delta))
-        sampling = sampling.through(sparse.diags_array(np.sqrt(factors)), factors * by_delta)
-
     summed = [x for x in free if x not in (exposure, outcome) and len(x.labels) > 1]
-    return Ratios(
+
+    # Each cell's place in a stack [group, stratum, event or not]. Group 0 is the reference.
+    group = np.where(is_reference, 0, np.cumsum(~is_reference))[exposure.codes]
+    stratum = np.zeros(source.values.shape, dtype=np.intp)
+    for level in strata:
+        stratum = np.unique(stratum * len(level.labels) + level.codes, return_inverse=True)[1]
+    shape = group.max() + 1, stratum.max() + 1, 2
+    place = np.ravel_multi_index((group, stratum, ~is_event[outcome.codes]), shape)
+    stack = np.arange(np.prod(shape)).reshape(shape)
+    abcd = np.stack(np.broadcast_arrays(*stack[1:].transpose(2, 0, 1), *stack[0].T))
+
+    def tables(cells: Array) -> Array:
+        return np.bincount(place.ravel(), cells.ravel(), stack.size)[abcd]
+
+    def ratio(cells: Array) -> Array:
+        return mantel_haenszel.ratio(tables(cells), of_risks)
+
+    # The variances are those of the logarithm without shrinkage, taken to the estimate's scale.
+    scale = np.nan_to_num(ratio(source.values), posinf=0)
+    slopes = scale[:, None] * mantel_haenszel.log_slopes(tables(source.unshrunk), of_risks)
+    which = np.indices(abcd.shape)[1]
+    jacobian = sparse.csr_array((slopes.ravel(), (which.ravel(), abcd.ravel())))
+    result = source.derive(
+        Ratios,
+        ratio,
+        partial(_of_ratios, place, jacobian),
+        partial(_ratios, reference=reference, event=event, adjust=adjust, of_risks=of_risks),
         rows=exposure.labels[~is_reference],
-        values=estimate,
-        unshrunk=measure.ratio(tables),
-        observed_values=measure.ratio(arranged.fourfold(source.observed_values)),
-        linkage=linkage,
-        sampling=sampling,
-        sampling_df=_degrees_of_freedom(source, exposure, is_reference),
-        title=f"{measure.name} against {_is(exposure, is_reference)}",
+        sampling_df=_degrees_of_freedom(source, group.ravel(), exposure.axis),
+        null=1.0,
+        title=f"{'Risk' if of_risks else 'Odds'} ratios against {_is(exposure, is_reference)}",
         remarks=[
             f"The event is {_is(outcome, is_event)}, rather than {_listed(outcome, ~is_event)}.",
             _adjustment_sentence(strata, summed),
         ],
-        sampling_sentence=source.sampling_sentence,
-        source=source,
-        recipe=partial(_ratios, measure=measure, reference=reference, event=event, adjust=adjust),
     )
+    if source.sampling is None and result.sampling is not None:
+        # For counts the usual formula, which also holds in sparse strata, sets the variances.
+        usual = scale**2 * mantel_haenszel.log_variance(tables(source.unshrunk), of_risks)
+        by_delta = result.sampling.variances()
+        factors = np.nan_to_num(quotient(usual, by_delta))
+        sampling = result.sampling.through(sparse.diags_array(np.sqrt(factors)), factors * by_delta)
+        result = replace(result, sampling=sampling)
+    if result._estimable.all():
+        return result
+    empty = checks.examples(result.rows[~result._estimable], 5)
+    return result.noting([f"No limits for {empty}: the ratio rests on an empty cell."])
 
 
-def _degrees_of_freedom(source: CorrectedTable, exposure: Level, is_reference: Array) -> Array:
-    """Of each category against the reference."""
-    group = _groups(exposure, is_reference).ravel()
+def _of_ratios(place: Array, jacobian: sparse.csr_array, of_cells: Covariance) -> Covariance:
+    """The covariance of the ratios, from their derivatives in the totals of the cells' places.
+
+    A ratio rests on a few lines only, so some ratios at a time take a table with the others merged.
+    """
+    place, row_groups = np.unique(place, axis=0, return_inverse=True)
+    place, col_groups = np.unique(place, axis=1, return_inverse=True)
+    of_cells = of_cells.summed(Grouping(row_groups.ravel(), col_groups.ravel()))
+    jacobian, variances = jacobian @ adder(place.ravel(), jacobian.shape[1]).T.tocsr(), []
+    for start in range(0, jacobian.shape[0], _RATIOS_AT_ONCE):
+        some = jacobian[start : start + _RATIOS_AT_ONCE]
+        row, col = np.unravel_index(some.indices, place.shape)
+        apart = Grouping(_apart(row, place.shape[0]), _apart(col, place.shape[1]))
+        variances.append(of_cells.summed(apart).through(some @ apart.matrix).variances())
+    return of_cells.through(jacobian, np.concatenate(variances))
+
+
+def _apart(kept: Array, lines: int) -> Array:
+    """A group for each of the lines that are ``kept``, and one for all the others."""
+    label = np.full(lines, -1)
+    label[kept] = kept
+    return np.unique(label, return_inverse=True)[1]
+
+
+def _degrees_of_freedom(source: CorrectedTable, group: Array, axis: int) -> Array:
+    """Of each group of lines against the first."""
     whole = Grouping.lines("all", source.values.shape)
-    grouping = Grouping(group, whole.cols) if exposure.axis == 0 else Grouping(whole.rows, group)
+    grouping = Grouping(group, whole.cols) if axis == 0 else Grouping(whole.rows, group)
     df = source.degrees_of_freedom_of(grouping).ravel()
     return of_a_comparison(df[1:], df[0], source.degrees_of_freedom_of(whole).item())
-
-
-def _groups(exposure: Level, is_reference: Array) -> Array:
-    """For each line of the exposure: 0 for the reference, and the other categories from 1."""
-    return np.where(is_reference, 0, np.cumsum(~is_reference))[exposure.codes]
-
-
-@dataclass(frozen=True, eq=False)
-class _Arrangement:
-    """Where each cell falls in a stack of tables [group, stratum, event or not].
-
-    Group 0 is the reference. ``grouping`` merges the lines that the ratios do not tell apart, and
-    ``adder`` [merged cell, place in the flattened stack] does the rest of the adding up.
-    """
-
-    grouping: Grouping
-    adder: sparse.csr_array
-    shape: tuple[int, int, int]
-
-    @classmethod
-    def of(
-        cls,
-        cells: tuple[int, ...],
-        exposure: Level,
-        is_reference: Array,
-        outcome: Level,
-        is_event: Array,
-        strata: Sequence[Level],
-    ) -> "_Arrangement":
-        group = _groups(exposure, is_reference)
-        stratum = np.zeros(cells, dtype=np.intp)
-        for level in strata:
-            combined = stratum * len(level.labels) + level.codes
-            stratum = np.unique(combined, return_inverse=True)[1].reshape(cells)
-        shape = int(group.max()) + 1, int(stratum.max()) + 1, 2
-        no_event = np.where(is_event, 0, 1)[outcome.codes]
-        place = np.ravel_multi_index((group, stratum, no_event), shape)
-        place, row_groups = np.unique(place, axis=0, return_inverse=True)
-        place, col_groups = np.unique(place, axis=1, return_inverse=True)
-        entries = np.ones(place.size), (np.arange(place.size), place.ravel())
-        adder = sparse.csr_array(entries, shape=(place.size, np.prod(shape)))
-        return cls(Grouping(row_groups.ravel(), col_groups.ravel()), adder, shape)
-
-    def fourfold(self, table: Array) -> Fourfold:
-        """The 2 x 2 tables of each group against the reference."""
-        tables = (self.grouping.add_up(table).ravel() @ self.adder).reshape(self.shape)
-        others, reference = tables[1:], np.broadcast_to(tables[0], tables[1:].shape)
-        return Fourfold(others[..., 0], others[..., 1], reference[..., 0], reference[..., 1])
-
-    def gradients(self, slopes: Fourfold) -> sparse.csr_array:
-        """From slopes in the 2 x 2 tables to slopes in the merged cells: [ratio, cell]."""
-        compared = self.shape[0] - 1
-        of_reference = np.stack([slopes.c, slopes.d], axis=-1).reshape(compared, -1)
-        of_group = np.stack([slopes.a, slopes.b], axis=-1).reshape(compared, -1)
-        ratio = np.repeat(np.arange(compared), of_group.shape[1])
-        in_own_group = sparse.csr_array((of_group.ravel(), (ratio, np.arange(of_group.size))))
-        in_stack = sparse.hstack([sparse.csr_array(of_reference), in_own_group])
-        return sparse.csr_array(in_stack @ self.adder.T)
-
-    def covariance(self, of_cells: Covariance, jacobian: sparse.sparray) -> Covariance:
-        """The covariance of the ratios, from their derivatives in the merged cells."""
-        merged = of_cells.summed(self.grouping)
-        variances = merged.variances_of_few_lines(jacobian, self.grouping.shape)
-        return merged.through(jacobian, variances)
 
 
 def _adjusted_for(adjust: Names, levels: list[Level], source: CorrectedTable) -> list[Level]:

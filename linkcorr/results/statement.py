@@ -64,8 +64,8 @@ class FromLinks(Estimate):
 
     Parameters
     ----------
-    n, q
-        The number of links that the observed values rest on, and the share of them that is correct.
+    n
+        The number of links that the observed values rest on.
     left_out
         The number that were dropped for a missing value.
     describes
@@ -74,29 +74,17 @@ class FromLinks(Estimate):
         The summary's last line, on what the intervals leave out.
     account
         Works out what the `statement` says, at some level of confidence.
-    at_error_rate
-        Makes the same estimate had the evidence pointed to a given error rate, for `assuming`.
     """
 
     n: int
-    q: float
     left_out: int = 0
     describes: str = "the true matches"
     caveat: str = ""
     account: Callable[[float], Account] | None = None
-    at_error_rate: Callable[[float], Self] | None = None
-
-    @property
-    def error_rate(self) -> float:
-        """The share of wrong links for which the values were corrected: 1 - q."""
-        return 1 - self.q
 
     def assuming(self, error_rate: float) -> Self:
         """The same result had the evidence pointed to that share of wrong links."""
-        if self.at_error_rate is None:
-            raise ValueError("this result cannot be worked out again at another error rate")
-        other = self.at_error_rate(checks.error_rate(error_rate))
-        return replace(other, left_out=self.left_out)
+        return replace(super().assuming(error_rate), left_out=self.left_out)
 
     def statement(self, level: float = 0.95) -> Summary:
         """A paragraph on the linkage and its quality, for items 6.3, 12.3 and 13.1 of RECORD.

@@ -6,13 +6,14 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.common.checks import Array
+from linkcorr.common.checks import Array, Numbers
 from linkcorr.common.text import printable
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.covariance import Covariance, Grouping
-from linkcorr.results.levels import check_names, without
+from linkcorr.results.levels import check_names, merge
 from linkcorr.results.table import CorrectedTable
 
 Result = TypeVar("Result", bound=CorrectedTable)
@@ -53,53 +54,46 @@ def sum_over(source: Result, *levels: Hashable | Sequence[Hashable]) -> Result:
 
 
 def _summed(source: Result, names: Sequence[Hashable]) -> Result:
-    (row_groups, rows), (col_groups, cols) = (
-        without(source.rows, names),
-        without(source.cols, names),
-    )
+    row_groups, rows = _without(source.rows, names)
+    col_groups, cols = _without(source.cols, names)
     grouping = Grouping(row_groups, col_groups)
+
+    def added(cells: Numbers) -> Array:
+        return grouping.add_up(np.broadcast_to(cells, source.values.shape))
 
     def merged(covariance: Covariance) -> Covariance:
         return Covariance.on_request(partial(covariance.summed, grouping))
 
-    bounds = clipped = None
-    if source.bounds is not None:
-        least, most = (np.broadcast_to(x, source.values.shape) for x in source.bounds)
-        bounds = grouping.add_up(least), grouping.add_up(most)
-    if source.clipped_cells is not None:
-        clipped = grouping.add_up(source.clipped_cells) > 0
     domains = source.domains and source.domains.summed(grouping)
     return replace(
         source,
         rows=rows,
         cols=cols,
-        values=grouping.add_up(source.values),
-        unshrunk=grouping.add_up(source.unshrunk),
-        observed_values=grouping.add_up(source.observed_values).astype(
-            source.observed_values.dtype
-        ),
+        values=added(source.values),
+        unshrunk=added(source.unshrunk),
+        observed_values=added(source.observed_values).astype(source.observed_values.dtype),
         linkage=merged(source.linkage),
-        sampling=None if source.sampling is None else merged(source.sampling),
+        sampling=source.sampling and merged(source.sampling),
         domains=domains,
         sampling_df=np.inf if domains is None else domains.of_cells(grouping.shape),
-        intervals=None if source.intervals is None else source.intervals.summed(grouping),
-        bounds=bounds,
-        clipped_cells=clipped,
+        intervals=source.intervals and source.intervals.summed(grouping),
+        most=added(source.most),
+        clipped_cells=added(source.clipped_cells) > 0,
         blocks=_summed_blocks(source.blocks, names),
-        at_error_rate=partial(_at_error_rate, source, names),
-        title="",
+        at_error_rate=partial(source.again, partial(_summed, names=names)),
         remarks=[*source.remarks, f"Summed over {' and '.join(map(printable, names))}."],
     )
 
 
-def _at_error_rate(source: Result, names: Sequence[Hashable], error_rate: float) -> Result:
-    return _summed(source.assuming(error_rate), names)
+def _without(labels: pd.Index, names: Sequence[Hashable]) -> tuple[Array, pd.Index]:
+    """`merge`, keeping the levels that have none of the given names."""
+    return merge(labels, [place for place, name in enumerate(labels.names) if name not in names])
 
 
 def _summed_blocks(blocks: Blocks[Result], names: Sequence[Hashable]) -> Blocks[Result]:
     if not blocks or set(blocks.labels.names) <= set(names):
         return Blocks()
-    groups, labels = without(blocks.labels, names)
+    groups, labels = _without(blocks.labels, names)
     return Blocks(labels, partial(_total_of_groups, blocks, groups, names))
 
 

@@ -1,20 +1,26 @@
 """`CorrectedTable`: what is known of a corrected table. Everything else is a function of it."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Protocol, Self
+from functools import cached_property, partial
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from linkcorr.common import checks
 from linkcorr.common.checks import Array, Numbers
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.covariance import Covariance, Grouping
+from linkcorr.results.display import Table
 from linkcorr.results.domains import Domains
+from linkcorr.results.estimate import Estimate
 from linkcorr.results.intervals import CountIntervals, count_limits
 from linkcorr.results.pearson import Pearson
 from linkcorr.results.statement import FromLinks
+
+Result = TypeVar("Result", bound=Estimate)
 
 
 class Diagnostics(Protocol):
@@ -48,17 +54,13 @@ class CorrectedTable(FromLinks):
         How the records are weighted, such as `Design.description`. None for a table of counts.
     domains
         Under a design, the records of each cluster in each cell.
-    bounds
-        The least and the most that each cell of the sample can hold. By default 0, and no upper
-        bound. They do not bound the totals of a population.
+    most
+        The most that each cell of the sample can hold. It does not bound a population's totals.
     intervals
         The engine's own standard errors and limits, for counts. By default the standard errors are
-        those of ``linkage``, and the limits are `count_limits` around ``unshrunk``, widened to
-        hold ``values``.
+        those of ``linkage``, and the limits are `count_limits` around ``unshrunk``.
     method
         Its name.
-    title
-        The summary's first line. By default it gives the shape, ``n`` and the method.
     files
         The names of the files that the row and the column variables come from, where known.
     blocks
@@ -73,14 +75,15 @@ class CorrectedTable(FromLinks):
 
     cols: pd.Index = field()
     method: str
+    title: str = "Corrected cell"
     weights: str | None = None
     domains: Domains | None = None
-    bounds: tuple[Array, Array] | None = None
+    most: Numbers = np.inf
     intervals: CountIntervals | None = None
     files: tuple[str | None, str | None] = (None, None)
     blocks: Blocks[Self] = field(default_factory=Blocks)
     diagnostics: Diagnostics | None = None
-    clipped_cells: Array | None = None
+    clipped_cells: Numbers = False
     uncorrected: list[Hashable] = field(default_factory=list)
     ordered: bool = False
     raked: bool = False
@@ -103,9 +106,7 @@ class CorrectedTable(FromLinks):
     @property
     def clipped(self) -> pd.DataFrame:
         """True where a negative estimate was set to 0, in any block."""
-        if self.clipped_cells is None:
-            return self._labelled(np.zeros(self.values.shape, dtype=bool))
-        return self._labelled(self.clipped_cells)
+        return self._labelled(np.broadcast_to(self.clipped_cells, self.values.shape))
 
     def assuming(self, error_rate: float) -> Self:
         """The same correction had the evidence pointed to that share of wrong links."""
@@ -128,8 +129,12 @@ class CorrectedTable(FromLinks):
 
     @cached_property
     def sampling_covariance(self) -> Covariance:
-        """``sampling``, or for a table of counts that of a simple random sample."""
-        return Covariance.multinomial(self.unshrunk) if self.sampling is None else self.sampling
+        """``sampling``, or for counts the multinomial one, in which a negative estimate is 0."""
+        if self.sampling is not None:
+            return self.sampling
+        counts = np.maximum(self.unshrunk, 0).ravel()
+        of_poisson = Covariance.of(sparse.diags_array(np.sqrt(counts)))
+        return of_poisson - Covariance.of(counts / np.sqrt(counts.sum() or 1))
 
     def degrees_of_freedom_of(self, grouping: Grouping) -> Array:
         """Of each cell of the merged table, taken as a domain."""
@@ -137,49 +142,64 @@ class CorrectedTable(FromLinks):
             return np.full(grouping.shape, np.inf)
         return self.domains.summed(grouping).degrees_of_freedom().reshape(grouping.shape)
 
+    def derive(
+        self,
+        kind: type[Result],
+        function: Callable[[Array], Array],
+        delta: Callable[[Covariance], Covariance],
+        recipe: Callable[[Self], Result],
+        **fields: Any,
+    ) -> Result:
+        """A ``function`` of the table, for the population, as a ``kind`` with further ``fields``.
+
+        ``delta`` takes a covariance of the cells to that of the function, and ``recipe`` makes the
+        same estimate from another table.
+        """
+        return kind(
+            values=function(self.values),
+            unshrunk=function(self.unshrunk),
+            observed_values=function(self.observed_values),
+            linkage=Covariance.on_request(partial(delta, self.linkage)),
+            sampling=Covariance.on_request(partial(delta, self.sampling_covariance)),
+            sampling_sentence=self.sampling_sentence,
+            q=self.q,
+            at_error_rate=partial(self.again, recipe),
+            **fields,
+        )
+
+    def again(self, recipe: Callable[[Self], Result], error_rate: float) -> Result:
+        """What a ``recipe`` makes of this table at another error rate."""
+        return recipe(self.assuming(error_rate))
+
     def _under_independence(self) -> Array:
         return Pearson(self.unshrunk).expected
 
-    def _subject(self) -> str:
-        return "Corrected count" if self.weights is None else "Corrected weighted total"
-
     def _joint(self) -> Covariance:
-        if self.sampling is not None or self.intervals is None:
+        if self.intervals is None:
             return super()._joint()
         return self.intervals.covariance_of(self.values)
 
     def _standard_errors(self) -> Array:
-        if self.sampling is not None or self.intervals is None:
+        if self.intervals is None:
             return super()._standard_errors()
         return self.intervals.standard_error(self.values)
 
+    def _interval(self, level: float) -> tuple[Array, Array]:
+        if self.intervals is None:
+            return super()._interval(level)
+        return self.intervals.limits(self.values, checks.confidence(level))
+
     def _limits(self, level: float) -> tuple[Array, Array]:
-        if self.sampling is not None:
-            low, high = self._limits_in_the_population(level)
-        elif self.intervals is None:
-            low, high = self._limits_in_the_sample(level)
-        else:
-            return self.intervals.limits(self.values, level)
-        return np.minimum(low, self.values), np.maximum(high, self.values)
-
-    def _limits_in_the_population(self, level: float) -> tuple[Array, Array]:
-        """Wald's limits, as R's ``confint`` gives them for ``svytotal``, but never below 0."""
-        centre, reach = np.clip(self.unshrunk, *self._bounds), self._wald_reach(level)
-        return np.maximum(centre - reach, 0), centre + reach
-
-    def _limits_in_the_sample(self, level: float) -> tuple[Array, Array]:
-        centre, (_, linkage) = np.clip(self.unshrunk, *self._bounds), self._variances
+        centre = np.clip(self.unshrunk, 0, self.most)
+        if self.sampling is not None:  # as R's confint gives them for svytotal, but never below 0
+            reach = self._wald_reach(level)
+            return np.maximum(centre - reach, 0), centre + reach
+        _, linkage = self._variances
         low, high = count_limits(centre, linkage, level)
         half = np.minimum(high - low, 0.5)  # a continuity correction: the true count is whole
-        return np.clip(low - half, *self._bounds), np.clip(high + half, *self._bounds)
-
-    @property
-    def _bounds(self) -> tuple[Numbers, Numbers]:
-        return self.bounds or (0, np.inf)
+        return np.maximum(low - half, 0), np.minimum(high + half, self.most)
 
     def _heading(self) -> str:
-        if self.title:
-            return self.title
         method = self.method
         if self.ordered:
             method += ", ordered categories"
@@ -188,13 +208,13 @@ class CorrectedTable(FromLinks):
         shape = f"{len(self.rows)} x {len(self.cols)}"
         return f"Corrected {shape} table of {self.n:,} links (method {method})"
 
-    def _preamble(self) -> list[str]:
+    def _listing(self, level: float) -> list[str | Table]:
         selection = [] if self.diagnostics is None else self.diagnostics.notes
         moved = np.abs(self.values - self.observed_values).sum() / 2
         amount = f"{moved:,.1f} links" if self.weights is None else f"a weight of {moved:,.1f}"
         share = moved / (self.observed_values.sum() or 1)
         movement = f"The correction moves {amount} ({share:.1%}) between cells."
-        return [*self.remarks, *selection, self.contents, movement]
+        return [*selection, self.contents, movement, *super()._listing(level)]
 
     def _number_format(self) -> str:
         return "{:.1f}" if self.mean_weight >= 0.1 else "{:.4g}"

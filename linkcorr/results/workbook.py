@@ -1,101 +1,107 @@
 """A workbook to hand over: tables laid out as tables, their intervals, and the statement."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
-from itertools import count
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
-from xlsxwriter import Workbook
-from xlsxwriter.format import Format
 
 from linkcorr.common import checks
 from linkcorr.common.output import write_all
 from linkcorr.common.text import printable
 from linkcorr.results.association import IndependenceTest
-from linkcorr.results.display import Limits, Summary, Table, side_by_side
+from linkcorr.results.display import Table, side_by_side
 from linkcorr.results.estimate import Estimate
-from linkcorr.results.proportions import Proportions, proportions
+from linkcorr.results.proportions import Base, Proportions, proportions
 from linkcorr.results.sensitivity import Sensitivity
+from linkcorr.results.statement import FromLinks
 from linkcorr.results.table import CorrectedTable
 
 Further: TypeAlias = Estimate | IndependenceTest | Sensitivity
 """A result that can go beside its table."""
 
+Sheet: TypeAlias = Sequence[str | Table]
+"""Its sentences and tables, from top to bottom."""
+
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_576, 16_384
 _ROWS_OF_TEXT = 100
-_FIGURES_OF_A_CELL = 4  # the estimate, its se and two limits
 _LABEL_WIDTH, _FIGURE_WIDTH, _PROSE_WIDTH = 20, 13, 100
-_PERCENT, _GENERAL = "0.0%", "General"
+_EXCEL_FORMATS = {"{:.1f}": "#,##0.0", "{:.2%}": "0.0%"}
+_STATEMENT = "Linkage quality"
 
 
-def save(
+class _Title(str):
+    """A line in bold."""
+
+
+def to_excel(
+    result: FromLinks,
     path: str | PathLike[str],
-    contents: Callable[[Sequence[Further]], bytes],
-    also: Sequence[Further] | Further,
+    *,
+    level: float = 0.95,
+    percentages: Base | None = None,
+    also: Sequence[Further] | Further = (),
 ) -> None:
-    """Write the ``contents`` that come of the further results, whole or not at all."""
+    """Write a workbook: the estimates, their intervals and the `statement`.
+
+    Parameters
+    ----------
+    path
+        A name that ends in .xlsx. The file is written whole or not at all.
+    level
+        The confidence of the intervals.
+    percentages
+        For a table: as ``by`` in `proportions`. By default they are by row.
+    also
+        Further results to include: ratios, Cramer's V, the test, a sensitivity analysis, or
+        means, models and curves.
+    """
     file = Path(path).expanduser()
     if file.suffix.lower() != ".xlsx":
         raise ValueError(f"the name of a workbook must end in .xlsx, unlike {file}")
-    further = []
-    for other in also if isinstance(also, list | tuple) else [also]:
+    further = list(also) if isinstance(also, Sequence) else [also]
+    for other in further:
         if not isinstance(other, Further):
             raise ValueError(f"a workbook takes results such as result.test(), not {other!r}")
-        further.append(other)
-    write_all({file: contents(further)})
+    if isinstance(result, CorrectedTable):
+        by = checks.choice("percentages", percentages or "row", get_args(Base))
+        further.insert(0, proportions(result, by))
+    elif percentages is not None:
+        raise ValueError("only a table has percentages")
+    write_all({file: workbook(result, further, level)})
 
 
-def workbook(result: CorrectedTable, further: Sequence[Further], level: float) -> bytes:
-    """The contents of the file. Without percentages among ``further``, they are by row."""
-    level = checks.confidence(level)
-    rows, cols = result.values.shape
-    _check_room(rows, result.rows.nlevels + _FIGURES_OF_A_CELL * cols, (rows, cols))
-    shares = [x for x in further if isinstance(x, Proportions)] or [proportions(result, "row")]
-    others = [x for x in further if not isinstance(x, Proportions)]
-    amount = "#,##0.0" if result.mean_weight >= 0.1 else _GENERAL
-
-    book = _Book()
-    _Sheet(book, "Table", result).titled(
-        result._heading(), _with_totals(result.table), amount, [result.contents]
-    )
-    _intervals(_Sheet(book, "Table intervals", result), result, level, amount)
-    for share in shares:
-        _Sheet(book, "Percentages", share).titled(share._heading(), share.table, _PERCENT)
-        _intervals(_Sheet(book, "Percentage intervals", share), share, level, _PERCENT)
-    _Sheet(book, "Observed", result).titled(
-        "The links as they are, with no correction", _with_totals(result.observed), amount
-    )
-    return _finished(book, others, result.statement(level), level)
+def workbook(result: FromLinks, further: Sequence[Further], level: float) -> bytes:
+    """The contents of the file. A table's percentages are by row, unless ``further`` has some."""
+    if isinstance(result, CorrectedTable):
+        shares = [x for x in further if isinstance(x, Proportions)] or [proportions(result, "row")]
+        further = [x for x in further if not isinstance(x, Proportions)]
+        sheets = dict(_of_a_table(result, shares, level))
+    else:
+        sheets = {"Estimates": _in_full(result, level)}
+    if further:
+        sheets["Further results"] = [x for other in further for x in _in_full(other, level)]
+    statement = result.statement(level)
+    return contents(sheets | {_STATEMENT: [_Title(statement.title_line), *statement.parts]})
 
 
-def figures_workbook(
-    result: Estimate, quality: Summary, further: Sequence[Further], level: float
-) -> bytes:
-    """The same for a list of figures, with their statement of linkage ``quality``."""
-    book = _Book()
-    _Sheet(book, "Estimates").summary(result._for_a_sheet(level))
-    return _finished(book, further, quality, level)
-
-
-def plain_workbook(frame: pd.DataFrame) -> bytes:
-    """The contents of a file with one frame, less its index."""
-    book = _Book()
-    _Sheet(book, "Results").table(frame, _GENERAL, index=False)
-    return book.contents()
-
-
-def _check_room(rows: int, columns: int, shape: tuple[int, ...]) -> None:
-    """XlsxWriter would leave out what lies past the edge of a sheet."""
-    if columns > _EXCEL_COLUMNS or rows + _ROWS_OF_TEXT > _EXCEL_ROWS:
-        raise ValueError(
-            f"a table of {shape[0]:,} x {shape[1]:,} cells with its intervals does not fit on a "
-            "sheet; write a CSV file instead"
-        )
+def _of_a_table(
+    result: CorrectedTable, shares: Sequence[Proportions], level: float
+) -> Iterator[tuple[str, Sheet]]:
+    """The sheets, with their names."""
+    tables = result.table, result.observed
+    corrected, observed = (Table(_with_totals(x), result._number_format()) for x in tables)
+    yield "Table", [_Title(result._heading()), corrected, result.contents]
+    yield "Table intervals", _intervals(result, level)
+    for place, share in enumerate(shares):
+        table = Table(share.table, share._number_format())
+        yield f"Percentages{place or ''}", [_Title(share._heading()), table]
+        yield f"Percentage intervals{place or ''}", _intervals(share, level)
+    yield "Observed", [_Title("The links as they are, with no correction"), observed]
 
 
 def _with_totals(table: pd.DataFrame) -> pd.DataFrame:
@@ -111,126 +117,96 @@ def _and_total(labels: pd.Index) -> pd.Index:
     return pd.MultiIndex.from_arrays(np.array(levels, dtype=object), names=labels.names)
 
 
-def _intervals(sheet: "_Sheet", result: Estimate, level: float, number: str) -> None:
-    limits: Limits = result.conf_int(level)
-    table = side_by_side({"estimate": result.table, "se": result.se, **limits._asdict()})
-    title = f"{result._heading()}, with {100 * level:g}% intervals"
-    sheet.titled(title, table, number, [*result.remarks, *result._meaning(level)])
+def _intervals(result: Estimate, level: float) -> Sheet:
+    figures = {"estimate": result.table, "se": result.se, **result.conf_int(level)._asdict()}
+    title = _Title(f"{result._heading()}, with {100 * level:g}% intervals")
+    table = Table(side_by_side(figures), result._number_format())
+    return [title, table, *result.remarks, *result._meaning(level)]
 
 
-def _finished(book: "_Book", further: Sequence[Further], quality: Summary, level: float) -> bytes:
-    """The contents, after the sheets that every workbook ends with."""
-    if further:
-        sheet = _Sheet(book, "Further results")
-        for other in further:
-            sheet.summary(_in_full(other, level))
-    _Sheet(book, "Linkage quality", prose=True).summary(quality)
-    return book.contents()
-
-
-def _in_full(result: Further, level: float) -> Summary:
+def _in_full(result: Further, level: float) -> Sheet:
     if isinstance(result, Estimate):
-        return result._for_a_sheet(level)
+        notes = *result.remarks, *result._meaning(level)
+        return [_Title(result._heading()), *result._in_full(level), *notes, ""]
     table = Table(result.to_frame(), index=isinstance(result, IndependenceTest))
-    return Summary.of(result.title, table, *result.remarks, "")
+    return [_Title(result.title), table, *result.remarks, ""]
 
 
-class _Book:
-    """A workbook that holds one row in memory, and the rest in a folder that goes when it does."""
+def contents(sheets: Mapping[str, Sheet]) -> bytes:
+    """The file with these sheets. One row is held in memory, and the rest in a folder."""
+    from xlsxwriter import Workbook
 
-    def __init__(self) -> None:
-        self._file, self._folder = BytesIO(), TemporaryDirectory(prefix="linkcorr-")
-        self.workbook = Workbook(self._file, {"constant_memory": True, "tmpdir": self._folder.name})
-
-    def free_name(self, name: str) -> str:
-        """The name, with a number after it if a sheet has it already."""
-        numbered = (f"{name}{number or ''}" for number in count())
-        return next(x for x in numbered if self.workbook.get_worksheet_by_name(x) is None)
-
-    def contents(self) -> bytes:
-        """The finished file."""
-        self.workbook.close()
-        self._folder.cleanup()
-        return self._file.getvalue()
+    for sheet in sheets.values():
+        _check_room([part for part in sheet if isinstance(part, Table)])
+    with TemporaryDirectory(prefix="linkcorr-") as folder:
+        with Workbook(file := BytesIO(), {"constant_memory": True, "tmpdir": folder}) as book:
+            for name, sheet in sheets.items():
+                _write(book, name, sheet)
+        return file.getvalue()
 
 
-class _Sheet:
-    """A sheet that is written from top to bottom. Whatever is not a figure is stored as text."""
+def _check_room(tables: Sequence[Table]) -> None:
+    """XlsxWriter would leave out what lies past the edge of a sheet."""
+    rows = sum(len(x.frame) for x in tables)
+    columns = max((x.frame.index.nlevels + x.frame.shape[1] for x in tables), default=0)
+    if columns > _EXCEL_COLUMNS or rows + _ROWS_OF_TEXT > _EXCEL_ROWS:
+        raise ValueError(
+            f"a table of {rows:,} x {columns:,} cells, with its labels and intervals, does not fit "
+            "on a sheet; write a CSV file instead"
+        )
 
-    def __init__(
-        self, book: _Book, name: str, table: Estimate | None = None, *, prose: bool = False
-    ) -> None:
-        self._book = book.workbook
-        self._sheet, self._row = self._book.add_worksheet(book.free_name(name)), 0
-        # Without the prefix, Excel would take "=..." for a formula once the cell had been edited.
-        style: dict[str, object] = {"quote_prefix": True}
-        if prose:
-            style |= {"text_wrap": True, "valign": "top"}
-        self._plain = self._book.add_format(style)
-        self._bold = self._book.add_format(style | {"bold": True})
 
-        labels, figures = 1, 10
-        if table is not None and table.cols is not None:
-            labels, figures = table.rows.nlevels, _FIGURES_OF_A_CELL * len(table.cols)
-        self._sheet.set_column(0, labels - 1, _PROSE_WIDTH if prose else _LABEL_WIDTH)
-        self._sheet.set_column(labels, labels + figures - 1, _FIGURE_WIDTH)
+def _write(book: Any, name: str, sheet: Sheet) -> None:
+    """Whatever is not a figure is stored as text."""
+    worksheet, prose = book.add_worksheet(name), name == _STATEMENT
+    first = next((x for x in sheet if isinstance(x, Table)), Table(pd.DataFrame()))
+    levels = 1 if prose else first.frame.index.nlevels
+    worksheet.set_column(0, levels - 1, _PROSE_WIDTH if prose else _LABEL_WIDTH)
+    worksheet.set_column(levels, _EXCEL_COLUMNS - 1, _FIGURE_WIDTH)
+    # Without the prefix, Excel would take "=..." for a formula once the cell had been edited.
+    style = {"quote_prefix": True} | ({"text_wrap": True, "valign": "top"} if prose else {})
+    plain, bold = book.add_format(style), book.add_format(style | {"bold": True})
+    figure = book.add_format({"num_format": _EXCEL_FORMATS.get(first.number, "General")})
 
-    def titled(
-        self, title: str, frame: pd.DataFrame, number: str, notes: Iterable[str] = ()
-    ) -> None:
-        """A title, a table and its notes."""
-        self._line([title], self._bold)
-        self._spaced_table(frame, number, index=True)
-        for note in notes:
-            self._line([note], self._plain)
-
-    def summary(self, summary: Summary) -> None:
-        """A summary's sentences, one to a row, and its tables."""
-        self._line([summary.title_line], self._bold)
-        for part in summary.parts:
-            if isinstance(part, Table):
-                self._spaced_table(part.frame, _GENERAL, index=part.index)
+    for row, cells in enumerate(_rows(sheet)):
+        for column, cell in enumerate(cells):
+            if isinstance(cell, str):
+                look = bold if isinstance(cell, _Title) else plain
+                if cell.startswith("<r>"):  # XlsxWriter 3.1 takes it for markup, unless in pieces
+                    worksheet.write_rich_string(row, column, "<", "r", cell[2:], look)
+                elif cell:
+                    worksheet.write_string(row, column, cell, look)
             else:
-                self._line([part], self._plain)
+                worksheet.write_number(row, column, cell, figure)
 
-    def table(self, frame: pd.DataFrame, number: str, *, index: bool) -> None:
-        """A table under its headings, with the figures in the Excel format ``number``."""
-        row_names = list(frame.index.names) if index else []
-        _check_room(self._row + len(frame), len(row_names) + frame.shape[1], frame.shape)
-        for place, name in enumerate(frame.columns.names):
+
+def _rows(sheet: Sheet) -> Iterator[list[Any]]:
+    """The texts and the figures of each row. A table below a title has a blank row on each side."""
+    for place, part in enumerate(sheet):
+        if isinstance(part, str):
+            yield [type(part)(printable(part))]
+            continue
+        frame, row_names = part.frame, list(part.frame.index.names) if part.index else []
+        yield from [[]] * (place > 0)
+        for level, name in enumerate(frame.columns.names):
+            corner = [None] * len(row_names)
             if name is not None:
-                self._line([None] * len(row_names) + [name], self._plain)
-            is_last = place == frame.columns.nlevels - 1
-            corner = row_names if is_last else [None] * len(row_names)
-            self._line([*corner, *frame.columns.get_level_values(place)], self._bold)
-        levels = [frame.index.get_level_values(place) for place in range(len(row_names))]
-        figure = self._book.add_format({"num_format": number})
-        for values, *labels in zip(frame.to_numpy(object), *levels, strict=True):
-            for column, value in enumerate(values, start=len(labels)):
-                self._entry(column, value, figure)
-            self._line(labels, self._plain)
+                yield [_text(x) for x in (*corner, name)]
+            if level == frame.columns.nlevels - 1:
+                corner = row_names
+            yield [_Title(_text(x)) for x in (*corner, *frame.columns.get_level_values(level))]
+        sides = [frame.index.get_level_values(level) for level in range(len(row_names))]
+        for values, *labels in zip(frame.to_numpy(object), *sides, strict=True):
+            yield [*map(_text, labels), *map(_entry, values)]
+        yield []
 
-    def _spaced_table(self, frame: pd.DataFrame, number: str, *, index: bool) -> None:
-        self._row += 1
-        self.table(frame, number, index=index)
-        self._row += 1
 
-    def _line(self, labels: Iterable[object], style: Format) -> None:
-        """Put text in the first columns, and move on to the next row."""
-        for column, label in enumerate(labels):
-            self._text(column, label, style)
-        self._row += 1
+def _text(label: object) -> str:
+    return "" if label is None else printable(label)
 
-    def _entry(self, column: int, value: object, figure: Format) -> None:
-        """A figure. One that is not known is left blank, and Excel has no infinite number."""
-        if checks.is_number(value):
-            self._sheet.write_number(self._row, column, value, figure)
-        elif not (isinstance(value, float) and np.isnan(value)):
-            self._text(column, value, self._plain)
 
-    def _text(self, column: int, label: object, style: Format) -> None:
-        text = "" if label is None else printable(label)
-        if text.startswith("<r>"):  # XlsxWriter 3.1 takes it for markup, unless it comes in pieces
-            self._sheet.write_rich_string(self._row, column, "<", "r", text[2:], style)
-        elif text:
-            self._sheet.write_string(self._row, column, text, style)
+def _entry(value: object) -> object:
+    """A figure that is not known is left blank, and Excel has no infinite number."""
+    if checks.is_number(value):
+        return value
+    return "" if isinstance(value, float) and np.isnan(value) else _text(value)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Grouping, Term
+from linkcorr.results.covariance import Covariance, Grouping
 
 
 @dataclass(frozen=True, eq=False)
-class FixedMargins:
+class FixedMargins(Covariance):
     """A term of a covariance: independent noise in each cell, less the change of the margins.
 
     With noise e, row shares rho and column shares sigma, the error of a block is
@@ -39,7 +39,7 @@ class FixedMargins:
             product += error - sigma * error.sum(axis=2, keepdims=True)
         return product.reshape(vectors.shape)
 
-    def summed(self, grouping: Grouping) -> Term:
+    def summed(self, grouping: Grouping) -> Covariance:
         by_row, by_col = _each_axis(grouping)
         return FixedMargins(
             grouping.add_up(self.noise), by_row.add_up(self.rho), by_col.add_up(self.sigma)

@@ -138,13 +138,13 @@ class Evidence:
         d = blocks.unbiased - blocks.expected
         on_expected, on_d, on_d_squared = swap_coefficients(blocks.n, self._q_for_noise)
         noise = np.maximum(on_expected * blocks.expected + on_d * d, 0) / blocks.a**2
-        swaps = Covariance.of_term(FixedMargins(noise, blocks.r / blocks.n, blocks.s / blocks.n))
+        swaps = FixedMargins(noise, blocks.r / blocks.n, blocks.s / blocks.n)
         return swaps + self._independent(np.sqrt(on_d_squared) * d / blocks.a)
 
     def _of_passed(self, unit: Numbers) -> Covariance:
         """The links of a block that passed through may as well be random."""
         n, r, s = margins(self.observed[self._passed])
-        return Covariance.of_term(FixedMargins(unit**2 * r * s / (n - 1), r / n, s / n))
+        return FixedMargins(unit**2 * r * s / (n - 1), r / n, s / n)
 
     def _independent(self, errors: Array) -> Covariance:
         """Each table of a stack is one standard deviation of an error of its own."""

@@ -152,7 +152,7 @@ def _linkage_noise(links: WeightedLinks, a: Array) -> Covariance:
     squares = links.tabulate(2)
     at_random = squares.sum(axis=2, keepdims=True) * sigma
     noise = (1 - a) * (squares + a * at_random) / a**2
-    return Covariance.of_term(FixedMargins(noise, (1 - a) * rho, sigma))
+    return FixedMargins(noise, (1 - a) * rho, sigma)
 
 
 def _total_covariance(links: WeightedLinks, a: Array) -> Covariance:
@@ -192,7 +192,7 @@ def _total_covariance(links: WeightedLinks, a: Array) -> Covariance:
     first_term, with_cols = [], np.zeros((blocks * cols, rows * cols), order="F")
     for sign, factor in zip((1, -1), links.design.factors(by_record), strict=True):
         direct, in_rows, in_cols = (factor @ to for to in (to_cell, to_row, to_col))
-        first_term.append((sign, WithinRows(direct, in_rows, over_row, rows)))
+        first_term.append(WithinRows(direct, in_rows, over_row, rows))
         left = sign * in_cols.T.tocsr()
         if left.nnz > _DENSE * np.prod(left.shape):
             left = left.toarray(order="F")
@@ -201,7 +201,7 @@ def _total_covariance(links: WeightedLinks, a: Array) -> Covariance:
         with_cols += (left @ in_cols @ centring) @ (over_col / 2)
     by_block = with_cols.reshape(blocks, cols, -1)
     centred = by_block - sigma.mT * by_block.sum(axis=1, keepdims=True)
-    return Covariance((*first_term, (1, Between(over_col, centred.reshape(with_cols.shape)))))
+    return first_term[0] - first_term[1] + Between(over_col, centred.reshape(with_cols.shape))
 
 
 def _in_lines(values: Array, line: Array, lines: int) -> sparse.csr_array:

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import sparse
 
 from linkcorr.common.checks import Array
-from linkcorr.results.covariance import Grouping, Product, Term, with_group_totals
+from linkcorr.results.covariance import Covariance, Grouping, with_group_totals
 
 
 @dataclass(frozen=True, eq=False)
-class WithinRows:
+class WithinRows(Covariance):
     """The term L'L for L = D + T S. L is never built: it fills every row that a source touches.
 
     ``direct`` is D [source, cell]. ``totals`` is T [source, line], where a line is one row of one
@@ -36,8 +36,8 @@ class WithinRows:
 
         return np.stack([of_one(vector) for vector in vectors])
 
-    def summed(self, grouping: Grouping) -> Term:
-        return Product.of(self._merged(grouping))
+    def summed(self, grouping: Grouping) -> Covariance:
+        return Covariance.of(self._merged(grouping))
 
     def with_totals(self, grouping: Grouping) -> Array:
         term = self._by_row if grouping.shape[0] == self.rows else self

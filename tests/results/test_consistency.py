@@ -175,5 +175,5 @@ def test_a_weighted_total_covers_sampling_and_linkage(people):
 
 def test_the_bounds_of_the_sample_do_not_bound_the_population(people):
     result = lc.correct_links(people, "school", "job", 1, **DESIGN)
-    bounded = replace(result, bounds=(result.values, result.values))
+    bounded = replace(result, most=result.values)
     assert_same(bounded, result)

@@ -20,6 +20,10 @@ def matrix(covariance, cells):
     return covariance.times(np.eye(cells))
 
 
+def diagonal(variances):
+    return Covariance.of(sparse.diags_array(np.sqrt(variances)))
+
+
 def terms():
     """Each kind of term for a 4 x 3 table, beside its full matrix."""
     rng = np.random.default_rng(0)
@@ -42,21 +46,20 @@ def terms():
         "dense": (Covariance.of(dense), dense.T @ dense),
         "sparse": (Covariance.of(thin), (thin.T @ thin).toarray()),
         "no entries": (Covariance.of(sparse.csr_array((3, 12))), np.zeros((12, 12))),
-        "diagonal": (Covariance.diagonal(variances), np.diag(variances)),
-        "fixed margins": (Covariance.of_term(FixedMargins(noise, rho, sigma)), swaps),
+        "diagonal": (diagonal(variances), np.diag(variances)),
+        "fixed margins": (FixedMargins(noise, rho, sigma), swaps),
         "on request": (Covariance.on_request(lambda: Covariance.of(dense)), dense.T @ dense),
         "between": (
-            Covariance.of_term(Between(sparse.csr_array(thin)[:5], dense))
-            + Covariance.diagonal(np.full(12, 20.0)),
+            Between(sparse.csr_array(thin)[:5], dense) + diagonal(np.full(12, 20.0)),
             (half := thin.toarray()[:5].T @ dense) + half.T + 20 * np.eye(12),
         ),
         "less a difference on request": (
             Covariance.of(3 * dense)
-            - Covariance.on_request(lambda: Covariance.of(dense) - Covariance.diagonal(variances)),
+            - Covariance.on_request(lambda: Covariance.of(dense) - diagonal(variances)),
             8 * dense.T @ dense + np.diag(variances),
         ),
         "signed": (
-            Covariance.of(dense) + Covariance.diagonal(9 + variances) - Covariance.of(thin / 2),
+            Covariance.of(dense) + diagonal(9 + variances) - Covariance.of(thin / 2),
             dense.T @ dense + np.diag(9 + variances) - (thin.T @ thin).toarray() / 4,
         ),
     }
@@ -70,23 +73,13 @@ def test_a_covariance_answers_as_its_full_matrix_would(kind):
     np.testing.assert_allclose(matrix(covariance, 12), full, atol=1e-12)
     np.testing.assert_allclose(covariance.variances(), np.diag(full))
     np.testing.assert_allclose(
-        covariance.variances_of(gradients), np.diag(gradients @ full @ gradients.T)
+        covariance.through(gradients).variances(), np.diag(gradients @ full @ gradients.T)
     )
     np.testing.assert_allclose(matrix(merged, 6), adder.T @ full @ adder, atol=1e-12)
     np.testing.assert_allclose(merged.variances(), np.diag(adder.T @ full @ adder))
     for grouping in (GROUPING, *(Grouping.lines(by, (4, 3)) for by in ("row", "col", "all"))):
         same_group = (grouping.matrix @ grouping.matrix.T).toarray()
         np.testing.assert_allclose(covariance.with_totals(grouping), np.diag(full @ same_group))
-
-
-@pytest.mark.parametrize("kind", terms())
-def test_merging_the_lines_that_functions_ignore_changes_no_variance(kind, monkeypatch):
-    monkeypatch.setattr("linkcorr.results.covariance._FUNCTIONS_AT_ONCE", 2)
-    covariance, full = terms()[kind]
-    gradients = np.zeros((5, 12))  # the last function is constant
-    gradients[[0, 0, 1, 2, 2, 3], [0, 3, 3, 11, 7, 8]] = [1, -2, 3, 0.5, 1, -1]
-    variances = covariance.variances_of_few_lines(gradients, (4, 3))
-    np.testing.assert_allclose(variances, np.diag(gradients @ full @ gradients.T))
 
 
 def test_the_joint_covariance_of_a_bare_table_has_equation_14_on_its_diagonal():
@@ -143,7 +136,7 @@ def test_a_table_of_counts_is_a_sample_with_equal_weights():
     by_record = sampling_covariance(
         Design.of(pd.Series(ones)), adder(cell, 4), End(np.arange(10), 10), ones
     )
-    multinomial = matrix(Covariance.multinomial(counts), 4)
+    multinomial = matrix(lc.correct(counts.reshape(2, 2), 1).sampling_covariance, 4)
     np.testing.assert_allclose(multinomial * 10 / 9, matrix(by_record, 4), atol=1e-12)
 
 

@@ -29,6 +29,18 @@ def test_the_variances_are_those_of_the_delta_method(result, kind, adjust, delta
     assert_allclose(ratios.covariance(), total, rtol=tolerance)
 
 
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_each_of_many_ratios_is_as_precise_as_if_the_other_rows_were_merged(weights):
+    rng, n = np.random.default_rng(0), 20_000
+    links = pd.DataFrame(rng.integers([450, 3, 5], size=(n, 3)), columns=["y", "z", "w"])
+    links["merged"] = links["y"].where(links["y"].isin([0, 7, 449]), 1)
+    many, few = (
+        lc.correct_links(links, y, "z", 0.9, weights=weights).odds_ratio(reference=0, event=1)
+        for y in ("y", "merged")
+    )
+    assert_allclose(many.log_se[[7, 449]], few.log_se[[7, 449]])
+
+
 def test_the_limits_hold_both_variances(counts):
     ratios = lc.correct(counts, 0.8).risk_ratio(**OPTIONS)
     assert (ratios.linkage_share > 0.3).all()
