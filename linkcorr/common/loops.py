@@ -1,5 +1,6 @@
 """Running long loops: a progress bar where they are slow, and one thread for small matrices."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -20,9 +21,12 @@ def steps_of(steps: Sequence[T], label: str) -> Iterable[T]:
 
 
 def progress_stream() -> TextIO:
-    """Standard error, except in a Jupyter kernel, where that is shown in red like an error."""
+    """Standard error, except in a Jupyter kernel, where that is shown in red like an error.
+
+    ``linkcorr reproduce`` sets the variable for its kernels, whose errors go to the terminal.
+    """
     in_kernel = type(sys.stderr).__module__.startswith("ipykernel")
-    return sys.stdout if in_kernel else sys.stderr
+    return sys.stdout if in_kernel and "LINKCORR_IN_TERMINAL" not in os.environ else sys.stderr
 
 
 def one_thread() -> AbstractContextManager[object]:

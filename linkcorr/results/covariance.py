@@ -76,8 +76,10 @@ def adder(places: Array, size: int | None = None, times: Array | None = None) ->
     """The matrix [cell, place] that adds each cell some ``times`` at its place, unless -1."""
     kept = places >= 0
     entries = np.ones(np.count_nonzero(kept)) if times is None else times[kept]
-    shape = len(places), size or places.max() + 1
-    return sparse.csr_array((entries, places[kept], np.append(0, np.cumsum(kept))), shape=shape)
+    shape = len(places), size or int(places.max()) + 1
+    index = np.int32 if max(shape) < 2**31 else np.int64
+    starts = np.cumsum(np.append(False, kept), dtype=index)
+    return sparse.csr_array((entries, places[kept].astype(index), starts), shape=shape)
 
 
 def scale_rows(matrix: Any, factors: Array) -> Any:

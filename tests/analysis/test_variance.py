@@ -71,7 +71,7 @@ def test_a_complete_file_has_the_variance_of_weighting_for_non_response():
 def test_the_model_s_error_does_not_shrink_as_the_files_grow(scored, tau):
     def variance_of_the_association(records):
         result = given(np.full(records, 0.7), *even_files(records), scored=scored).correct("y", "z")
-        return result.linkage.variances_of(np.array([[1, -1, -1, 1]]))[0]
+        return result.linkage.through(np.array([[1, -1, -1, 1]])).variances()[0]
 
     # It is c n + 4 (tau V)^2, with V a cell's own variance. The replicates know that to 14%.
     v = 8000 / 4 * 0.7 * 0.3

@@ -40,7 +40,7 @@ def terms():
     filled = thin.toarray() + totals @ spread
     return {
         "within rows": (
-            Covariance.of_term(WithinRows(*map(sparse.csr_array, (thin, totals, spread)), rows=4)),
+            WithinRows(*map(sparse.csr_array, (thin, totals, spread)), rows=4),
             filled.T @ filled,
         ),
         "dense": (Covariance.of(dense), dense.T @ dense),

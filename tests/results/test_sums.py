@@ -38,9 +38,9 @@ def test_swaps_leave_the_margins_certain(counts):
 def test_bounds_and_clipped_cells_are_merged(counts):
     result = lc.correct(counts, 0.6, method="Qinv")
     assert result.sum_over("exposure").clipped["matched"].tolist() == [True, False]
-    bounded = replace(result, intervals=None, bounds=(result.values - 1, result.values + 1))
-    low, high = bounded.sum_over("exposure").conf_int()
-    assert_allclose((high - low).loc["old"], 6)
+    bounded = replace(result, intervals=None, most=result.values + 1)
+    summed = bounded.sum_over("exposure")
+    assert_allclose((summed.conf_int().high - summed.table).loc["old"], 3)
 
 
 def test_levels_of_the_columns_and_of_the_blocks(people):
