@@ -11,6 +11,7 @@ import linkcorr as lc
 from benchmarks import inputs
 from linkcorr.cli import parser, reading
 from linkcorr.files.labels import Treatment
+from linkcorr.files.linked_file import LinkedFile
 
 Job = Callable[[], object]
 
@@ -156,13 +157,10 @@ def read_pairs(_: int) -> Job:
     """What ``linkcorr correct`` does with the saved pairs, up to the checked `Pairs`."""
     args = parser().parse_args(["correct", "pairs.csv", "--a", "a.csv", "--b", "b.csv"])
 
-    def read() -> lc.Pairs:
-        with reading.reader_of(args) as reader:
-            a, b = reading.linked_files(args, reader, ["y"], ["z"])
-            a.labels["y"] = b.labels["z"] = Treatment()
-            return reading.pairs_of(args, reader, a, b)
+    def ask(a: LinkedFile, b: LinkedFile) -> None:
+        a.wanted["y"] = b.wanted["z"] = Treatment().read
 
-    return read
+    return lambda: reading.source_of(args, ask).pairs
 
 
 def small_table(links: int) -> Job:

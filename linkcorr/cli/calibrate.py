@@ -32,12 +32,7 @@ def run(args: Namespace) -> None:
     if is_saved(args.file):
         raise ValueError(f"{args.file} is calibrated already; to calibrate again, give the pairs")
     writing.check_files(args, {"--out": args.out}, {"--out": [ENDING]})
-    with reading.reader_of(args) as reader:
-        a, b = reading.linked_files(args, reader)
-        ask_for_identity(a)
-        ask_for_identity(b)
-        source = reading.source_of(args, reader, a, b)
-
+    source = reading.source_of(args, lambda *files: [*map(ask_for_identity, files)])
     matches = source.matches()
     matches.save(args.out)
-    writing.show("\n".join([matches.summary(), *reader.notes, f"Saved to {args.out}."]))
+    writing.show("\n".join([matches.summary(), *source.notes, f"Saved to {args.out}."]))

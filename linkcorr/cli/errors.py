@@ -83,11 +83,9 @@ def _of_pairs(args: Namespace) -> None:
     for_quality = ["saved matches"] if is_saved(args.file) else options.given(args, _FOR_QUALITY)
     if for_quality:
         options.refuse(args, _FOR_MODEL, f"cannot go with {for_quality[0]}")
-    with reading.reader_of(args) as reader:
-        a, b = reading.linked_files(args, reader)
-        source = reading.source_of(args, reader, a, b)
+    source = reading.source_of(args, lambda *_: None)
 
-    pairs, notes = source.pairs, reader.notes
+    pairs, notes = source.pairs, source.notes
     if not for_quality:
         try:
             fit = pairs.estimate_errors(G=args.G, common_p=not args.p_per_class).noting(notes)

@@ -1,7 +1,6 @@
 """``linkcorr export``."""
 
 from argparse import ArgumentParser, Namespace
-from functools import partial
 from pathlib import Path
 
 from linkcorr.cli import options
@@ -65,7 +64,8 @@ def run(args: Namespace) -> None:
 
     if not (args.a_columns or args.b_columns):
         raise ValueError("name some columns, with --a-columns, --b-columns or both")
-    linked, types, _, notes = linking.linked_data(args, partial(linking.listed_columns, args))
+    wanted = linking.listed_columns(args)
+    linked, types, _, notes = linking.linked_data(args, lambda *_: wanted, args.cross or ())
     if draws is None:
         frame = linked.to_frame()
     elif "draw" in linked.columns:

@@ -5,9 +5,18 @@ from dataclasses import replace
 
 from linkcorr.cli import reading
 from linkcorr.cli.options import FOR_MATCHES, named, refuse
-from linkcorr.cli.table_options import DESIGN, design_of, method_of, stated_q, variables_of
+from linkcorr.cli.table_options import (
+    DESIGN,
+    design_columns,
+    design_of,
+    method_of,
+    stated_q,
+    treatments_of,
+)
+from linkcorr.files.columns import numbers
 from linkcorr.files.count_table import read_count_table
-from linkcorr.files.links import Variables, q_by_block, read_links
+from linkcorr.files.labels import Treatment
+from linkcorr.files.links import q_by_block, read_links
 from linkcorr.files.totals import Totals
 from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
@@ -25,7 +34,7 @@ def corrected_table(args: Namespace) -> Correction:
     refuse(args, _FOR_PAIRS, "needs pairs, with --a and --b")
     if bool(args.rows) != bool(args.cols):
         raise ValueError("name both variables, with --rows and --cols")
-    variables, q = variables_of(args), stated_q(args)
+    (blocks, rows, cols), q = treatments_of(args), stated_q(args)
     if q is None and not args.q_column:
         raise ValueError(
             "say how good the links are, with --q, --audit or --q-column; "
@@ -33,7 +42,7 @@ def corrected_table(args: Namespace) -> Correction:
         )
     totals = Totals(args.drop or (), args.keep or (), args.no_totals)
     if args.rows:
-        return _from_list(args, variables, totals, q)
+        return _from_list(args, blocks | rows | cols, totals, q)
     refuse(args, _FOR_LISTS, "needs --rows and --cols")
     assert q is not None  # since --q-column was refused
     with reading.reader_of(args) as reader:
@@ -44,7 +53,9 @@ def corrected_table(args: Namespace) -> Correction:
     return result.noting([*reader.notes, *left_out_note(left_out)])
 
 
-def _from_list(args: Namespace, variables: Variables, totals: Totals, q: Q | None) -> Correction:
+def _from_list(
+    args: Namespace, variables: dict[str, Treatment], totals: Totals, q: Q | None
+) -> Correction:
     refuse(args, ["wide"], "is for a table of counts, without --rows and --cols")
     if args.count:
         refuse(args, DESIGN, "needs a row for each link, and so cannot go with --count")
@@ -58,8 +69,7 @@ def _from_list(args: Namespace, variables: Variables, totals: Totals, q: Q | Non
             count=args.count,
             no_count=args.no_count,
             no_flag=args.no_flag,
-            numbers=named(args.q_column, args.weights),
-            groups=named(args.strata, args.clusters),
+            others=design_columns(args) | dict.fromkeys(named(args.q_column), numbers),
             each_link=bool(design),
         )
     if q is None:

@@ -2,22 +2,34 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from functools import partial
+from typing import Any, NamedTuple
 
+from linkcorr.analysis.basis import FEW_VALUES
 from linkcorr.analysis.linked_data import LinkedData
 from linkcorr.cli import reading
-from linkcorr.cli.options import named, refuse
-from linkcorr.cli.table_options import design_of
+from linkcorr.cli.options import refuse
+from linkcorr.cli.table_options import design_columns, design_of
 from linkcorr.common.ends import Side
 from linkcorr.common.text import printable
 from linkcorr.files.labels import Treatment
 from linkcorr.files.linked_file import LinkedFile
 from linkcorr.files.numbers import read_number
 from linkcorr.files.sheet import as_text
-from linkcorr.files.typed import Typed
+from linkcorr.files.typed import Typed, read_typed
+from linkcorr.intake.columns import name_words
 
-Terms: TypeAlias = list[list[Any]]
-"""For each file, the columns as `Matches.link` takes them."""
+_NEARLY_ALL = 0.9
+"""A column is an identifier if this share of the records have a value of their own."""
+
+
+class Wanted(NamedTuple):
+    """A column of a linked data set: its file, its name there, and how `read_typed` takes it."""
+
+    side: Side
+    name: str
+    as_categories: bool = False
+    for_model: bool = False
 
 
 class Linked(NamedTuple):
@@ -25,37 +37,70 @@ class Linked(NamedTuple):
 
     data: LinkedData
     types: dict[str, Typed]
-    files: dict[str, str]
+    files: dict[str, Side]
     notes: list[str]
 
 
-def linked_data(args: Namespace, choose: Callable[[LinkedFile, LinkedFile], Terms]) -> Linked:
+def linked_data(
+    args: Namespace,
+    choose: Callable[[LinkedFile, LinkedFile], list[Wanted]],
+    crossed: Sequence[list[str]] = (),
+) -> Linked:
     """For a command with the options of `options.add_rows_and_types`, the survey and the matches.
 
-    ``choose`` marks the variables that are wanted of the two files.
+    ``choose`` gives the columns, of which those of one file may be ``crossed``.
     """
     scope = scope_of(args)
-    with reading.reader_of(args) as reader:
-        headers = (getattr(args, f"{side}_columns", None) or () for side in "ab")
-        a, b = reading.linked_files(args, reader, *headers)
-        ask_for_scope(args, a, b, counted=args.keep)
-        terms = choose(a, b)
-        source = reading.source_of(args, reader, a, b)
+    wanted: list[Wanted] = []
+    typed: dict[Side, dict[str, Typed]] = {"a": {}, "b": {}}
 
-    columns = [*a.typed.values(), *b.typed.values()]
+    def read(column: Wanted, file: LinkedFile, name: str) -> Any:
+        typed[column.side][name] = _variable(file, column)
+        return typed[column.side][name].values
+
+    def ask(a: LinkedFile, b: LinkedFile) -> None:
+        ask_for_scope(args, a, b, counted=args.keep)
+        wanted.extend(sorted(choose(a, b), key=lambda column: column.side))
+        for column in wanted:
+            (a if column.side == "a" else b).wanted[column.name] = partial(read, column)
+
+    source = reading.source_of(args, ask)
+    columns = [typed[column.side][column.name] for column in wanted]
     if not any(f"as {args.date_format}" in column.remarks for column in columns):
         refuse(args, ["date_format"], "fits none of the columns that need it")
     if isinstance(scope["recall"], dict):  # its labels are text, and the column may now be numbers
-        for file in (a, b):
-            if (groups := file.typed.get(args.recall_by)) is not None:
+        for own in typed.values():
+            if (groups := own.get(args.recall_by)) is not None:
                 values = {as_text(value): value for value in set(groups.values)}
                 values |= {label: values[x] for label, x in groups.codes.items() if x in values}
                 scope["recall"] = {values.get(x, x): share for x, share in scope["recall"].items()}
 
+    names = [[column.name for column in wanted if column.side == side] for side in "ab"]
+    terms = [[*own, *(group for group in crossed if set(group) <= set(own))] for own in names]
     data = source.matches().link(*terms, keep=args.keep, **scope)
     types = dict(zip(map(str, data.columns), columns, strict=False))
-    files = dict(zip(types, "a" * len(a.typed) + "b" * len(b.typed), strict=True))
-    return Linked(data, types, files, reader.notes)
+    files = {heading: column.side for heading, column in zip(types, wanted, strict=True)}
+    return Linked(data, types, files, source.notes)
+
+
+def _variable(file: LinkedFile, wanted: Wanted) -> Typed:
+    """A column for a linked data set, which is to hold no ids."""
+    name, text = wanted.name, file.text(wanted.name)
+    key = "NULL" if file.id_column is None else file.text(file.id_column)
+    [(is_own_id, filled, distinct)] = file.query(f"""
+        SELECT bool_and({text} = {key}), count(*), count(DISTINCT {text})
+        FROM {file.table} WHERE {text} NOT IN ('', 'NA')""")
+    refusal = ValueError(
+        f"column {name!r} of {file.path} identifies the records, and linked data hold no ids; "
+        "leave it out"
+    )
+    if is_own_id and (distinct == len(file) or int(distinct) > FEW_VALUES):
+        raise refusal
+    typed = read_typed(file, name, as_categories=wanted.as_categories, for_model=wanted.for_model)
+    could_be_ids = typed.kind in ("categories", "codes") or "id" in name_words(name)
+    if could_be_ids and int(distinct) > max(FEW_VALUES, _NEARLY_ALL * int(filled)):
+        raise refusal
+    return typed
 
 
 def how_read(types: Mapping[str, Typed]) -> list[str]:
@@ -72,43 +117,37 @@ def scope_of(args: Namespace) -> dict[str, Any]:
 def ask_for_scope(args: Namespace, a: LinkedFile, b: LinkedFile, *, counted: Side | None) -> None:
     """Mark the columns that those options name as wanted. All of file ``counted`` is kept."""
     files = {"a": a, "b": b}
-    design = list(design_of(args).values())
-    with_design = [file for file in (a, b) if all(map(file.records.has, design))]
+    design = design_columns(args)
+    with_design = [file for file in (a, b) if all(map(file.has, design))]
     for file in [files[args.sampled]] if args.sampled else with_design or [a]:
-        file.numbers += named(args.weights)
-        file.groups += named(args.strata, args.clusters)
+        file.wanted |= design
     if args.recall_by:
         file = files[counted] if counted else file_with([args.recall_by], a, b)
-        file.labels[args.recall_by] = Treatment()
+        file.wanted[args.recall_by] = Treatment().read
     if args.complete:
-        files[args.complete].labels |= dict.fromkeys(args.reweight_by or (), Treatment())
+        files[args.complete].wanted |= dict.fromkeys(args.reweight_by or (), Treatment().read)
 
 
 def file_with(names: Sequence[str], a: LinkedFile, b: LinkedFile) -> LinkedFile:
     """The file that has some columns: a, or else b."""
-    in_a, in_b = (all(map(file.records.has, names)) for file in (a, b))
+    in_a, in_b = (all(map(file.has, names)) for file in (a, b))
     return b if in_b and not in_a else a
 
 
-def listed_columns(args: Namespace, a: LinkedFile, b: LinkedFile) -> Terms:
-    """Those that an export names: each file's, and then the lists of those that are crossed."""
-    a.variables, b.variables = list(args.a_columns or ()), list(args.b_columns or ())
-    for name in args.categories or ():
-        if not any(name in file.variables for file in (a, b)):
+def listed_columns(args: Namespace) -> list[Wanted]:
+    """Those that an export names."""
+    files: dict[Side, list[str]] = {"a": args.a_columns or [], "b": args.b_columns or []}
+    categories = args.categories or ()
+    for name in categories:
+        if not any(name in names for names in files.values()):
             raise ValueError(f"--categories names {name!r}, unlike --a-columns and --b-columns")
-    a.categories = b.categories = args.categories or []
-
-    terms: Terms = [list(file.variables) for file in (a, b)]
     for group in args.cross or ():
-        having = [own for own in terms if all(name in own for name in group)]
-        if len(group) < 2 or not having:
+        if len(group) < 2 or not any(set(group) <= set(names) for names in files.values()):
             raise ValueError(
                 "--cross needs two or more columns that are all in --a-columns, or all in "
                 f"--b-columns, unlike {' '.join(group)}"
             )
-        for own in having:
-            own.append(group)
-    return terms
+    return [Wanted(side, x, x in categories) for side, names in files.items() for x in names]
 
 
 def _recall(args: Namespace) -> float | dict[Hashable, float] | None:

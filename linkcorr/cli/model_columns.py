@@ -8,7 +8,7 @@ from argparse import Namespace
 from formulaic.transforms import TRANSFORMS
 
 from linkcorr.cli.follow_up import stated_time
-from linkcorr.cli.linking import Linked, Terms, linked_data
+from linkcorr.cli.linking import Linked, Wanted, linked_data
 from linkcorr.cli.options import named
 from linkcorr.common import checks
 from linkcorr.common.ends import Side
@@ -33,24 +33,21 @@ def linked_for_model(args: Namespace) -> tuple[Linked, dict[str, str]]:
         names.append(args.until)
     found: dict[str, tuple[Side, str]] = {}
 
-    def choose(a: LinkedFile, b: LinkedFile) -> Terms:
+    def choose(a: LinkedFile, b: LinkedFile) -> list[Wanted]:
         files: dict[Side, LinkedFile] = {"a": a, "b": b}
         for name in dict.fromkeys(names):
             if place := _place(name, files, args.keep):
                 found[name] = place
         if not found:
             raise ValueError("the model names no column of either file")
-        for side, file in files.items():
-            file.for_model = True
-            file.variables = list(dict.fromkeys(x for own, x in found.values() if own == side))
         for name in args.categories or ():
             if name not in found:
                 raise ValueError(f"--categories names {name!r}, which is not in the model")
-            files[found[name][0]].categories.append(found[name][1])
         for name in _names_in(_CALL.sub("", args.formula.rpartition("~")[2])):
             if name in found and name not in (args.categories or ()):
-                _refuse_labelled_codes(name, files[found[name][0]].records, found[name][1])
-        return [list(a.variables), list(b.variables)]
+                _refuse_labelled_codes(name, files[found[name][0]], found[name][1])
+        categories = [found[name] for name in args.categories or ()]
+        return [Wanted(*x, x in categories, for_model=True) for x in dict.fromkeys(found.values())]
 
     linked = linked_data(args, choose)
     in_order = sorted(dict.fromkeys(found.values()), key=lambda place: place[0])
@@ -82,7 +79,7 @@ def _place(name: str, files: dict[Side, LinkedFile], keep: Side | None) -> tuple
         (side, own)
         for side, file in files.items()
         for own in dict.fromkeys([name, name.removeprefix(f"{side}_")])
-        if file.records.has(own)
+        if file.has(own)
     ]
     if name == "matched" and keep:
         return None
@@ -93,5 +90,5 @@ def _place(name: str, files: dict[Side, LinkedFile], keep: Side | None) -> tuple
         return places[0] if places else None
     if name == "matched":
         raise ValueError("'matched' needs the unmatched records too; pass --keep a or --keep b")
-    listed = (f"{x.path} has {checks.examples(x.records.named, 40)}" for x in files.values())
+    listed = (f"{x.path} has {checks.examples(x.named, 40)}" for x in files.values())
     raise ValueError(f"neither file has a column {name!r}: {', and '.join(listed)}")

@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 
 FORMATS = "CSV, TSV, xlsx, Parquet, Stata, SPSS or SAS"
@@ -176,6 +176,6 @@ def refuse(args: Namespace, options: Sequence[str], reason: str) -> None:
         raise ValueError(f"{flags[0]} {reason}")
 
 
-def named(*columns: str | None) -> list[str]:
+def named(*columns: Hashable | None) -> list[str]:
     """The columns that options name, less the options that were not given."""
-    return [name for name in columns if name]
+    return [str(name) for name in columns if name]

@@ -12,7 +12,7 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.text import printable
 from linkcorr.files.count_table import read_count_table
-from linkcorr.files.reader import Reading, open_reader
+from linkcorr.files.reader import Reader
 from linkcorr.files.totals import Totals
 from linkcorr.studies.methods import Method
 
@@ -49,7 +49,7 @@ def _run(file: Path) -> dict[str, Any]:
 def tables(files: Sequence[Path]) -> dict[str, pd.DataFrame]:
     """The table of counts in each file, under the file's name. What was read is printed."""
     found = {}
-    with open_reader(Reading()) as reader:
+    with Reader() as reader:
         for file in files:
             if file.stem in found:
                 raise ValueError(f"--tables has two of the name {file.stem!r}; rename one")

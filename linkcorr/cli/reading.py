@@ -1,48 +1,44 @@
 """From a command's options to the reading of its files."""
 
 from argparse import Namespace
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from linkcorr.cli import options, writing
-from linkcorr.cli.pairs_file import pairs_of
+from linkcorr.cli.pairs_file import read_pairs
 from linkcorr.cli.saved_file import read_saved
 from linkcorr.common.text import printable
 from linkcorr.files.linked_file import LinkedFile
-from linkcorr.files.reader import Reader, Reading, open_reader
-from linkcorr.files.records import Records
+from linkcorr.files.reader import Reader
 from linkcorr.files.review_sheet import read_review
 from linkcorr.linkage.archive import is_saved
 from linkcorr.linkage.matches import Matches
 from linkcorr.linkage.pairs import Pairs
-from linkcorr.linkage.saved import Saved
 
 _FIELDS_TO_COMPARE = 3
 _DISAGREEMENTS_SHOWN = 20
 
 
-@dataclass(frozen=True)
-class Source:
-    """The ``pairs`` of a command's FILE, and how to calibrate them unless that was ``saved``."""
+class Source(NamedTuple):
+    """The ``pairs`` of a command's FILE, their ``review`` or ``saved`` matches, and ``notes``."""
 
     pairs: Pairs
-    review: list[pd.DataFrame] | None = None
-    saved: Matches | None = None
+    review: list[pd.DataFrame] | None
+    saved: Matches | None
+    notes: list[str]
 
     def matches(self) -> Matches:
-        """Call it once the reader is closed, which frees that one's memory."""
+        """As they were saved, or else calibrated now."""
         return self.saved or self.pairs.calibrate(self.review)
 
 
-def reader_of(args: Namespace) -> AbstractContextManager[Reader]:
+def reader_of(args: Namespace) -> Reader:
     """A reader for the command's files."""
     if bool(args.a) != bool(args.b):
         raise ValueError("pairs need both their files, --a and --b")
-    for path in filter(None, [args.a, args.b, *_sheets(args)]):
+    for path in filter(None, [args.a, args.b, *_named(args, "review", "done")]):
         if is_saved(path):
             raise ValueError(f"{path} holds saved matches, which only stand in place of the pairs")
     if not args.a:
@@ -51,54 +47,53 @@ def reader_of(args: Namespace) -> AbstractContextManager[Reader]:
         options.refuse(args, options.FOR_PAIRS, "needs pairs, with --a and --b")
     labels = args.exact_labels, args.na or ()
     date_format = getattr(args, "date_format", None)
-    return open_reader(Reading(args.encoding, args.sheet, args.separator, *labels, date_format))
+    return Reader(args.encoding, args.sheet, args.separator, *labels, date_format)
 
 
-def linked_files(
-    args: Namespace, reader: Reader, in_a: Sequence[str] = (), in_b: Sequence[str] = ()
-) -> tuple[LinkedFile, LinkedFile]:
-    """The two files, of which no column is asked for yet. Their headers have these names."""
-    a = Records(reader, args.a, [*options.named(args.a_id), *in_a])
-    b = Records(reader, args.b, [*options.named(args.b_id), *in_b])
-    return LinkedFile(args.a, a, args.a_id), LinkedFile(args.b, b, args.b_id)
+def source_of(args: Namespace, ask: Callable[[LinkedFile, LinkedFile], object]) -> Source:
+    """The command's FILE, with the columns that ``ask`` marks as wanted of the two files.
+
+    The library gets the frames once the database is closed, and nothing else keeps them.
+    """
+    with reader_of(args) as reader:
+        a = LinkedFile(reader, args.a, args.a_id, _named(args, "rows", "a_columns"))
+        b = LinkedFile(reader, args.b, args.b_id, _named(args, "cols", "b_columns"))
+        ask(a, b)
+        if is_saved(args.file):
+            _refuse_settled(args)
+            review = _review_of(args, a, b)
+            pairs, matches, _ = read_saved(args.file, a, b)  # the doubts are among the notes too
+            return Source(pairs, review, matches, reader.notes)
+        review = _review_of(args, a, b)
+        make_pairs = read_pairs(args, a, b)
+    pairs = make_pairs()
+    if review is not None:
+        _show_disagreements(pairs.disagreements(review))
+    return Source(pairs, review, None, reader.notes)
 
 
-def source_of(args: Namespace, reader: Reader, a: LinkedFile, b: LinkedFile) -> Source:
-    """The command's FILE, with the columns that have been asked of the two files."""
-    if not is_saved(args.file):
-        review = _review_of(args, reader, a, b)
-        pairs = pairs_of(args, reader, a, b)
-        if review is not None:
-            _show_disagreements(pairs.disagreements(review))
-        return Source(pairs, review)
-    settled = (
-        f"was settled when {args.file} was calibrated; to change it, calibrate the pairs again"
-    )
-    options.refuse(args, [*options.FOR_LINKERS_OUTPUT, "no_flag", "review"], settled)
+def _named(args: Namespace, *alternatives: str) -> list[Any]:
+    """The values of whichever of some options the command has."""
+    return [value for option in alternatives for value in getattr(args, option, None) or ()]
+
+
+def _refuse_settled(args: Namespace) -> None:
+    why = f"was settled when {args.file} was calibrated; to change it, calibrate the pairs again"
+    options.refuse(args, [*options.FOR_LINKERS_OUTPUT, "no_flag", "review"], why)
     if args.row_numbers is False:
-        raise ValueError(f"--no-row-numbers {settled}")
-    review = _review_of(args, reader, a, b)
-    saved = Saved.read(args.file)
-    pairs, matches, _ = read_saved(args.file, saved, a, b)  # the doubts are among the notes too
-    return Source(pairs, review, matches)
+        raise ValueError(f"--no-row-numbers {why}")
 
 
-def _sheets(args: Namespace) -> list[Path]:
-    return getattr(args, "review", None) or getattr(args, "done", None) or []
-
-
-def _review_of(
-    args: Namespace, reader: Reader, a: LinkedFile, b: LinkedFile
-) -> list[pd.DataFrame] | None:
+def _review_of(args: Namespace, a: LinkedFile, b: LinkedFile) -> list[pd.DataFrame] | None:
     """The sheets of --review or --done, if there are any.
 
     A few of their fields are asked of each file too, by which a sheet of other records is known.
     """
-    sheets = [read_review(reader, path) for path in _sheets(args)]
+    sheets = [read_review(a.reader, path) for path in _named(args, "review", "done")]
     shown = {name.casefold() for sheet in sheets for name in sheet.columns}
     for side, file in (("a", a), ("b", b)):
-        fields = [name for name in file.records.named if f"{side}_{name}".casefold() in shown]
-        file.texts += fields[:_FIELDS_TO_COMPARE]
+        fields = [name for name in file.named if f"{side}_{name}".casefold() in shown]
+        file.want_fields(fields[:_FIELDS_TO_COMPARE])
     return sheets or None
 
 

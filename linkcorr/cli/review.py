@@ -42,6 +42,7 @@ def add_arguments(command: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from linkcorr.cli import reading, writing
+    from linkcorr.files.linked_file import LinkedFile
     from linkcorr.files.review_sheet import check_new_review
 
     if args.disagreements:
@@ -49,18 +50,17 @@ def run(args: Namespace) -> None:
         if not args.done:
             raise ValueError("--disagreements needs the reviewers' sheets, as --done")
     check_new_review(args.out)
-    with reading.reader_of(args) as reader:
-        a, b = reading.linked_files(args, reader)
-        for name in args.fields or ():
-            if not (a.records.has(name) or b.records.has(name)):
-                raise ValueError(f"--fields names {name!r}, which neither file has")
-        for file in (a, b):
-            file.texts += map(
-                file.records.own_name, filter(file.records.has, args.fields or file.records.named)
-            )
-        shown = {*a.texts, *b.texts}
-        source = reading.source_of(args, reader, a, b)
+    shown: set[str] = set()
 
+    def ask(*files: LinkedFile) -> None:
+        for name in args.fields or ():
+            if not any(file.has(name) for file in files):
+                raise ValueError(f"--fields names {name!r}, which neither file has")
+        for file in files:
+            file.want_fields([file.own_name(x) for x in args.fields or file.named if file.has(x)])
+            shown.update(file.wanted)
+
+    source = reading.source_of(args, ask)
     pairs = source.pairs
     hide = [name for name in (*pairs.a, *pairs.b) if name not in shown]  # read to know the files by
     if args.disagreements and source.review:
@@ -74,4 +74,4 @@ def run(args: Namespace) -> None:
     sheets = shlex.join(map(str, [*(args.done or ()), args.out]))
     to = "" if source.saved is None else " with the pairs to linkcorr calibrate"
     then = f"Fill in its column 'correct' with yes, no or unsure, and pass --review {sheets}{to}."
-    writing.show("\n".join([wrote, *pairs.notes, *reader.notes, then]))
+    writing.show("\n".join([wrote, *pairs.notes, *source.notes, then]))

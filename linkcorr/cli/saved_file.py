@@ -16,13 +16,13 @@ _COLUMNS_TO_COMPARE = 6
 
 def ask_for_identity(file: LinkedFile, known: Identity | None = None) -> None:
     """Mark a file's first columns as wanted, of those that are ``known`` if it was saved before."""
-    names = [x for x in file.records.named if known is None or name_digest(x) in known.digests]
-    file.texts += names[:_COLUMNS_TO_COMPARE]
+    names = [x for x in file.named if known is None or name_digest(x) in known.digests]
+    file.want_fields(names[:_COLUMNS_TO_COMPARE])
 
 
-def read_saved(path: Path, saved: Saved, a: LinkedFile, b: LinkedFile) -> Restored:
+def read_saved(path: Path, a: LinkedFile, b: LinkedFile) -> Restored:
     """The matches, with the columns that are wanted of the two files."""
-    frames = []
+    saved, frames = Saved.read(path), []
     for file, known in ((a, saved.files["a"]), (b, saved.files["b"])):
         if len(known.names) > 1:
             raise ValueError(
@@ -32,7 +32,6 @@ def read_saved(path: Path, saved: Saved, a: LinkedFile, b: LinkedFile) -> Restor
         for either in saved.files.values():  # the other's show if the two were swapped
             ask_for_identity(file, either)
         frames.append(file.frame(_ids(file, known)))
-        file.records.unload()
     return restored(saved, *frames)
 
 
@@ -40,15 +39,18 @@ def _ids(file: LinkedFile, known: Identity) -> pd.Index:
     """Load a file. Rows that were only numbered are numbered so again, unless a column does it."""
     [name] = known.names
     if file.id_column or not (name in (None, ROW) and known.counts_rows):
-        file.load(name or "", row_numbers=False)
+        file.find_ids(name or "")
+        file.load_wanted()
         whole = file.whole_ids()
         return file.text_ids() if whole is None else whole
 
     first = int(known.ids[0])
     for column in (name or "index", "Unnamed: 0"):  # as pandas writes its index
-        if column in file.records.sample.columns:
-            file.load_with_ids(column, row_numbers=False)
+        if column in file.sample.columns:
+            file.id_column = column
+            file.load_wanted()
             if (ids := file.whole_ids()) is not None and ids.min() == first:
                 return ids.rename(name)
-    file.load_with_ids(None, row_numbers=True)
-    return pd.RangeIndex(first, first + len(file.records), name=name)
+    file.id_column = None
+    file.load_wanted(row_numbers=True)
+    return pd.RangeIndex(first, first + len(file), name=name)

@@ -3,31 +3,33 @@
 from argparse import Namespace
 from typing import Any
 
-from linkcorr.cli.options import refuse
+from linkcorr.cli.options import named, refuse
 from linkcorr.common import checks
-from linkcorr.files.links import Variables
+from linkcorr.files import columns
+from linkcorr.files.labels import Treatment
 from linkcorr.files.numbers import read_number
 from linkcorr.tables.accuracy import Audit, Q
 
 DESIGN = ("weights", "strata", "clusters")
 
 
-def variables_of(args: Namespace) -> Variables:
-    """The columns of the table, and how to treat them."""
+def treatments_of(args: Namespace) -> tuple[dict[str, Treatment], ...]:
+    """The columns of the blocks, of the rows and of the columns, and how to treat each."""
     if not args.blocks:
         refuse(args, ["q_column", "out_blocks"], "needs --blocks")
-    for names, order in ((args.rows, "row_order"), (args.cols, "col_order")):
-        if len(names or ()) != 1:
+    axes = [dict.fromkeys(args.blocks or (), Treatment())]
+    for names, order in ((args.rows or (), "row_order"), (args.cols or (), "col_order")):
+        if len(names) != 1:
             refuse(args, [order], "needs one variable on that side, named with --rows or --cols")
-    return Variables(
-        args.rows or (),
-        args.cols or (),
-        args.blocks or (),
-        args.missing,
-        args.ordered,
-        args.row_order,
-        args.col_order,
-    )
+        treatment = Treatment(args.missing, args.ordered, getattr(args, order))
+        axes.append(dict.fromkeys(names, treatment))
+    return tuple(axes)
+
+
+def design_columns(args: Namespace) -> dict[str, Any]:
+    """The columns of the survey design, each with the function that reads it."""
+    groups = dict.fromkeys(named(args.strata, args.clusters), columns.groups)
+    return groups | dict.fromkeys(named(args.weights), columns.numbers)
 
 
 def design_of(args: Namespace) -> dict[str, Any]:

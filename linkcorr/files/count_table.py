@@ -14,7 +14,7 @@ from linkcorr.files.layout import filled, name_key, shown
 from linkcorr.files.links import COUNT_NAMES
 from linkcorr.files.numbers import count_up, looks_like_number, read_count
 from linkcorr.files.reader import Reader
-from linkcorr.files.sheet import Row, Sheet
+from linkcorr.files.sheet import Row, Sheet, text_sql
 from linkcorr.files.table_layout import FOR_LISTS, locate_table
 from linkcorr.files.totals import Totals
 from linkcorr.tables.crosstab import Missing
@@ -28,7 +28,7 @@ def read_count_table(
 
     ``wide`` says that the first row and column are labels.
     """
-    sheet, reading = open_sheet(path, reader), reader.reading
+    sheet = open_sheet(path, reader)
     (corner, *cols), lines, skipped = locate_table(sheet.name, _all_rows(reader, sheet), wide=wide)
     rows = [line[0] for line in lines]
     if (corner, *cols) in lines:
@@ -38,10 +38,11 @@ def read_count_table(
         _refuse_labels_like_counts(sheet.name, corner, rows, cols)
         _refuse_list(sheet.name, corner, rows, cols, counts)
 
-    absent = ("", *reading.missing_labels)
+    absent = ("", *reader.missing_labels)
     rows, cols = ([MISSING if x in absent else x for x in labels] for labels in (rows, cols))
-    for labels in (rows, cols):
-        check_labels(labels, sheet.name, reading, missing)
+    if not reader.exact_labels:
+        check_labels(rows, sheet.name, missing)
+        check_labels(cols, sheet.name, missing)
     table = single(sheet.name, pd.DataFrame(counts, pd.Index(rows, name=corner or None), cols))
     reader.notes.append(
         f"Read {sheet.name} as a table of counts, with the rows {checks.examples(rows)} and the "
@@ -73,7 +74,9 @@ def _all_rows(reader: Reader, sheet: Sheet) -> list[Row]:
     """The rows that hold something, each with the cells that it was typed with."""
     most = 4 * limits.CELLS // sheet.width  # room for labels, titles and empty columns
     columns = range(sheet.width)
-    stored = reader.query(f"FROM {sheet.source(columns)} LIMIT {most + 1}", sheet.name)
+    cells = [text_sql(f"c{i}", sheet.types[i]) if i in sheet.types else f"c{i}" for i in columns]
+    query = f"SELECT {', '.join(cells)} FROM {sheet.source(columns)} LIMIT {most + 1}"
+    stored = reader.query(query, sheet.name)
     if len(stored) > most:
         raise ValueError(f"{sheet.name} is past the limit of {limits.CELLS:,} cells. {FOR_LISTS}")
     rows = [tuple(cell for cell in row if cell is not None) for row in [sheet.names or (), *stored]]

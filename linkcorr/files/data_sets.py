@@ -11,7 +11,7 @@ from pandas.errors import InvalidColumnName
 
 from linkcorr.common import checks
 from linkcorr.files.exports import frame_file
-from linkcorr.files.reader import Reading, literal, open_reader
+from linkcorr.files.reader import Reader, literal
 from linkcorr.files.typed import Typed
 
 Types = Mapping[str, Typed]
@@ -39,7 +39,7 @@ def _parquet(frame: pd.DataFrame, types: Types) -> bytes:
         cast = "::DATE" if name in types and types[name].kind == "dates" else ""
         quoted = name.replace('"', '""')
         columns.append(f'#{place}{cast} AS "{quoted}"')
-    with open_reader(Reading()) as reader:
+    with Reader() as reader:
         rows, path = reader.register(_with_integers(frame, types)), Path(reader.folder, "data")
         copy = f"COPY (SELECT {', '.join(columns)} FROM {rows}) TO {literal(str(path))}"
         reader.query(f"{copy} (FORMAT parquet)", "the linked data, to write them as Parquet")

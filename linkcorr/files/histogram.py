@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from linkcorr.files.columns import counts
 from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 
@@ -16,7 +17,7 @@ def read_histogram(reader: Reader, path: Path) -> pd.Series:
     records = Records(reader, path, _NAMES)
     try:
         records.load(_NAMES)
-        neighbours, sizes = (pd.Series(records.counts(name)) for name in _NAMES)
+        neighbours, sizes = (pd.Series(counts(records, name)) for name in _NAMES)
     except ValueError as error:
         raise ValueError(f"{error} {_FOR_PAIRS}") from None
     if neighbours.min() != 0 or neighbours.duplicated().any():

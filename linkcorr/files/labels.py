@@ -9,8 +9,8 @@ from unicodedata import normalize
 import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.files.reader import Reading
-from linkcorr.files.sheet import ValueLabels, tidy
+from linkcorr.files.records import Records
+from linkcorr.files.sheet import tidy
 from linkcorr.tables.crosstab import Missing, label_order
 from linkcorr.tables.labelled import MISSING
 
@@ -26,50 +26,53 @@ class Treatment:
     ordered: bool | None = None
     order: Sequence[str] | None = None
 
+    def read(self, records: Records, name: str) -> pd.Categorical:
+        """A loaded column in which each row is one record."""
+        count_categories(records, name, len(records))
+        return self.categories(records.cells(name), records, name)
 
-def categories(
-    cells: pd.Series,
-    reading: Reading,
-    treatment: Treatment,
-    value_labels: ValueLabels,
-) -> pd.Series:
-    """A categorical column of text, with its labels checked and put in order."""
-    absent = {"", *reading.missing_labels}
-    if treatment.missing == "drop":
-        absent.update(value_labels.missing)
-    found = [text for text in cells.cat.categories if text not in absent]
-    check_labels(found, repr(cells.name), reading, treatment.missing)
+    def categories(self, cells: pd.Categorical, records: Records, name: str) -> pd.Categorical:
+        """Some cells of a column, with their labels checked and put in order."""
+        value_labels = records.value_labels(name)
+        absent = records.absent(name, reasons=self.missing == "drop")
+        found = [text for text in cells.categories if text not in absent]
+        if not records.reader.exact_labels:
+            check_labels(found, repr(name), self.missing)
 
-    reasons = [label for label in dict.fromkeys(value_labels.missing) if label in found]
-    answers = [label for label in found if label not in reasons]
-    labels = [*_in_order(answers, str(cells.name), treatment, value_labels), *reasons]
-    codes = cells.cat.set_categories(found).cat.set_categories(labels).cat.codes
+        reasons = [label for label in dict.fromkeys(value_labels.missing) if label in found]
+        answers = [label for label in found if label not in reasons]
+        labels = [*self._in_order(answers, name, list(value_labels.of.values())), *reasons]
+        codes = cells.set_categories(found).set_categories(labels).codes
 
-    ordered = bool(treatment.ordered or treatment.order)
-    if ordered:  # a reason for a missing value has no place in the order
-        labels = [f"{MISSING} {label}" if label in reasons else label for label in labels]
-    values = pd.Categorical.from_codes(codes, labels, ordered=ordered)
-    return pd.Series(values, cells.index, name=cells.name)
+        ordered = bool(self.ordered or self.order)
+        if ordered:  # a reason for a missing value has no place in the order
+            labels = [f"{MISSING} {label}" if label in reasons else label for label in labels]
+        return pd.Categorical.from_codes(codes, labels, ordered=ordered)
 
-
-def _in_order(
-    found: list[str], name: str, treatment: Treatment, value_labels: ValueLabels
-) -> list[str]:
-    """In the order that the user gave, or that of the file's codes, or that of their numbers."""
-    if treatment.order is not None:
-        order = list(dict.fromkeys(map(tidy, treatment.order)))
-        if unlisted := sorted(set(found) - set(order)):
-            raise ValueError(f"the order given for {name!r} lacks {checks.examples(unlisted, 10)}")
-        return order
-    if set(found) <= set(by_code := list(value_labels.of.values())):
-        return sorted(found, key=by_code.index)
-    return [found[i] for i in label_order(found, name, strict=bool(treatment.ordered))]
+    def _in_order(self, found: list[str], name: str, by_code: list[str]) -> list[str]:
+        """In the order that the user gave, or that of the file's codes, or of their numbers."""
+        if self.order is not None:
+            order = list(dict.fromkeys(map(tidy, self.order)))
+            if unlisted := checks.examples(sorted(set(found) - set(order)), 10):
+                raise ValueError(f"the order given for {name!r} lacks {unlisted}")
+            return order
+        if set(found) <= set(by_code):
+            return sorted(found, key=by_code.index)
+        return [found[i] for i in label_order(found, name, strict=bool(self.ordered))]
 
 
-def check_labels(labels: Sequence[str], owner: str, reading: Reading, missing: Missing) -> None:
+def count_categories(records: Records, name: str, links: float) -> int:
+    """The number of a loaded column's texts. An identifier is refused before they are fetched."""
+    [(found,)] = records.query(
+        f"SELECT count(DISTINCT {records.stored(name)}) FROM {records.table}"
+    )
+    checks.no_identifier(name, int(found), links)
+    checks.table_size(int(found), 1)
+    return int(found)
+
+
+def check_labels(labels: Sequence[str], owner: str, missing: Missing) -> None:
     """Refuse labels that may not be categories of their own. Only the user knows."""
-    if reading.exact_labels:
-        return
     refuse_no_value(labels, owner)
     spellings: dict[object, str] = {}
     for label in sorted(labels):

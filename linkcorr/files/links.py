@@ -2,105 +2,74 @@
 
 import math
 import re
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from linkcorr.common import checks, limits
+from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.files.labels import Treatment
+from linkcorr.files.columns import counts
+from linkcorr.files.labels import Treatment, count_categories
 from linkcorr.files.layout import name_key
 from linkcorr.files.numbers import count_up
 from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 from linkcorr.files.totals import Totals, rows_without_totals
 from linkcorr.files.unlinked import refuse_unlinked_rows
-from linkcorr.tables.crosstab import Missing, Variable
+from linkcorr.tables.crosstab import Variable
 
 COUNT_NAMES = ("n", "count", "counts", "freq", "frequency", "records", "links")
 _WEIGHT = re.compile(r"(.* )?(p?w|wt|wgt|\w*weights?|\w*gewicht|poids|peso)\d*( .*)?")
 
 
-@dataclass(frozen=True)
-class Variables:
-    """The columns that make a table, and how to treat their categories."""
-
-    rows: Sequence[str]
-    cols: Sequence[str]
-    blocks: Sequence[str] = ()
-    missing: Missing = "category"
-    ordered: bool | None = None
-    row_order: Sequence[str] | None = None
-    col_order: Sequence[str] | None = None
-
-    def treatments(self, axis: Literal["rows", "cols", "blocks"]) -> dict[str, Treatment]:
-        """The columns of one axis, and how to treat each."""
-        if axis == "blocks":
-            return dict.fromkeys(self.blocks, Treatment())
-        names, order = (
-            (self.rows, self.row_order) if axis == "rows" else (self.cols, self.col_order)
-        )
-        return dict.fromkeys(names, Treatment(self.missing, self.ordered, order))
-
-
 def read_links(
     reader: Reader,
     path: Path,
-    variables: Variables,
+    treatments: Mapping[str, Treatment],
     totals: Totals,
     *,
     count: str | None = None,
     no_count: bool = False,
     no_flag: bool = False,
-    numbers: Sequence[str] = (),
-    groups: Sequence[str] = (),
+    others: Mapping[str, Callable[[Records, str], Any]] = {},
     each_link: bool = False,
 ) -> tuple[pd.DataFrame, Array]:
     """The distinct rows of a list, and how many links each stands for.
 
-    Beside the variables they have the columns of ``numbers`` and of a design's ``groups``.
+    Beside the variables they have some ``others``, each with the function that reads it.
     ``count`` names the column of counts, and ``no_count`` says that no column is one. ``no_flag``
     says that every row is a link, whatever a column may suggest. Equal links share a row, unless
     ``each_link`` is to keep its own.
     """
-    treatments = variables.treatments("blocks") | variables.treatments("rows")
-    treatments |= variables.treatments("cols")
-    wanted = [*treatments, *numbers, *groups, *filter(None, [count])]
+    wanted = [*treatments, *others, *filter(None, [count])]
     records = Records(reader, path, wanted)
     if not no_flag:
         refuse_unlinked_rows(records, _unused(records, wanted))
-    others = _other_classifications(records, wanted) if count else []
+    summed_over = _other_classifications(records, wanted) if count else []
+    records.load([*wanted, *summed_over], grouped=not (count or each_link))
     if count:
-        records.load([*wanted, *others])
         sizes = _counts(records, count)
-        reader.notes.append(
-            f"Counts: column {count!r} of {records.sheet.name} has each row's links."
-        )
+        reader.notes.append(f"Counts: {records.title(count)} has each row's links.")
     elif each_link:
-        records.load(wanted)
         sizes = np.ones(len(records))
     else:
-        sizes = records.count(wanted)
+        sizes = records.fetch("size::DOUBLE")
         if not no_count:
             _refuse_unnamed_counts(records, wanted)
         reader.notes.append(f"Counts: each row of {records.sheet.name} is one link.")
 
-    rows, cols, _ = (
-        records.check_variables(names, sizes.sum())
-        for names in (variables.rows, variables.cols, variables.blocks)
-    )
-    if rows * cols > 2 * limits.CELLS:  # with room for totals, and for labels that are one
-        checks.table_size(rows, cols)
-    kept = rows_without_totals(records, list(treatments), others, sizes if count else None, totals)
-    records.keep(kept)
-    columns: dict[str, object] = {name: records.groups(name) for name in groups}
-    columns |= {name: records.numbers(name) for name in numbers}
-    columns |= {name: records.labels(name, how) for name, how in treatments.items()}
-    return pd.DataFrame(columns), sizes[kept]
+    for name in treatments:
+        count_categories(records, name, sizes.sum())
+    cells = {name: records.cells(name) for name in [*treatments, *summed_over]}
+    kept = rows_without_totals(records, cells, list(treatments), sizes if count else None, totals)
+    frame = {name: read(records, name)[kept] for name, read in others.items()}
+    for name, treatment in treatments.items():
+        own = cells[name][kept].remove_unused_categories()
+        frame[name] = treatment.categories(own, records, name)
+    return pd.DataFrame(frame), sizes[kept]
 
 
 def q_by_block(frame: pd.DataFrame, blocks: Sequence[str], name: str) -> dict[Hashable, float]:
@@ -124,7 +93,7 @@ def _counts(records: Records, name: str) -> Array:
             "weight of 20 is still one observation. Give weights with --weights, or rename the "
             "column if it does hold numbers of links"
         )
-    return records.counts(name)
+    return counts(records, name)
 
 
 def _unused(records: Records, used: Sequence[str]) -> pd.DataFrame:

@@ -1,9 +1,9 @@
 """One command's reading of its files: a database, a private folder, and notes on what was read."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -18,9 +18,9 @@ from linkcorr.common.checks import Array
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Reading:
-    """What the user said about the files."""
+@dataclass(eq=False)
+class Reader(ExitStack):
+    """What the user said about the files. The database and the ``folder`` go when it is left."""
 
     encoding: str = "utf-8"
     sheet: str | None = None
@@ -29,32 +29,28 @@ class Reading:
     missing_labels: Sequence[str] = ()
     date_format: str | None = None
 
-
-class Reader:
-    """A database and a temporary ``folder``, which last until ``closing`` closes them."""
-
-    def __init__(self, reading: Reading, closing: ExitStack) -> None:
-        self.reading, self.closing = reading, closing
+    def __post_init__(self) -> None:
+        super().__init__()
         self.notes: list[str] = []
-        self.folder = closing.enter_context(TemporaryDirectory(prefix="linkcorr-"))
+        self.folder = self.enter_context(TemporaryDirectory(prefix="linkcorr-"))
         settings = {"autoinstall_known_extensions": "false", "temp_directory": self.folder}
         try:
-            self._database = closing.enter_context(duckdb.connect(config={**settings}))
+            self._database = self.enter_context(duckdb.connect(config={**settings}))
         except duckdb.OutOfMemoryException:
             raise MemoryError from None
         self._database.execute("SET enable_progress_bar = false")
-        self._worker = closing.enter_context(ThreadPoolExecutor(1))
-        text = "reading the files: {elapsed}"
+        self._worker = self.enter_context(ThreadPoolExecutor(1))
+        text = "reading the files: {elapsed}"  # on a terminal, once that is two seconds
         clock = tqdm(bar_format=text, delay=2, leave=False, miniters=0, disable=None)
-        self._clock = closing.enter_context(clock)
+        self.clock = self.enter_context(clock)
 
     def query(self, sql: str, file: str) -> list[tuple[str, ...]]:
         """The rows that a query gives. A fault in ``file`` becomes a ValueError."""
         return self._run(lambda: self._database.execute(sql).fetchall(), file)
 
-    def arrays(self, sql: str, file: str) -> dict[str, Array]:
+    def arrays(self, sql: str, file: str) -> list[Array]:
         """The columns that a query gives. One with NULLs is masked."""
-        return self._run(lambda: self._database.execute(sql).fetchnumpy(), file)
+        return self._run(lambda: list(self._database.execute(sql).fetchnumpy().values()), file)
 
     def register(self, frame: pd.DataFrame) -> str:
         """The name under which a query finds a frame."""
@@ -62,16 +58,12 @@ class Reader:
         self._database.register(name, frame)
         return name
 
-    def show_progress(self) -> None:
-        """On a terminal, show the time that the reading has taken, once that is two seconds."""
-        self._clock.update(0)
-
     def _run(self, work: Callable[[], T], file: str) -> T:
         """DuckDB does not always notice Ctrl-C, so it works in a thread while this one waits."""
         running = self._worker.submit(work)
         try:
             while not wait([running], timeout=0.5).done:
-                self.show_progress()
+                self.clock.update(0)
             return running.result()
         except duckdb.OutOfMemoryException:
             raise MemoryError from None
@@ -82,13 +74,6 @@ class Reader:
             while not running.done():
                 self._database.interrupt()
                 wait([running], timeout=0.05)
-
-
-@contextmanager
-def open_reader(reading: Reading) -> Iterator[Reader]:
-    """A reader whose database and temporary files are gone once it is left."""
-    with ExitStack() as closing:
-        yield Reader(reading, closing)
 
 
 def literal(text: str) -> str:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from linkcorr.common.output import write_new
 from linkcorr.common.text import for_spreadsheet
-from linkcorr.files.reader import Reader, Reading, open_reader
+from linkcorr.files.columns import field
+from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 from linkcorr.files.sheet import as_text
 from linkcorr.intake.flags import CLERICAL
@@ -21,15 +22,16 @@ def read_review(reader: Reader, path: Path) -> pd.DataFrame:
     records = Records(reader, path, ("a", "b", "correct", CLERICAL))
     names = [name for name in records.sample.columns if records.names.count(name) == 1]
     records.load(names)
-    cells = {name: records.text(name, blank=None, labelled=True) for name in names}
+    cells = {name: field(records, name) for name in names}
     sheet = pd.DataFrame(cells, dtype=object)
+    sheet = sheet.where(sheet.notna(), None)
     sheet.attrs["file"] = path.name
     return sheet
 
 
 def open_review(path: Path, notes: list[str]) -> pd.DataFrame:
     """The same for a call from Python, which has none of the command line's options."""
-    with open_reader(Reading()) as reader:
+    with Reader() as reader:
         try:
             sheet = read_review(reader, path)
         except ValueError as error:

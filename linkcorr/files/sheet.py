@@ -1,4 +1,4 @@
-"""A file of any format as columns of text, which a query can read without loading the file."""
+"""A file of any format as columns, which a query can read without loading the file."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,10 +33,10 @@ class ValueLabels:
 class Sheet:
     """The cells of a file: ``length`` rows, or lines of text, of at most ``width`` cells.
 
-    ``source(columns)`` is SQL for a table that has at least those columns, as text, under the names
-    c0, c1, ... ``head`` and ``foot`` are the first and the last rows. If the format keeps the
-    ``names`` of the columns apart, every row is a record; otherwise they are in some row. If
-    it has types, ``text_columns`` are those that it stores as text.
+    ``source(columns)`` is SQL for a table that has at least those columns, as c0, c1 and so on.
+    They are text, unless the format has ``types`` for them. ``head`` and ``foot`` are the first and
+    the last rows, as text. If the format keeps the ``names`` of the columns apart, every row is a
+    record; otherwise they are in some row.
     """
 
     name: str
@@ -48,7 +48,7 @@ class Sheet:
     names: Row | None = None
     separator: str | None = None
     value_labels: Mapping[int, ValueLabels] = field(default_factory=dict)
-    text_columns: Sequence[int] = ()
+    types: Mapping[int, str] = field(default_factory=dict)
 
 
 def tidy(text: str | None) -> str:
@@ -63,3 +63,11 @@ def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
     return str(value).removesuffix(".0").removesuffix(" 00:00:00")
+
+
+def text_sql(column: str, stored_type: str) -> str:
+    """The same in SQL. A whole number reads the same whether it is an integer or a float."""
+    text = f"{column}::VARCHAR"
+    if stored_type in ("FLOAT", "DOUBLE"):
+        text = rf"CASE WHEN NOT isnan({column}) THEN regexp_replace({text}, '\.0$', '') END"
+    return f"coalesce({text}, '')"

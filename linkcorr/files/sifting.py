@@ -13,10 +13,12 @@ RECORD, EMPTY, SKIPPED = 0, 1, 2
 _ENOUGH_RECORDS = 5
 
 
-def row_kind(sheet: Sheet, layout: Layout) -> str:
-    """SQL for the kind of a row. One that does not fit the header stops the query."""
+def row_kind(sheet: Sheet, layout: Layout, used: Sequence[int]) -> str:
+    """SQL for the kind of a row. One that does not fit the header, or is unclear, is refused."""
     if sheet.names is not None:
         return str(RECORD)
+    _refuse_second_header(sheet, layout)
+    _refuse_text_set_apart(sheet, layout, used)
     columns = [f"c{i}" for i in range(sheet.width)]
     skipped = [*layout.above, *layout.notes]
 
@@ -42,9 +44,9 @@ def row_kind(sheet: Sheet, layout: Layout) -> str:
         ELSE {RECORD} END"""
 
 
-def refuse_second_header(sheet: Sheet, layout: Layout) -> None:
+def _refuse_second_header(sheet: Sheet, layout: Layout) -> None:
     """A row of units or descriptions has words where the records have numbers, and no category."""
-    if sheet.names is not None or len(layout.first) < _ENOUGH_RECORDS:
+    if len(layout.first) < _ENOUGH_RECORDS:
         return
     row, *records = layout.first
     words = [place for place, cell in enumerate(row) if tidy(cell)]
@@ -58,7 +60,7 @@ def refuse_second_header(sheet: Sheet, layout: Layout) -> None:
             )
 
 
-def refuse_text_set_apart(sheet: Sheet, layout: Layout, columns: Sequence[int]) -> None:
+def _refuse_text_set_apart(sheet: Sheet, layout: Layout, columns: Sequence[int]) -> None:
     """A sentence at the foot may be a note that a separator split in two."""
     for row in layout.apart:
         sentences = [i for i in columns if i < len(row) and len(row[i].split()) > 2]

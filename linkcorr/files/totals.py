@@ -4,7 +4,7 @@ One that is sure to is left out, and named. For any other the user must say, wit
 """
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,18 +52,18 @@ class Totals:
 
 def rows_without_totals(
     records: Records,
+    cells: Mapping[str, pd.Categorical],
     tabulated: Sequence[str],
-    others: Sequence[str],
     counts: Array | None,
     totals: Totals,
 ) -> Array:
     """Which loaded rows of a list have no label that is dropped, or that stands for a total.
 
-    ``others`` are columns that the table sums over. ``counts`` is None for a list of links.
+    The table sums over the columns not ``tabulated``. ``counts`` is None for a list of links.
     """
     file = records.sheet.name
-    tabulated = list(dict.fromkeys(tabulated))
-    labels = pd.DataFrame({name: _labels(records, name) for name in [*tabulated, *others]})
+    labels = pd.DataFrame(cells, dtype=object)
+    labels = labels.mask(labels.isin(["", *records.reader.missing_labels]), MISSING)
     totals.require([label for name in labels for label in labels[name].unique()], file)
 
     if counts is not None:
@@ -88,12 +88,6 @@ def rows_without_totals(
         named = ", ".join(f"{total.line} {total.label!r}" for total in certain)
         records.reader.notes.append(f"Left out as totals: {named}.")
     raise ValueError(f"--drop leaves no rows of {file}")
-
-
-def _labels(records: Records, name: str) -> pd.Series:
-    absent = ("", *records.reader.reading.missing_labels)
-    cells = records.cells(name).astype(object)
-    return cells.mask(cells.isin(absent), MISSING)
 
 
 def _refuse_labels_written_once(labels: pd.DataFrame, file: str) -> None:

@@ -15,8 +15,9 @@ import pandas as pd
 from linkcorr.analysis.basis import FEW_VALUES
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.files.columns import numbers
 from linkcorr.files.labels import MAY_BE_MISSING, Treatment
-from linkcorr.files.numbers import FRACTION_OR_THOUSANDS, looks_like_number
+from linkcorr.files.numbers import looks_like_number
 from linkcorr.files.records import Records
 from linkcorr.files.sheet import tidy
 
@@ -78,16 +79,15 @@ def read_typed(
 
 
 class _Column:
-    """Each record's ``place`` among the distinct ``texts``. Those ``present`` are not missing."""
+    """The records' ``places`` among the distinct ``texts``. Those ``present`` are not missing."""
 
     def __init__(self, records: Records, name: str) -> None:
-        self.records, self.name, self.reading = records, name, records.reader.reading
-        self.title = f"column {name!r} of {records.sheet.name}"
-        self.labels = records.value_labels(name)
-        self.place, distinct = pd.factorize(records.text(name))
-        self.texts = [tidy(text) for text in distinct]
+        self.records, self.name, self.title = records, name, records.title(name)
+        self.labels, self.date_format = records.value_labels(name), records.reader.date_format
+        cells = records.texts(name)
+        self.places, self.texts = cells.codes, [tidy(text) for text in cells.categories]
         self.blanks = {"NA", *self.labels.missing}.intersection(self.texts)
-        absent = {"", *self.blanks, *self.reading.missing_labels}
+        absent = {"NA", *records.absent(name)}
         self.present = [x for x in self.texts if absent.isdisjoint([x, self.labels.of.get(x)])]
 
     def typed(self, *, as_categories: bool) -> Typed:
@@ -101,13 +101,13 @@ class _Column:
             return Typed(pd.array(truth, "boolean"), "true or false", self._missing_remarks())
 
         all_numbers = all(map(_NUMBER.fullmatch, present))
-        if self.reading.date_format or not all_numbers:
+        if self.date_format or not all_numbers:
             dates = {x: date for x in present if (date := self._date(x)) is not None}
             if len(dates) == len(present):
                 return self._dates(dates)
             if not all_numbers:
                 self._refuse_unread_dates(dates)
-        stored_as_text = self.records.place(self.name) in self.records.sheet.text_columns
+        stored_as_text = self.records.stored_type(self.name) == "VARCHAR"
         if stored_as_text or any(map(_CODE.fullmatch, present)):
             return self._categories()
         if all_numbers:
@@ -116,34 +116,21 @@ class _Column:
         return self._categories()
 
     def _categories(self) -> Typed:
-        self.records.check_variables([self.name], len(self.place))
-        values = self.records.labels(self.name, Treatment()).array
+        values = Treatment().read(self.records, self.name)
         is_code = not self.labels.of and any(map(_NUMBER.fullmatch, values.categories))
         return Typed(values, "codes" if is_code else "categories")
 
     def _numbers(self) -> Typed:
-        commas, points = ([x for x in self.present if mark in x] for mark in ",.")
-        if commas and points:
-            raise ValueError(
-                f"{self.title} has both {commas[0]!r} and {points[0]!r}; write its numbers with "
-                "one decimal mark and no thousands separator"
-            )
-        # A semicolon between the cells suggests a decimal comma, and so a point for thousands.
-        unclear = points if self.records.sheet.separator == ";" else commas
-        if unclear and all(re.fullmatch(f"-?{FRACTION_OR_THOUSANDS}", x) for x in unclear):
-            raise ValueError(
-                f"{self.title} has {unclear[0]!r}, which could be a fraction or thousands; write "
-                "its numbers with no thousands separator, or save the file as Parquet or xlsx"
-            )
-        plain = str.maketrans(",\N{MINUS SIGN}", ".-")
-        values = self._each({x: float(x.translate(plain)) for x in self.present}, np.nan, float)
-        remarks = (["with decimal commas"] if commas else []) + self._missing_remarks()
+        is_present = self._each(dict.fromkeys(self.present, True), False, bool)
+        values = np.where(is_present, numbers(self.records, self.name), np.nan)
+        has_commas = any("," in text for text in self.present)
+        remarks = (["with decimal commas"] if has_commas else []) + self._missing_remarks()
         known = values[~np.isnan(values)]
         whole = (known == np.floor(known)).all() and np.abs(known).max() < 2**53
         return Typed(values, "whole numbers" if whole else "numbers", remarks)
 
     def _date(self, text: str) -> datetime | None:
-        stated = self.reading.date_format
+        stated = self.date_format
         try:
             if _ISO_DATE.fullmatch(text):
                 return datetime.fromisoformat(text)
@@ -153,8 +140,8 @@ class _Column:
 
     def _dates(self, dates: dict[str, datetime]) -> Typed:
         date = next(iter(dates.values()))
-        remarks = [] if all(map(_ISO_DATE.fullmatch, dates)) else [f"as {self.reading.date_format}"]
-        if remarks and "%y" in str(self.reading.date_format):
+        remarks = [] if all(map(_ISO_DATE.fullmatch, dates)) else [f"as {self.date_format}"]
+        if remarks and "%y" in str(self.date_format):
             raise ValueError(f"the years in {self.title} have no century; write them in full")
         if any((other.tzinfo is None) != (date.tzinfo is None) for other in dates.values()):
             raise ValueError(f"only some times in {self.title} have a time zone; give all or none")
@@ -191,7 +178,7 @@ class _Column:
 
     def _each(self, by_text: Mapping[str, object], missing: object, dtype: Any) -> Array:
         """Each record's value, from that of each text."""
-        return np.array([by_text.get(text, missing) for text in self.texts], dtype)[self.place]
+        return np.array([by_text.get(text, missing) for text in self.texts], dtype)[self.places]
 
     def _missing_remarks(self) -> list[str]:
         return [f"{checks.examples(sorted(self.blanks), 9)} read as missing"] if self.blanks else []

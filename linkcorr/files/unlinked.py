@@ -33,13 +33,13 @@ def refuse_unlinked_rows(records: Records, unused: pd.DataFrame) -> None:
 
 
 def _no_links(records: Records, name: str, *, is_flag: bool) -> Array | bool:
-    plain, column = plain_name(name), records.column(name)
+    plain, column = plain_name(name), records.text(name)
     if is_flag:
         records.load([name])
-        return not_accepted(records.cells(name))
+        return not_accepted(pd.Series(records.cells(name), name=name))
     if plain in (*PROBABILITIES, LOG2_ODDS):
         records.load([], compact=[name])
-        values, even = records.fetch(column), 0 if plain == LOG2_ODDS else 0.5
+        values, even = records.fetch(records.stored(name)), 0 if plain == LOG2_ODDS else 0.5
         may_be_of_sampling = plain in ("probability", "prob") and not (values >= even).any()
         return not may_be_of_sampling and values < even
     if name == "_merge":
@@ -47,5 +47,5 @@ def _no_links(records: Records, name: str, *, is_flag: bool) -> Array | bool:
         return records.fetch(f"regexp_full_match(lower({column}), '{_ONE_FILE_ONLY}')")
     if _ID_OF_ONE_FILE.fullmatch(plain):
         records.load([name])
-        return records.fetch(f"trim({column}) IN ('', 'NA', 'NULL')")
+        return records.fetch(f"{column} IN ('', 'NA', 'NULL')")
     return False

@@ -11,7 +11,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linkcorr.files.reader import Reading, open_reader
+from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 
 
@@ -175,9 +175,9 @@ def test_csv_parts_are_read_as_one_file(tmp_path_factory, parts):
         expected += (values := [f"{part}-{row}" for row in range(size)])
         lines = ["\ufeffy,z", *(f"{value},x" for value in values)]
         (folder / f"{part}.csv").write_bytes(("\n".join(lines) + end).encode() * (size >= 0))
-    with open_reader(Reading()) as reader:
+    with Reader() as reader:
         (records := Records(reader, folder, ["y", "z"])).load(["y"])
-        assert list(records.text("y")) == expected
+        assert list(records.texts("y")) == expected
 
 
 def write_stata(frame, labels):

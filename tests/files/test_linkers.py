@@ -8,11 +8,8 @@ import pytest
 
 import linkcorr as lc
 from linkcorr.cli import parser
-from linkcorr.cli.pairs_file import pairs_of
+from linkcorr.cli.reading import source_of
 from linkcorr.common import limits
-from linkcorr.files.linked_file import LinkedFile
-from linkcorr.files.reader import Reading, open_reader
-from linkcorr.files.records import Records
 
 SIZE = 12
 ROWS = np.arange(SIZE)
@@ -122,9 +119,8 @@ def test_the_comparisons_are_those_that_the_library_reads(tmp_path, ending):
     frame["score"] = rng.normal(size=1500)
     getattr(frame, f"to_{ending}")(tmp_path / f"p.{ending}", index=False)
     file.to_csv(path := tmp_path / "file.csv")
-    with open_reader(Reading()) as reader:
-        a, b = (LinkedFile(path, Records(reader, path)) for _ in "ab")
-        pairs = pairs_of(parser().parse_args(["correct", f"{tmp_path}/p.{ending}"]), reader, a, b)
+    line = ["correct", f"{tmp_path}/p.{ending}", "--a", str(path), "--b", str(path)]
+    pairs = source_of(parser().parse_args(line), lambda *_: None).pairs
     expected = lc.Pairs(frame, file, file)
     assert (pairs.notes, len(pairs.levels)) == (expected.notes, 4)
     np.testing.assert_array_equal(pairs.levels, expected.levels)

@@ -14,13 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linkcorr.cli import parser
-from linkcorr.cli.pairs_file import pairs_of
+from linkcorr.cli.reading import source_of
 from linkcorr.files.count_table import read_count_table
 from linkcorr.files.labels import Treatment
-from linkcorr.files.linked_file import LinkedFile
-from linkcorr.files.links import Variables, read_links
-from linkcorr.files.reader import Reading, open_reader
-from linkcorr.files.records import Records
+from linkcorr.files.links import read_links
+from linkcorr.files.reader import Reader
 from linkcorr.files.totals import Totals
 
 CASES = 6
@@ -63,14 +61,16 @@ def tally(frame):
 
 
 def as_table(path):
-    with open_reader(Reading()) as reader:
+    with Reader() as reader:
         table, _ = read_count_table(reader, path, Totals())
     return Counter(table.frame(table.counts[0]).stack().to_dict())
 
 
-def as_list(path, count=None, reading=Reading()):  # noqa: B008
-    with open_reader(reading) as reader:
-        links, sizes = read_links(reader, path, Variables(["y"], ["z"]), Totals(), count=count)
+def as_list(path, count=None, **reading):
+    with Reader(**reading) as reader:
+        links, sizes = read_links(
+            reader, path, dict.fromkeys("yz", Treatment()), Totals(), count=count
+        )
     found = Counter()
     for y, z, size in zip(links.y, links.z, sizes, strict=True):
         found[y, z] += size
@@ -78,12 +78,11 @@ def as_list(path, count=None, reading=Reading()):  # noqa: B008
 
 
 def as_pairs(path):
-    with open_reader(Reading()) as reader:
-        paths = {"y": path.with_name("a.csv"), "z": path.with_name("b.csv")}
-        a, b = (
-            LinkedFile(x, Records(reader, x), labels={y: Treatment()}) for y, x in paths.items()
-        )
-        pairs = pairs_of(parser().parse_args(["correct", str(path)]), reader, a, b)
+    def ask(a, b):
+        a.wanted["y"] = b.wanted["z"] = Treatment().read
+
+    files = [f"--{side}={path.with_name(f'{side}.csv')}" for side in "ab"]
+    pairs = source_of(parser().parse_args(["correct", str(path), *files]), ask).pairs
     return tally(pd.DataFrame({"y": pairs.a.y.array[pairs.in_a], "z": pairs.b.z.array[pairs.in_b]}))
 
 
@@ -205,4 +204,4 @@ labels = st.text("aZ0 ,;'\"=$<#é\n", min_size=1, max_size=5).filter(lambda x: x
 def test_any_labels_are_counted_as_typed(tmp_path_factory, rows):
     path, links = tmp_path_factory.mktemp("links") / "x.csv", pd.DataFrame(rows, columns=["y", "z"])
     links.to_csv(path, index=False)
-    assert as_list(path, reading=Reading(separator=",", exact_labels=True)) == tally(links)
+    assert as_list(path, separator=",", exact_labels=True) == tally(links)

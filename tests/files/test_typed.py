@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linkcorr.files.reader import Reading, open_reader
+from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
 from linkcorr.files.typed import read_typed
 
@@ -23,7 +23,7 @@ def read(tmp_path_factory):
     def of(cells, separator=",", as_categories=False, **reading):
         with path.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file, delimiter=separator).writerows([("id", "x"), *enumerate(cells)])
-        with open_reader(Reading(separator=separator, **reading)) as reader:
+        with Reader(separator=separator, **reading) as reader:
             (records := Records(reader, path, ["id", "x"])).load(["x"])
             return read_typed(records, "x", as_categories=as_categories)
 

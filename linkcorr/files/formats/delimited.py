@@ -26,7 +26,7 @@ def open_delimited(path: Path, reader: Reader, parts: Sequence[Path] = ()) -> Sh
     with copy.open(encoding="utf-8") as file:
         first_lines = list(islice(file, HEAD))
     try:
-        separator = _separator(files[0], reader.reading.separator, first_lines)
+        separator = _separator(files[0], reader.separator, first_lines)
         head = _rows(first_lines, separator)
         foot = _rows(_last_lines(copy), separator)[-FOOT:]
     except csv.Error as error:
@@ -46,9 +46,9 @@ def open_delimited(path: Path, reader: Reader, parts: Sequence[Path] = ()) -> Sh
 
 def _utf8_copy(path: Path, files: Sequence[Path], reader: Reader) -> tuple[Path, int, int]:
     """A copy in the encoding and line ends that DuckDB reads, and its lines and quotes, counted."""
-    encoding = reader.reading.encoding
+    encoding = reader.encoding
     copy = Path(reader.folder, new_name())
-    target = reader.closing.enter_context(copy.open("w", encoding="utf-8", newline="\n"))
+    target = reader.enter_context(copy.open("w", encoding="utf-8", newline="\n"))
     if sys.platform == "linux":  # without a name, the copy goes however the process ends
         copy.unlink()
         copy = Path(f"/proc/self/fd/{target.fileno()}")
@@ -56,7 +56,7 @@ def _utf8_copy(path: Path, files: Sequence[Path], reader: Reader) -> tuple[Path,
     try:
         for chunk in _chunks(files, "utf-8-sig" if encoding == "utf-8" else encoding):
             target.write(chunk)
-            reader.show_progress()
+            reader.clock.update(0)
             lines += chunk.count("\n")
             quotes += chunk.count('"')
             if "\0" in chunk:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from linkcorr.files.reader import Reader, literal
-from linkcorr.files.sheet import HEAD, Row, Sheet
+from linkcorr.files.sheet import HEAD, Row, Sheet, text_sql
 
 
 def open_parquet(path: Path, reader: Reader, parts: Sequence[Path] = ()) -> Sheet:
@@ -31,18 +31,17 @@ def open_parquet(path: Path, reader: Reader, parts: Sequence[Path] = ()) -> Shee
     index = json.loads(about[0][0]).get("index_columns", []) if about else []
     length = int(query(f"SELECT count(*) FROM {stored}")[0][0])
     # Each column's name, type and SQL.
-    found = [(name, kind, _as_text(f"#{i + 1}", kind)) for i, (name, kind) in enumerate(columns)]
+    found = [(name, kind, f"#{i + 1}") for i, (name, kind) in enumerate(columns)]
     found.sort(key=lambda column: column[0] not in index)
     if len(files) == 1:
         found[:0] = [x for x in _ranges(index, length) if x[0] not in dict(columns)]
+    names = tuple("" if name.startswith("__index_") else name for name, _, _ in found)
+    types = {place: kind for place, (_, kind, _) in enumerate(found)}
     cells = [f"{sql} AS c{place}" for place, (_, _, sql) in enumerate(found)]
     source = f"(SELECT {', '.join(cells)} FROM {stored})"
-    head = query(f"FROM {source} LIMIT {HEAD}")
-    names = tuple("" if name.startswith("__index_") else name for name, _, _ in found)
-    texts = [place for place, (_, kind, _) in enumerate(found) if kind == "VARCHAR"]
-    return Sheet(
-        str(path), len(names), length, lambda _: source, head, names=names, text_columns=texts
-    )
+    texts = [text_sql(f"c{place}", kind) for place, kind in types.items()]
+    head = query(f"SELECT {', '.join(texts)} FROM {source} LIMIT {HEAD}")
+    return Sheet(str(path), len(names), length, lambda _: source, head, names=names, types=types)
 
 
 def _ranges(index: list[Any], length: int) -> Iterator[tuple[str, str, str]]:
@@ -51,13 +50,5 @@ def _ranges(index: list[Any], length: int) -> Iterator[tuple[str, str, str]]:
         if isinstance(level, dict) and level.get("kind") == "range" and level.get("name"):
             ids = range(level["start"], level["stop"], level["step"])
             if len(ids) == length:
-                sql = f"({ids.start} + {ids.step} * (row_number() OVER () - 1))::VARCHAR"
+                sql = f"{ids.start} + {ids.step} * (row_number() OVER () - 1)"
                 yield str(level["name"]), "BIGINT", sql
-
-
-def _as_text(column: str, kind: str) -> str:
-    """A whole number reads the same whether it is stored as an integer or as a float."""
-    text = f"{column}::VARCHAR"
-    if kind in ("FLOAT", "DOUBLE"):
-        text = rf"CASE WHEN NOT isnan({column}) THEN regexp_replace({text}, '\.0$', '') END"
-    return f"coalesce({text}, '')"

@@ -15,7 +15,7 @@ def open_statistical(function: str, path: Path, reader: Reader) -> Sheet:
     """With a function of pyreadstat. Only the wanted columns are read, lest another fail."""
     import pyreadstat
 
-    encoding = reader.reading.encoding
+    encoding = reader.encoding
 
     def read(**options: object) -> tuple[pd.DataFrame, Any]:
         stated = None if encoding == "utf-8" else encoding  # these files name their own
@@ -46,7 +46,7 @@ def open_statistical(function: str, path: Path, reader: Reader) -> Sheet:
         head,
         names=names,
         value_labels=value_labels,
-        text_columns=[i for i, labeller in enumerate(labellers) if not labeller.numeric],
+        types={i: "VARCHAR" for i, labeller in enumerate(labellers) if not labeller.numeric},
     )
 
 

@@ -18,7 +18,7 @@ Grid = list[list[str]]
 def open_workbook(path: Path, reader: Reader) -> Sheet:
     """The cells of the sheet that is named, or of the only one that holds data."""
     book = _load(path, data_only=False)
-    worksheet = _choose(path, book.worksheets, reader.reading.sheet)
+    worksheet = _choose(path, book.worksheets, reader.sheet)
     if worksheet.max_row * worksheet.max_column > limits.WORKBOOK_CELLS:
         raise ValueError(
             f"{path} spans {worksheet.dimensions}, past the limit of {limits.WORKBOOK_CELLS:,} "

@@ -1,0 +1,104 @@
+"""A loaded column as ids, numbers, counts, a design's groups, or a field to show."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from linkcorr.common import checks
+from linkcorr.common.checks import Array
+from linkcorr.files.labels import refuse_no_value
+from linkcorr.files.layout import shown
+from linkcorr.files.numbers import FRACTION_OR_THOUSANDS, read_count, read_number
+from linkcorr.files.reader import literal
+from linkcorr.files.records import Records
+from linkcorr.files.sheet import tidy
+
+_INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
+
+
+def integers(records: Records, name: str) -> Array | None:
+    """Ids as integers, masked where they are empty or NA. None if there is anything else."""
+    if records.stored_type(name) in _INTEGERS:
+        return records.fetch(f"{records.stored(name)}::BIGINT")
+    text = records.text(name)
+    number = f"try_cast({text} AS BIGINT)"
+    # pandas adds .0 to ids of which some are missing.
+    is_plain = f"{text} = {number}::VARCHAR OR {text} = {number} || '.0' OR {text} IN ('', 'NA')"
+    if records.query(f"FROM {records.table} WHERE ({is_plain}) IS NOT TRUE LIMIT 1"):
+        return None
+    return records.fetch(number)
+
+
+def numbers(records: Records, name: str) -> Array:
+    """With a decimal point or comma, and NaN where one is missing."""
+    if records.stored_type(name) in (*_INTEGERS, "DOUBLE"):
+        return records.fetch(f"coalesce({records.stored(name)}::DOUBLE, 'nan')")
+    number = f"try_cast(replace({records.text(name)}, ',', '.') AS DOUBLE)"
+    _refuse_unclear_marks(records, name, number)
+    values = records.fetch(f"coalesce({number}, 'nan')")
+    if (unread := np.isnan(values)).any():  # percentages, missing values and mistakes
+        texts = records.texts(name, where=f"coalesce(isnan({number}), true)")
+        absent, where = {"NA", *records.absent(name)}, f"a value of {records.title(name)}"
+        read = [np.nan if tidy(x) in absent else read_number(x, where) for x in texts.categories]
+        values[unread] = np.array(read)[texts.codes[unread]]
+    return values
+
+
+def _refuse_unclear_marks(records: Records, name: str, number: str) -> None:
+    """A comma is a decimal mark, unless every one could as well mark thousands.
+
+    A semicolon between the cells suggests a decimal comma, and so casts that doubt on points.
+    """
+    text, has_semicolons = records.text(name), records.sheet.separator == ";"
+
+    def marked(mark: str) -> tuple[str, ...]:
+        return records.query(f"""
+            SELECT min({text}), bool_and(regexp_full_match({text}, '-?{FRACTION_OR_THOUSANDS}'))
+            FROM {records.table} WHERE contains({text}, '{mark}') AND {number} IS NOT NULL""")[0]
+
+    example, is_unclear = marked("." if has_semicolons else ",")
+    if is_unclear:
+        raise ValueError(
+            f"{records.title(name)} has {example!r}, which could be a fraction or thousands; write "
+            "its numbers with no thousands separator, or save the file as Parquet or xlsx"
+        )
+    if example and (other := marked("," if has_semicolons else ".")[0]):
+        raise ValueError(
+            f"{records.title(name)} has both {example!r} and {other!r}; write its numbers with "
+            "one decimal mark and no thousands separator"
+        )
+
+
+def counts(records: Records, name: str) -> Array:
+    """A message names the first row that has none."""
+    texts, values = records.texts(name), []
+    for text in texts.categories:
+        try:
+            values.append(read_count(tidy(text), f"column {name!r}"))
+        except ValueError as error:
+            [row] = records.query(f"""SELECT COLUMNS('^c')::VARCHAR FROM {records.table}
+                WHERE {records.text(name)} = {literal(text)} LIMIT 1""")
+            raise ValueError(f"in the row {shown(row)} of {records.sheet.name}, {error}") from None
+    return checks.counts(f"column {name!r}", np.array(values)[texts.codes])
+
+
+def groups(records: Records, name: str) -> pd.Categorical:
+    """Strata or clusters, by their codes and never by their value labels."""
+    codes = without(records.cells(name, labelled=False), records.absent(name))
+    refuse_no_value(codes.categories, repr(name))
+    return codes
+
+
+def field(records: Records, name: str) -> Array | pd.Categorical:
+    """A column that is only shown or compared, as people see it. An empty cell is missing."""
+    first = records.sample[records.own_name(name)]
+    if records.value_labels(name).of or 2 * first.nunique() <= len(first):
+        return without(records.cells(name), [""])
+    texts = records.fetch(records.text(name))  # as categories, names would only take longer
+    return np.where(texts == "", np.array(None), texts)
+
+
+def without(values: pd.Categorical, absent: Collection[str]) -> pd.Categorical:
+    """Categories, of which some have become missing values."""
+    return values.set_categories(values.categories[~values.categories.isin(absent)])
