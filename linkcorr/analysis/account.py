@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.analysis.basis import FEW_VALUES
-from linkcorr.analysis.diagnostics import LinkedShares
+from linkcorr.analysis.diagnostics import linked_shares
 from linkcorr.analysis.of_links import OfLinks
 from linkcorr.analysis.rows import Rows
 from linkcorr.analysis.scope import Recalled, Scope
@@ -32,7 +32,6 @@ def account_of(
     data: Rows,
     used: Array,
     level: float,
-    *,
     inside: Array | None = None,
     by_file: Iterable[tuple[Side, Variable]] | None = None,
 ) -> Account:
@@ -45,7 +44,7 @@ def account_of(
     linkage, of_links = list(sentences), isinstance(scope, OfLinks)
     if len(prior.links) and abs((assumed := 1 - prior.wrong.mean()) - precision) > 5e-4:
         linkage.append(f"For this analysis the precision was assumed to be {assumed:.1%} instead.")
-    found = scope.linked(prior, data.fit.w) * prior.is_candidate
+    found = scope.linked(prior, data.fit.w)
     if not of_links:
         linkage.append(f"The candidate pairs held an estimated {found.sum():,.0f} true matches.")
 
@@ -76,9 +75,9 @@ def selection(
     has, about = ("a link", "") if of_links else ("a true match", "an estimated ")
     frames, ranges = {}, dict[Side, list[str]](a=[], b=[])
     for side, variable in variables:
-        shares = LinkedShares(pairs, counts, {side: variable}).linked_share.droplevel("file")
+        shares = linked_shares(pairs.ends[side], counts, variable)
         name = " and ".join(map(printable, variable.labels.names))
-        frames[side, name] = shares.set_axis([label_text(label) for label in shares.index])
+        frames[side, name] = shares.set_axis([label_text(label) for label in variable.labels])
         if shares["share"].count() > 1:
             least, most = shares["share"].min(), shares["share"].max()
             ranges[side].append(f"from {least:.1%} to {most:.1%} by {name}")
@@ -132,7 +131,8 @@ def _population(scope: Scope) -> str:
 def _variables(data: Rows) -> list[tuple[Side, Variable]]:
     """The columns of each file. A measurement is in quarters, and a long list of codes left out."""
     variables: list[tuple[Side, Variable]] = []
-    for source, values in data.columns.by_name.values():
+    for column in data.columns.by_name.values():
+        source, values = column.source, column.values
         if source == "pair":
             continue
         if values.nunique() <= FEW_VALUES:

@@ -1,12 +1,12 @@
 """The columns of a linked data set, and the terms by which its weights see them."""
 
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import reduce
 from itertools import chain
 from operator import mul
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ import pandas as pd
 from linkcorr.analysis.basis import Basis, bases_of
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.common.ends import Ends, Side
+from linkcorr.common.ends import OTHER, Ends, Side
 from linkcorr.tables.crosstab import Names, listed
 
 Source: TypeAlias = Side | Literal["pair"]
@@ -25,7 +25,7 @@ Records: TypeAlias = Mapping[Source, Array]
 
 Files: TypeAlias = Mapping[Side, pd.DataFrame]
 
-RESERVED = ("weight", "matched", "stratum", "cluster")
+_RESERVED = ("weight", "matched", "stratum", "cluster")
 """The columns that a linked data set may add to the user's."""
 
 
@@ -47,7 +47,18 @@ MATCHED = Outcome.MATCHED
 "matched" and "unmatched", as for a cohort that is linked to a death register."""
 
 
-class Column(NamedTuple):
+def records_of(pairs: Ends, places: Array, keep: Side | None, among: int) -> dict[Source, Array]:
+    """Of some pairs, at their ``places`` among so many; and then of a kept file as unmatched."""
+    records: dict[Source, Array] = {"a": pairs.a.record, "b": pairs.b.record, "pair": places}
+    if keep is None:
+        return records
+    own = np.arange(pairs.ends[keep].size)
+    unmatched = {keep: own, OTHER[keep]: np.full(len(own), -1), "pair": among + own}
+    return {source: np.append(x, unmatched[source]) for source, x in records.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
     """The ``values`` for each record of a ``source``. They keep the name that they had there."""
 
     source: Source
@@ -60,15 +71,10 @@ class Column(NamedTuple):
         It is also tried on every record of each file, with some partner. That shows whether it is
         a column of one file, and gives its values there.
         """
-        kept = np.arange(0 if keep is None else pairs.ends[keep].size)
-        every = np.arange(max(pairs.a.size, pairs.b.size))
-        rows = len(pairs) + len(kept)
-        records: dict[Source, Array] = {
-            "pair": np.concatenate([np.arange(rows), every % len(pairs)])
-        }
-        for side, end in pairs.ends.items():
-            unmatched = kept if side == keep else np.full(len(kept), -1)
-            records[side] = np.concatenate([end.record, unmatched, every % end.size])
+        records = records_of(pairs, np.arange(len(pairs)), keep, len(pairs))
+        rows, every = len(records["pair"]), np.arange(max(pairs.a.size, pairs.b.size))
+        sizes = {"a": pairs.a.size, "b": pairs.b.size, "pair": len(pairs)}
+        records = {source: np.append(x, every % sizes[source]) for source, x in records.items()}
         values = function(records)
         for side, end in pairs.ends.items():
             own = values.iloc[rows : rows + end.size].reset_index(drop=True)
@@ -105,7 +111,7 @@ class Columns:
                     terms[side].append(reduce(mul, [bases[name][-1] for name in group]))
             terms[side][:0] = chain(*bases.values())
 
-        ambiguous = (values["a"].keys() & values["b"].keys()) | set(RESERVED)
+        ambiguous = (values["a"].keys() & values["b"].keys()) | set(_RESERVED)
         by_name: dict[Hashable, Column] = {}
         for side, own in values.items():
             for name, column in own.items():
@@ -157,48 +163,56 @@ class Columns:
         constant = basis.codes.min() == basis.codes.max()
         return constant or any(term.holds(basis) for term in self.terms[source])
 
-    def derived(
+    def deriving(
         self, name: str, function: Callable[[pd.DataFrame], Any], pairs: Ends, keep: Side | None
-    ) -> Column:
-        """A function of a frame of the columns."""
+    ) -> Self:
+        """With one more column, which is a function of a frame of the others."""
+        if name in _RESERVED:
+            raise ValueError(
+                f"the linked data keep the name {name!r} for themselves; choose another"
+            )
+        if not callable(function):
+            raise ValueError(f"{name} must be a function of the frame, such as lambda d: d.x > 0")
+        try:
+            column = Column.of(
+                lambda x: self.frame(x).assign(**{name: function})[name], pairs, keep
+            )
+        except (AttributeError, KeyError) as error:
+            raise ValueError(
+                f"{name} cannot be derived: {error}. The columns are "
+                f"{checks.examples(self.by_name, 40)}"
+            ) from error
+        learnt = self.learning([[column]], [], len(pairs))
+        return replace(learnt, by_name=self.by_name | {name: column})
 
-        def of_records(records: Records) -> pd.Series:
-            try:
-                return self.frame(records).assign(**{name: function})[name]
-            except (AttributeError, KeyError) as error:
-                raise ValueError(
-                    f"{name} cannot be derived: {error}. The columns are "
-                    f"{checks.examples(self.by_name, 40)}"
-                ) from error
+    def learning(
+        self, terms: Sequence[Sequence[Column]], outcome: Sequence[Column], pairs: int
+    ) -> Self:
+        """With terms that see the columns of each term together, wherever they share a source.
 
-        return Column.of(of_records, pairs, keep)
-
-    def adding(self, name: Hashable, column: Column, records: int) -> Self:
-        """With one more column, which is learnt from its first ``records`` unless it is seen.
-
-        If there is nothing to learn, the ``terms`` are the same object as before.
+        A term that spans both files modifies the association, so it must be seen with the outcome
+        too. Of a column of the pairs, only the first so many values need weights.
         """
-        learnt = self.learning(column.source, bases_of(column.values.iloc[:records]))
-        return type(self)(self.by_name | {name: column}, learnt.terms)
-
-    def learning(self, source: Source, bases: list[Basis]) -> Self:
-        """With those of some terms that the weights have not seen."""
-        columns = self
-        for basis in bases:
-            if not columns.sees(source, basis):
-                terms = columns.terms | {source: [*columns.terms[source], basis]}
-                columns = type(self)(self.by_name, terms)
-        return columns
-
-    def has(self, values: pd.Series) -> bool:
-        """Whether these are the very values of one of the columns."""
-        return any(values is column.values for column in self.by_name.values())
+        learnt = replace(self, terms={source: [*own] for source, own in self.terms.items()})
+        for term in [*terms, *([column] for column in outcome)]:
+            together = [*term, *outcome] if len({x.source for x in term}) > 1 else term
+            for source in dict.fromkeys(x.source for x in together):
+                own = [x for x in together if x.source == source]
+                if len(own) == 1 and own[0] in self.by_name.values():
+                    continue
+                bases = [
+                    bases_of(x.values.iloc[: pairs if source == "pair" else None]) for x in own
+                ]
+                for basis in [*chain(*bases), reduce(mul, [finest for *_, finest in bases])]:
+                    if not learnt.sees(source, basis):
+                        learnt.terms[source].append(basis)
+        return learnt
 
     def frame(self, records: Records) -> pd.DataFrame:
         """A row for each of some records of every source. The record -1 has missing values."""
         columns = {
-            name: values.array.take(records[source], allow_fill=True)
-            for name, (source, values) in self.by_name.items()
+            name: column.values.array.take(records[column.source], allow_fill=True)
+            for name, column in self.by_name.items()
         }
         return pd.DataFrame(columns, pd.RangeIndex(len(records["a"])))
 

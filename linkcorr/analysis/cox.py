@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.analysis import formulas, freedom, newton, variables
-from linkcorr.analysis.estimation import NoEstimate, Solution
-from linkcorr.analysis.follow_up import FollowUp, RiskSets, outcome_columns
+from linkcorr.analysis.estimation import Estimation, NoEstimate, Solution
+from linkcorr.analysis.follow_up import FollowUp, RiskSets
 from linkcorr.analysis.newton import Likelihood, Terms
 from linkcorr.analysis.rows import Rows
-from linkcorr.analysis.variables import Analysed
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
 from linkcorr.results.coefficients import INTERCEPT, Coefficients
@@ -40,20 +39,22 @@ def cox(
     if not any(right.terms):
         raise ValueError("the formula has no terms; for the curve alone, use survival")
     follow_up, strata = FollowUp.of(data, time, event, entry), variables.categories(data, within)
-    known, outcome = right.known() & follow_up.known(), outcome_columns(data, time, event)
-    analysed = Analysed.of(data, known, [*right.terms, strata], outcome)
-    used = analysed.used
+    known, outcome = right.known() & follow_up.known(), [*map(data.columns.find, (time, event))]
+    estimation = Estimation.of(data, known, [*right.terms, strata], outcome)
+    used = estimation.used
 
-    stratum = variables.groups_of(data, strata, used).codes
-    x, names = right.matrix(used)
-    x, names = x[:, names != INTERCEPT], names[names != INTERCEPT]
-    df = freedom.of_coefficients(analysed, x, right.terms)
+    matrix, stratum = right.matrix(used), variables.groups_of(data, strata, used).codes
+    slopes = matrix.names != INTERCEPT
+    x, names = matrix.x[:, slopes], matrix.names[slopes]
+    df = freedom.of_coefficients(estimation, matrix)[slopes]
+    del matrix
     # Only differences within a stratum count, so a term that has none becomes exactly 0.
     x = x - pd.DataFrame(x).groupby(stratum).median().to_numpy()[stratum]
     analysis = partial(_fit, x, RiskSets(follow_up.take(used), stratum), names)
     title = f"Cox regression of {printable(event)}"
-    kind = partial(Coefficients, ratio="hazard ratio", sampling_df=df)
-    return analysed.result(analysis, names, title, kind)
+    return estimation.result(
+        analysis, Coefficients, rows=names, title=title, ratio="hazard ratio", sampling_df=df
+    )
 
 
 class _Comparisons:

@@ -17,9 +17,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from linkcorr.analysis.rows import Rows
 from linkcorr.common.checks import Array
-from linkcorr.common.ends import Ends, Side
+from linkcorr.common.ends import End, Ends, Side
 from linkcorr.common.text import printable
 from linkcorr.results.levels import label_text
 from linkcorr.tables.crosstab import Variable
@@ -42,21 +41,13 @@ class LinkedShares:
 
     @cached_property
     def linked_share(self) -> pd.DataFrame:
-        """The ``records``, those ``linked`` and their ``share``, by file and category."""
-        frames = []
-        for name, variable in self.by_file.items():
-            kept, size = variable.codes >= 0, len(variable.labels)
-            matched = self.pairs.ends[name].matched(self.counts)
-            records = np.bincount(variable.codes[kept], minlength=size)
-            linked = np.bincount(variable.codes[kept], matched[kept], size)
-            columns = {
-                "category": pd.Series(list(variable.labels), dtype=object),
-                "records": records,
-                "linked": np.round(linked).astype(np.int64),
-                "share": ratio(linked, records, np.nan),
-            }
-            frames.append(pd.DataFrame({"file": name, **columns}))
-        shares = pd.concat(frames)
+        """See `linked_shares`, by file and category."""
+        shares = pd.concat(
+            linked_shares(self.pairs.ends[file], self.counts, variable).assign(
+                file=file, category=pd.Series(list(variable.labels), dtype=object)
+            )
+            for file, variable in self.by_file.items()
+        )
         # The index is built from its levels, since only one file's categories may be tuples.
         of_file, files = pd.factorize(shares.pop("file").to_numpy())
         of_category, categories = pd.factorize(shares.pop("category").to_numpy())
@@ -83,72 +74,32 @@ class LinkedShares:
         return notes
 
 
-@dataclass(frozen=True, eq=False)
-class TableDiagnostics:
-    """Of the rows that are ``shown`` in a table of some ``blocks``. See `Tabulation`."""
+def linked_shares(end: End, counts: Array, variable: Variable) -> pd.DataFrame:
+    """For each category of a file: its ``records``, those ``linked``, and their ``share``."""
+    kept, size = variable.codes >= 0, len(variable.labels)
+    records = np.bincount(variable.codes[kept], minlength=size)
+    linked = np.bincount(variable.codes[kept], end.matched(counts)[kept], size)
+    share = ratio(linked, records, np.nan)
+    return pd.DataFrame({"records": records, "linked": linked.round().astype(int), "share": share})
 
-    data: Rows
-    rows: Variable
-    cols: Variable
-    block: Variable | None
-    shown: Array
-    by_file: Mapping[Side, Variable]
-    blocks_by_file: Mapping[Side, Array]
-    blocks: Array | None
 
-    @property
-    def linked_share(self) -> pd.DataFrame:
-        """See `LinkedShares`."""
-        return self._selection.linked_share
+def kappa(pairs: Ends, w: Array, is_link: Array, y: Variable, z: Variable, block: Array) -> float:
+    """Weighted least squares through the origin, with a prior around the rivals' agreement.
 
-    @property
-    def notes(self) -> list[str]:
-        """See `LinkedShares`."""
-        return self._selection.notes
-
-    @cached_property
-    def kappa(self) -> float:
-        """Weighted least squares through the origin, with a prior around the rivals' agreement."""
-        w = self.data.fit.w
-        wrong, true = self._tables(self.data.prior.is_link * (1 - w)), self._tables(w)
-        (of_wrong, n_wrong), (of_true, _) = _departures(wrong), _departures(true)
-        y, z = self.rows.codes[self._pairs], self.cols.codes[self._pairs]
-        least = agreement_of_rivals(self.data.pairs.take(self._pairs), y, z, self._block)
-        n, r, s = margins(true + wrong)
-        precision = n_wrong * n**2 / (r * s)
-        products = (precision * of_wrong * of_true).sum() + _PRIOR_PRECISION * least
-        squares = (precision * of_true**2).sum() + _PRIOR_PRECISION
-        return float(np.clip(products / squares, least, 1))
-
-    @cached_property
-    def _pairs(self) -> Array:
-        return np.flatnonzero(self.shown[: len(self.data.pairs)])
-
-    @cached_property
-    def _block(self) -> Array:
-        if self.block is None:
-            return np.zeros(len(self._pairs), dtype=np.intp)
-        return np.unique(self.block.codes[self._pairs], return_inverse=True)[1]
-
-    def _tables(self, values: Array) -> Array:
-        """[block, row, column]."""
-        shape = self._block.max(initial=0) + 1, len(self.rows.labels), len(self.cols.labels)
-        codes = self._block, self.rows.codes[self._pairs], self.cols.codes[self._pairs]
-        totals = np.bincount(
-            np.ravel_multi_index(codes, shape), values[self._pairs], np.prod(shape)
-        )
-        return totals.reshape(shape) + 1e-12
-
-    @cached_property
-    def _selection(self) -> LinkedShares:
-        by_file = dict(self.by_file)
-        for side, block in self.blocks_by_file.items():
-            if self.blocks is not None and side in by_file:
-                codes = np.where(np.isin(block, self.blocks), by_file[side].codes, -1)
-                by_file[side] = Variable(codes, by_file[side].labels)
-        data = self.data
-        counts = data.scope.linked(data.prior, data.fit.w) * self.shown[: len(data.pairs)]
-        return LinkedShares(data.pairs, counts, by_file)
+    Each argument has an entry for a pair.
+    """
+    shape = block.max(initial=0) + 1, len(y.labels), len(z.labels)
+    cell = np.ravel_multi_index((block, y.codes, z.codes), shape)
+    wrong, true = (
+        np.bincount(cell, x, np.prod(shape)).reshape(shape) + 1e-12 for x in (is_link * (1 - w), w)
+    )
+    (of_wrong, n_wrong), (of_true, _) = _departures(wrong), _departures(true)
+    least = agreement_of_rivals(pairs, y.codes, z.codes, block)
+    n, r, s = margins(true + wrong)
+    precision = n_wrong * n**2 / (r * s)
+    products = (precision * of_wrong * of_true).sum() + _PRIOR_PRECISION * least
+    squares = (precision * of_true**2).sum() + _PRIOR_PRECISION
+    return float(np.clip(products / squares, least, 1))
 
 
 def agreement_of_rivals(pairs: Ends, row: Array, col: Array, block: Array) -> float:

@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcorr.analysis import variables
-from linkcorr.analysis.columns import Column
 from linkcorr.analysis.rows import Rows
 from linkcorr.common.checks import Array
 from linkcorr.results.covariance import adder
@@ -47,11 +46,6 @@ class FollowUp(NamedTuple):
     def take(self, rows: Array) -> Self:
         """Of some rows."""
         return type(self)(*(x[rows] for x in self))
-
-
-def outcome_columns(data: Rows, time: Hashable, event: Hashable) -> list[Column]:
-    """For `variables.having_seen`."""
-    return [data.columns.find(name) for name in (time, event)]
 
 
 class RiskSets:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import prod
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,14 @@ class _Text:
         return _ALIAS.sub(lambda x: quoted.get(x[0], x[0]), code)
 
 
+class ModelMatrix(NamedTuple):
+    """``x`` [row, coefficient], the coefficients' ``names``, and their places for each term."""
+
+    x: Array
+    names: pd.Index
+    terms: dict[frozenset[Column], list[int]]
+
+
 @dataclass(frozen=True, eq=False)
 class Half:
     """One side of a formula, for the rows of some linked ``data``."""
@@ -67,7 +75,7 @@ class Half:
         """For each term, a column for each of its factors."""
         columns = {factor: self._column(factor) for factor in self._inputs}
         terms = [[columns[x] for x in term.factors if x in columns] for term in self.formula]
-        width = sum(prod(_width(values) for _, values in term) for term in terms)
+        width = sum(prod(_width(x.values) for x in term) for term in terms)
         if width > limits.TERMS:
             raise ValueError(
                 f"the formula has about {width:,} coefficients, past the limit of "
@@ -79,8 +87,8 @@ class Half:
         """Whether each row has all the values that this side reads."""
         return _known(self._all_inputs, self.data.records)
 
-    def matrix(self, used: Array) -> tuple[Array, pd.Index]:
-        """X [row, coefficient] for some rows, and the names of the coefficients."""
+    def matrix(self, used: Array) -> ModelMatrix:
+        """For some rows."""
         frame = _frame(self._all_inputs, self.data.records, used)
         matrix = self._evaluated(self.formula, frame, "numpy")
         x = np.asfortranarray(matrix, dtype=float)
@@ -92,7 +100,8 @@ class Half:
                 f"{checks.examples(bad)} is not a finite number in every row, as with the "
                 "logarithm of 0. Derive it with assign, and make it missing there"
             )
-        return x, names
+        places = map(matrix.model_spec.term_indices.get, self.formula)
+        return ModelMatrix(x, names, dict(zip(map(frozenset, self.terms), places, strict=True)))
 
     @cached_property
     def _inputs(self) -> dict[Factor, dict[str, Column]]:
@@ -133,7 +142,7 @@ class Half:
     def _summary(self, factor: Factor, records: Records) -> pd.Series:
         """One value for each row: a number, a category, or a sum of a spline's columns."""
         known = _known(self._inputs[factor], records)
-        frame = _frame(self._inputs[factor], records, variables.places(known))
+        frame = _frame(self._inputs[factor], records, variables.some(known))
         matrix = self._evaluated(SimpleFormula([Term([factor])]), frame, "sparse")
         values = pd.Series(np.nan, range(len(known)), name=self.text.restored(factor.expr))
         values[known] = matrix @ np.arange(1.0, matrix.shape[1] + 1)
@@ -174,15 +183,15 @@ def _explained(written: str, restored: Callable[[str], str]) -> Iterator[None]:
 
 def _known(inputs: Mapping[str, Column], records: Records) -> Array:
     known = np.ones(len(records["pair"]), dtype=bool)
-    for source, values in inputs.values():
-        known &= np.append(values.notna(), False)[records[source]]
+    for column in inputs.values():
+        known &= np.append(column.values.notna(), False)[records[column.source]]
     return known
 
 
 def _frame(inputs: Mapping[str, Column], records: Records, rows: Array) -> pd.DataFrame:
     """For some rows that have all the values."""
     columns = {word: _plain(x.values, records[x.source][rows]) for word, x in inputs.items()}
-    return pd.DataFrame(columns, pd.RangeIndex(len(rows)))
+    return pd.DataFrame(columns, pd.RangeIndex(rows.sum()))
 
 
 def _plain(values: pd.Series, records: Array) -> Any:

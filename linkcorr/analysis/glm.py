@@ -12,10 +12,9 @@ import pandas as pd
 from scipy.special import expit
 
 from linkcorr.analysis import formulas, freedom, newton, variables
-from linkcorr.analysis.estimation import NoEstimate, Solution
+from linkcorr.analysis.estimation import Estimation, NoEstimate, Solution
 from linkcorr.analysis.newton import Likelihood, Terms
 from linkcorr.analysis.rows import Rows
-from linkcorr.analysis.variables import Analysed
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
@@ -40,9 +39,9 @@ def regress(data: Rows, formula: str, family: str, exposure: Hashable | None) ->
     offset = _offset(data, family, exposure)
 
     known = left.known() & right.known() & ~np.isnan(offset)
-    analysed = Analysed.of(data, known, right.terms, [outcome])
-    used = analysed.used
-    (y, *others), (x, names) = left.matrix(used)[0].T, right.matrix(used)
+    estimation = Estimation.of(data, known, right.terms, [outcome])
+    used = estimation.used
+    (y, *others), matrix = left.matrix(used).x.T, right.matrix(used)
     if others:
         raise ValueError(one_outcome)
     _check_outcome(family, y, outcome.values.name)
@@ -50,10 +49,11 @@ def regress(data: Rows, formula: str, family: str, exposure: Hashable | None) ->
     title = f"{name} regression of {printable(outcome.values.name)}"
     if exposure is not None:
         title += f" per unit of {printable(exposure)}"
-    analysis = partial(_fit, family, x, y, offset[used], names)
-    df = freedom.of_coefficients(analysed, x, right.terms)
-    kind = partial(Coefficients, ratio=ratio, sampling_df=df)
-    return analysed.result(analysis, names, title, kind)
+    analysis = partial(_fit, family, matrix.x, y, offset[used], matrix.names)
+    df = freedom.of_coefficients(estimation, matrix)
+    return estimation.result(
+        analysis, Coefficients, rows=matrix.names, title=title, ratio=ratio, sampling_df=df
+    )
 
 
 def _fit(

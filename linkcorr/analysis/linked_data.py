@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.analysis import means
-from linkcorr.analysis.columns import RESERVED
 from linkcorr.analysis.draws import drawn_matches, random_weights
 from linkcorr.analysis.rows import Rows
 from linkcorr.analysis.survival import survival
@@ -66,17 +65,7 @@ class LinkedData(Displayed):
         """
         rows, derived = self._rows, self._rows.columns
         for name, function in columns.items():
-            if name in RESERVED:
-                raise ValueError(
-                    f"the linked data keep the name {name!r} for themselves; choose another"
-                )
-            if not callable(function):
-                raise ValueError(
-                    f"{name} must be a function of the frame, such as lambda d: d.x > 0"
-                )
-            column = derived.derived(name, function, rows.prior.pairs, rows.scope.keep)
-            pairs = len(rows.prior.pairs) if column.source == "pair" else len(column.values)
-            derived = derived.adding(name, column, pairs)
+            derived = derived.deriving(name, function, rows.prior.pairs, rows.scope.keep)
         return type(self)(rows.with_columns(derived))
 
     def correct(
@@ -331,8 +320,7 @@ class LinkedData(Displayed):
             f"They stand for {rows.scope.describes}.",
             *columns,
             *design,
-            *rows.notes,
-            *rows.scope.remarks(rows.prior),
+            *rows.remarks,
             rows.scope.caveat,
         )
 

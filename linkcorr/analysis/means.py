@@ -5,10 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from linkcorr.analysis import freedom, variables
-from linkcorr.analysis.estimation import Solution
+from linkcorr.analysis import variables
+from linkcorr.analysis.estimation import Estimation, Solution
 from linkcorr.analysis.rows import Rows
-from linkcorr.analysis.variables import Analysed
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
 from linkcorr.results.covariance import adder
@@ -22,13 +21,18 @@ def by_group(data: Rows, column: Hashable, by: Names | None, *, mean: bool) -> F
     """See `LinkedData.mean`."""
     y = variables.number_of_rows(data, column, "the column")
     grouping, outcome = variables.categories(data, by), data.columns.find(column)
-    analysed = Analysed.of(data, ~np.isnan(y), [grouping], [outcome], every_category=not mean)
-    groups = variables.groups_of(data, grouping, analysed.used)
-    analysis = partial(_means if mean else _totals, y[analysed.used], groups.codes)
+    estimation = Estimation.of(data, ~np.isnan(y), [grouping], [outcome], every_category=not mean)
+    groups = variables.groups_of(data, grouping, estimation.used)
+    analysis = partial(_means if mean else _totals, y[estimation.used], groups.codes)
     title = f"{'Mean' if mean else 'Total'} of {printable(column)}"
-    df = freedom.of_domains(analysed, adder(groups.codes))
-    kind = partial(Figures, sampling_df=df if mean else of_totals(df))
-    return analysed.result(analysis, groups.labels, title, kind)
+    df = estimation.freedom(adder(groups.codes))
+    return estimation.result(
+        analysis,
+        Figures,
+        rows=groups.labels,
+        title=title,
+        sampling_df=df if mean else of_totals(df),
+    )
 
 
 def _totals(y: Array, group: Array, counts: Array, d: Array) -> Solution:

@@ -69,8 +69,8 @@ class OfLinks(Whole):
     def linked(self, prior: Prior, w: Array) -> Array:
         return prior.is_link.astype(float)
 
-    def remarks(self, prior: Prior) -> list[str]:
-        return [f"q = {1 - prior.wrong.mean():.4g}, {self.source}."]
+    def remark(self, prior: Prior) -> str:
+        return f"q = {1 - prior.wrong.mean():.4g}, {self.source}."
 
     def means(self, prior: Prior, of_links: Array) -> Array:
         """For each group, the mean over its links."""

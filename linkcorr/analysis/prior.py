@@ -94,11 +94,15 @@ class Prior:
         """For each plausible pair, that it is no stand-in."""
         return self.rows < len(self.calibration.graph)
 
-    def of_links(self, of_rows: Array) -> Array:
-        """Whether each link is among some rows, which are marked by True."""
-        marked = np.zeros(len(self.pairs), dtype=bool)
-        marked[self.rows] = of_rows[: len(self.rows)]
-        return np.asarray(marked[self.links])
+    def of_links(self, used: Array) -> Array:
+        """Whether each link is among the rows that are marked as used."""
+        is_used = np.zeros(len(self.pairs), dtype=bool)
+        is_used[self.rows] = used[: len(self.rows)]
+        return np.asarray(is_used[self.links])
+
+    def precision(self, among: Array) -> float:
+        """The share of some of the links that is correct."""
+        return round(1 - float(self.wrong[among].mean()), 12) if among.any() else 1.0
 
     def extended(self, probability: Array) -> Array:
         """From other probabilities of the calibration's pairs. The stand-ins keep theirs."""

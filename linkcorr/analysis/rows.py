@@ -8,13 +8,13 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from linkcorr.analysis.columns import Column, Columns, Source
+from linkcorr.analysis.columns import Column, Columns, Source, records_of
 from linkcorr.analysis.mark_errors import MarkErrors
 from linkcorr.analysis.prior import Calibrated, Prior
 from linkcorr.analysis.scope import Expansion, Sample, Scope, raked
 from linkcorr.analysis.weights import Fit, Model
 from linkcorr.common.checks import Array
-from linkcorr.common.ends import OTHER, End, Ends
+from linkcorr.common.ends import End, Ends
 
 
 class Evaluation(NamedTuple):
@@ -54,33 +54,23 @@ class Rows:
         """``links`` are the places of the pairs that results are compared with."""
         prior = scope.prepared(Prior.of(calibration, links), columns.terms)
         if scope.keep is not None:
-            matched = np.repeat(
-                [True, False], [len(prior.pairs), prior.pairs.ends[scope.keep].size]
-            )
-            columns = columns.adding(
-                "matched", Column("pair", pd.Series(matched, name="matched")), len(prior.pairs)
-            )
+            rows = len(prior.pairs) + prior.pairs.ends[scope.keep].size
+            matched = Column("pair", pd.Series(np.arange(rows) < len(prior.pairs), name="matched"))
+            columns = replace(columns, by_name=columns.by_name | {"matched": matched})
         survey = {} if sample is None else {sample.file: sample.design.weights}
-        return cls(
-            Model.of(prior, columns.terms, survey, scope.keep),
-            prior,
-            columns,
-            scope,
-            sample,
-            notes,
-            evaluation,
-        )
+        model = Model.of(prior, columns.terms, survey, scope.keep)
+        return cls(model, prior, columns, scope, sample, notes, evaluation)
 
     def with_columns(self, columns: Columns) -> Self:
         """The weights are fitted again only if the columns have new terms."""
-        if columns.terms is self.columns.terms:
+        if columns.terms == self.columns.terms:
             return replace(self, columns=columns)
         model = Model.of(self.model.prior, columns.terms, self.model.survey, self.scope.keep)
         return replace(self, model=model, columns=columns)
 
-    def assuming(self, error_rate: float, among: Array) -> Self:
-        """Had the evidence pointed to that error rate ``among`` some of the links."""
-        wrong = self.prior.wrong
+    def assuming(self, error_rate: float, used: Array) -> Self:
+        """Had the evidence pointed to that error rate among the links of the rows that are used."""
+        wrong, among = self.prior.wrong, self.prior.of_links(used)
         if wrong[among].any():
             wrong = wrong * error_rate / wrong[among].mean()
         else:
@@ -100,18 +90,12 @@ class Rows:
     @cached_property
     def records(self) -> dict[Source, Array]:
         """Each row's record in each source, or -1 where it has none."""
-        pairs, keep = self.pairs, self.scope.keep
-        records: dict[Source, Array] = {"a": pairs.a.record, "b": pairs.b.record}
-        records["pair"] = self.prior.rows
-        if keep is None:
-            return records
-        own = np.arange(pairs.ends[keep].size)
-        unmatched = {
-            keep: own,
-            OTHER[keep]: np.full(len(own), -1),
-            "pair": len(self.prior.pairs) + own,
-        }
-        return {source: np.append(x, unmatched[source]) for source, x in records.items()}
+        return records_of(self.pairs, self.prior.rows, self.scope.keep, len(self.prior.pairs))
+
+    @property
+    def remarks(self) -> list[str]:
+        """The first of every result."""
+        return [*self.notes, self.scope.remark(self.prior)]
 
     @cached_property
     def fit(self) -> Fit:
@@ -156,10 +140,6 @@ class Rows:
         left = 1 - end.totals(of_pairs * end.shares(w))
         factors = raked(self.model.with_a_total(self.scope.keep), d * unmatched, d * left)
         return np.concatenate([of_pairs, unmatched * factors])
-
-    def precision(self, links: Array) -> float:
-        """The share of some of the links that is correct."""
-        return round(1 - float(self.prior.wrong[links].mean()), 12) if links.any() else 1.0
 
     @cached_property
     def mark_errors(self) -> MarkErrors:

@@ -117,15 +117,15 @@ class Scope:
 
     def linked(self, prior: Prior, w: Array) -> Array:
         """How far each plausible pair counts in the share of a file that is linked."""
-        return w
+        return np.asarray(w * prior.is_candidate)
 
-    def remarks(self, prior: Prior) -> list[str]:
+    def remark(self, prior: Prior) -> str:
         """How the result differs from the links."""
         added = (
             prior.probability[: len(prior.calibration.graph)].sum()
             - prior.probability[prior.links].sum()
         )
-        return [against_the_links(added, prior.wrong)]
+        return against_the_links(added, prior.wrong)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -13,11 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from linkcorr.analysis import freedom, variables
-from linkcorr.analysis.estimation import Solution
-from linkcorr.analysis.follow_up import FollowUp, RiskSets, outcome_columns
+from linkcorr.analysis import variables
+from linkcorr.analysis.estimation import ANYONE, Estimation, Solution
+from linkcorr.analysis.follow_up import FollowUp, RiskSets
 from linkcorr.analysis.rows import Rows
-from linkcorr.analysis.variables import Analysed
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
 from linkcorr.common.text import printable
@@ -44,8 +43,9 @@ def survival(
 ) -> Curves:
     """See `LinkedData.survival`."""
     follow_up, grouping = FollowUp.of(data, time, event, entry), variables.categories(data, by)
-    analysed = Analysed.of(data, follow_up.known(), [grouping], outcome_columns(data, time, event))
-    used = analysed.used
+    outcome = [*map(data.columns.find, (time, event))]
+    estimation = Estimation.of(data, follow_up.known(), [grouping], outcome)
+    used = estimation.used
     follow_up, group = follow_up.take(used), variables.groups_of(data, grouping, used)
     if not follow_up.event.any():
         raise ValueError("there are no events in the rows that are used")
@@ -56,7 +56,7 @@ def survival(
             "some categories"
         )
 
-    groups, counts = [], analysed.data.counts[used]
+    groups, counts = [], estimation.data.counts[used]
     most, remarks = limits.POINTS // len(group.labels), []
     for place in range(len(group.labels)):
         rows = np.flatnonzero(group.codes == place)
@@ -74,9 +74,12 @@ def survival(
         levels = map(of_groups.get_level_values, range(of_groups.nlevels))
         labels = pd.MultiIndex.from_arrays([*levels, labels])
     title = f"Kaplan-Meier survival to {printable(event)}"
-    df = freedom.of_domains(analysed, adder(group.codes)).repeat(points)
-    kind = partial(Curves, time=str(time), sampling_df=df)
-    return analysed.result(partial(_curves, follow_up, groups), labels, title, kind, remarks)
+    df = estimation.freedom(adder(group.codes)).repeat(points)
+    analysis = partial(_curves, follow_up, groups)
+    estimation.remarks.extend(remarks)
+    return estimation.result(
+        analysis, Curves, rows=labels, title=title, time=str(time), sampling_df=df
+    )
 
 
 def _checked(times: Sequence[float], most: int) -> Array:
@@ -95,7 +98,7 @@ def _own_times(follow_up: FollowUp, counts: Array) -> Array:
 def _end(follow_up: FollowUp, counts: Array) -> float:
     """The last time at which anyone is left. After it there are only unlikely pairs."""
     order = np.argsort(-follow_up.time)
-    return float(follow_up.time[order[np.argmax(np.cumsum(counts[order]) >= variables.ANYONE)]])
+    return float(follow_up.time[order[np.argmax(np.cumsum(counts[order]) >= ANYONE)]])
 
 
 class _LifeTable(NamedTuple):
@@ -111,7 +114,7 @@ class _LifeTable(NamedTuple):
     @classmethod
     def of(cls, follow_up: FollowUp, counts: Array, d: Array) -> Self:
         sets = RiskSets(follow_up, np.zeros(len(counts), dtype=np.intp))
-        anyone = sets.at_risk(counts) >= variables.ANYONE
+        anyone = sets.at_risk(counts) >= ANYONE
         at_risk, events = anyone * sets.at_risk(counts * d), sets.with_the_event(counts * d)
         hazard = np.nan_to_num(quotient(events, at_risk)).round(12)  # so that all of them is 1
         survivors = at_risk * (1 - hazard)

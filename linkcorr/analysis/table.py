@@ -2,18 +2,18 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cached_property, reduce
 from operator import mul
 from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from linkcorr.analysis import variance
+from linkcorr.analysis import diagnostics, variance
 from linkcorr.analysis.account import account_of
 from linkcorr.analysis.basis import FEW_VALUES, Basis, narrow, patterns
 from linkcorr.analysis.columns import MATCHED, Column, Source, counted_file
-from linkcorr.analysis.diagnostics import TableDiagnostics
 from linkcorr.analysis.rows import Rows
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
@@ -22,7 +22,7 @@ from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance, adder
 from linkcorr.results.domains import Domains
-from linkcorr.results.estimate import SIMPLE_SAMPLE
+from linkcorr.results.statement import Account
 from linkcorr.tables.crosstab import Missing, Names, Variable, left_out_note, listed
 
 METHOD = "match probabilities"
@@ -35,22 +35,23 @@ _OUTCOMES = pd.Index(["matched", "unmatched"], name="match")
 
 @dataclass(frozen=True, eq=False)
 class Tabulation:
-    """The category of each row of the ``data`` on both sides of a table, and its ``block``.
+    """The category of each row of the ``data`` on both sides of a table.
 
     ``by_file`` has the table's categories for the records of each file that has some, and
-    ``lines`` the same for each row, in a file whose totals are fixed. If ``once``,
-    records are counted as matched or not, however many matches they have.
+    ``lines`` the same for each row, in a file whose totals are fixed. ``blocks`` has those of one
+    file's records, of which only some may be ``chosen``. The records of a ``counted`` file count
+    once, as matched or not, however many matches they have.
     """
 
     data: Rows
     rows: Variable
     cols: Variable
-    block: Variable | None
     by_file: dict[Side, Variable]
-    blocks_by_file: dict[Side, Array]
-    files: tuple[str | None, str | None]
+    files: tuple[Side | None, Side | None]
     lines: Array
-    once: bool
+    counted: Side | None
+    blocks: tuple[Side, Variable] | None
+    chosen: Array | None = None
 
     @classmethod
     def of(
@@ -77,121 +78,144 @@ class Tabulation:
         row, col = _of_rows(data, y, missing), _of_rows(data, z, missing)
         checks.table_size(len(row.labels), len(col.labels))
 
-        block, blocks_by_file = None, {}
+        blocked = None
         if within:
             if (file := _file_of(within, "a")) is None:
                 raise ValueError("the columns of blocks= must all come from one of the two files")
-            of_records = Variable.product([x for _, x in within]).in_use()
-            block, blocks_by_file = of_records.take(data.records[file]), {file: of_records.codes}
+            blocked = file, _product([x for _, x in within]).in_use()
         by_file = {
             side: _product(own)
             for side in data.pairs.ends
             if (own := [x for column, x in [*y, *z] if column.source == side])
         }
-        fixed = [(column, x) for column, x in parts if column.source == data.scope.whole]
-        codes = [x.codes[data.records[column.source]] + 1 for column, x in fixed]
-        return cls(
-            data=data,
-            rows=row,
-            cols=col,
-            block=block,
-            by_file=by_file,
-            blocks_by_file=blocks_by_file,
-            files=(_file_of(y, "a"), _file_of(z, "b")),
-            lines=patterns(codes, len(row.codes))[0],
-            once=counted is not None,
-        )
+        whole = data.scope.whole
+        fixed = [x.codes[data.records[whole]] + 1 for column, x in parts if column.source == whole]
+        files, lines = (_file_of(y, "a"), _file_of(z, "b")), patterns(fixed, len(row.codes))[0]
+        return cls(data, row, col, by_file, files, lines, counted, blocked)
 
-    def correction(self, blocks: Array | None = None) -> Correction:
-        """The result for the blocks at these positions together. By default, for all."""
-        data, sample = self.data, self.data.sample
+    def correction(self) -> Correction:
+        """The result for the chosen blocks together."""
+        data, sample, shown = self.data, self.data.sample, self._shown
         shape = len(self.rows.labels), len(self.cols.labels)
-        inside = np.ones(len(self.lines), dtype=bool)
-        if blocks is not None and self.block is not None:
-            inside = np.isin(self.block.codes, blocks)
-        shown = inside & (self.rows.codes >= 0) & (self.cols.codes >= 0)
-        cell = narrow(np.where(shown, self.rows.codes * np.intp(shape[1]) + self.cols.codes, -1))
-        to_cells = adder(cell, shape[0] * shape[1], self._shares(data.fit.w))
-
+        to_cells = self._to_cells(data.fit.w)
         table = ((data.counts * data.survey_weights) @ to_cells).reshape(shape)
-        if blocks is None and not table.any():
+        if self.chosen is None and not table.any():
             raise ValueError("there are no links to tabulate: all have a missing value")
-        of_links = data.observed * data.survey_weights * self._shares(data.prior.is_link)
-        observed = np.bincount(cell[shown], of_links[shown], table.size).reshape(shape)
+        observed = (data.observed * data.survey_weights) @ self._to_cells(data.prior.is_link)
         links = data.prior.of_links(shown)
-        left_out = int(data.prior.of_links(inside).sum() - links.sum())
-        domains = sample and Domains.of(
-            sample.design, data.records[sample.file], to_cells, data.counts
-        )
-        return Correction(
+        left_out = int(data.prior.of_links(self._inside).sum() - links.sum())
+        result = Correction(
             rows=self.rows.labels,
             cols=self.cols.labels,
             values=table,
             unshrunk=table,
-            observed_values=np.round(observed).astype(np.int64) if sample is None else observed,
-            linkage=Covariance.on_request(partial(self._linkage, cell, table.size)),
-            sampling=None
-            if sample is None
-            else Covariance.on_request(partial(self._sampling, cell, table.size)),
-            sampling_df=np.inf if domains is None else domains.of_cells(shape),
-            domains=domains,
-            sampling_sentence=SIMPLE_SAMPLE if sample is None else sample.design.sentence,
-            weights=None if sample is None else sample.design.description,
+            observed_values=(observed if sample else observed.round().astype(int)).reshape(shape),
+            linkage=Covariance.on_request(self._linkage),
             most=self._most(table),
             n=int(links.sum()),
-            q=data.precision(links),
+            q=data.prior.precision(links),
+            left_out=left_out,
             method=METHOD,
             describes=f"the table of {data.scope.describes}",
-            remarks=[*data.notes, *data.scope.remarks(data.prior), *left_out_note(left_out)],
-            account=partial(
-                account_of,
-                data,
-                shown,
-                inside=None if blocks is None else inside,
-                by_file=list(self.by_file.items()),
-            ),
+            remarks=[*data.remarks, *left_out_note(left_out)],
+            account=self._account,
             caveat=data.scope.caveat,
             files=self.files,
-            blocks=Blocks()
-            if self.block is None or blocks is not None
-            else Blocks(self.block.labels, self.correction),
-            at_error_rate=partial(self._assuming, blocks, links),
-            diagnostics=TableDiagnostics(
-                data,
-                self.rows,
-                self.cols,
-                self.block,
-                shown,
-                self.by_file,
-                self.blocks_by_file,
-                blocks,
-            ),
-            left_out=left_out,
+            at_error_rate=self._assuming,
+            diagnostics=self,
+        )
+        if self.blocks is not None and self.chosen is None:
+            result = replace(result, blocks=Blocks(self.blocks[1].labels, self._of_blocks))
+        if sample is None:
+            return result
+        domains = Domains.of(sample.design, data.records[sample.file], to_cells, data.counts)
+        return replace(
+            result,
+            sampling=Covariance.on_request(self._sampling),
+            sampling_df=domains.of_cells(shape),
+            sampling_sentence=sample.design.sentence,
+            domains=domains,
+            weights=sample.design.description,
         )
 
-    def _assuming(self, blocks: Array | None, links: Array, error_rate: float) -> Correction:
-        return replace(self, data=self.data.assuming(error_rate, links)).correction(blocks)
+    @cached_property
+    def kappa(self) -> float:
+        """See `diagnostics.kappa`."""
+        data = self.data
+        at = np.flatnonzero(self._shown[: len(data.pairs)])
+        block = np.zeros(len(at), dtype=np.intp)
+        if self.blocks is not None:
+            file, of_records = self.blocks
+            block = np.unique(of_records.codes[data.records[file][at]], return_inverse=True)[1]
+        y, z = (Variable(x.codes[at], x.labels) for x in (self.rows, self.cols))
+        w, is_link = data.fit.w[at], data.prior.is_link[at]
+        return diagnostics.kappa(data.pairs.take(at), w, is_link, y, z, block)
 
-    def _shares(self, w: Array) -> Array:
-        """How much each row counts, if the pairs have the probabilities w."""
-        shares = np.ones(len(self.lines))
-        if self.once and self.data.scope.keep is not None:
-            shares[: len(w)] = self.data.pairs.ends[self.data.scope.keep].shares(w)
-        return shares
+    @property
+    def linked_share(self) -> pd.DataFrame:
+        """See `diagnostics.LinkedShares`."""
+        return self._selection.linked_share
+
+    @property
+    def notes(self) -> list[str]:
+        """See `diagnostics.LinkedShares`."""
+        return self._selection.notes
+
+    @cached_property
+    def _selection(self) -> diagnostics.LinkedShares:
+        data, by_file = self.data, dict(self.by_file)
+        if self.blocks and self.chosen is not None and (file := self.blocks[0]) in by_file:
+            inside = np.isin(self.blocks[1].codes, self.chosen)
+            by_file[file] = replace(by_file[file], codes=np.where(inside, by_file[file].codes, -1))
+        counts = data.scope.linked(data.prior, data.fit.w) * self._shown[: len(data.pairs)]
+        return diagnostics.LinkedShares(data.pairs, counts, by_file)
+
+    @cached_property
+    def _inside(self) -> Array:
+        """Whether each row is in the chosen blocks."""
+        if self.blocks is None or self.chosen is None:
+            return np.ones(len(self.lines), dtype=bool)
+        file, of_records = self.blocks
+        return np.isin(of_records.take(self.data.records[file]).codes, self.chosen)
+
+    @property
+    def _shown(self) -> Array:
+        return np.asarray(self._inside & (self.rows.codes >= 0) & (self.cols.codes >= 0))
+
+    def _of_blocks(self, chosen: Array) -> Correction:
+        return replace(self, chosen=chosen).correction()
+
+    def _assuming(self, error_rate: float) -> Correction:
+        return replace(self, data=self.data.assuming(error_rate, self._shown)).correction()
+
+    def _account(self, level: float) -> Account:
+        inside = None if self.chosen is None else self._inside
+        return account_of(self.data, self._shown, level, inside, self.by_file.items())
+
+    def _to_cells(self, w: Array | None) -> sparse.csr_array:
+        """The matrix [row, cell]. Given some probabilities w, a counted record adds up to 1."""
+        height, width = len(self.rows.labels), len(self.cols.labels)
+        cell = np.where(self._shown, self.rows.codes * np.int32(width) + self.cols.codes, -1)
+        return adder(cell, height * width, None if w is None else self._shares(w))
+
+    def _shares(self, w: Array) -> Array | None:
+        """How much each row counts, if the pairs have the probabilities w and a file is counted."""
+        if self.counted is None:
+            return None
+        end = self.data.pairs.ends[self.counted]
+        return np.append(end.shares(w), np.ones(end.size))
 
     def _most(self, table: Array) -> Array | float:
         """With MATCHED, a count lies between 0 and the number of its category's records."""
-        if not self.once:
+        if self.counted is None:
             return np.inf
-        return table.sum(axis=1 if self.data.scope.keep == "a" else 0, keepdims=True)
+        return table.sum(axis=1 if self.counted == "a" else 0, keepdims=True)
 
-    def _linkage(self, cell: Array, cells: int) -> Covariance:
-        to_cells = adder(cell, cells, self._shares(self.data.fit.w))
-        return variance.of_linkage(self.data, to_cells, self.lines)
+    def _linkage(self) -> Covariance:
+        return variance.of_linkage(self.data, self._to_cells(self.data.fit.w), self.lines)
 
-    def _sampling(self, cell: Array, cells: int) -> Covariance:
-        shares = self._shares(self.data.fit.w) if self.once else None
-        return variance.of_sampling(self.data, adder(cell, cells), shares)
+    def _sampling(self) -> Covariance:
+        return variance.of_sampling(self.data, self._to_cells(None), self._shares(self.data.fit.w))
 
 
 def _parts(
@@ -231,8 +255,8 @@ def _file_of(parts: list[Part], default: Side) -> Side | None:
 def _refuse_the_unseen(data: Rows, parts: list[Part]) -> None:
     """The weights would leave out much of an association that they have not seen."""
     varying: dict[Source, dict[Hashable, Array]] = {}
-    for (source, values), variable in parts:
-        name, codes = values.name, variable.codes + 1
+    for column, variable in parts:
+        source, name, codes = column.source, column.values.name, variable.codes + 1
         if source == "pair":  # the unmatched rows come last, and need no weights
             codes = codes[: len(data.prior.pairs)]
         if not data.columns.sees(source, Basis.of_codes(codes)):

@@ -216,6 +216,7 @@ def test_a_category_with_no_candidate_is_still_in_a_complete_file(linkage):
     result = lc.Pairs(linkage.ids, a, linkage.b).calibrate().correct("rare", "job", complete="a")
     np.testing.assert_allclose(result.table.sum(axis=1), [len(a) - 5, 5], rtol=1e-4)
     assert (result.se.loc[True] > 0.5).all()
+    assert result.linked_share.linked["a", True] == 0
 
 
 def test_results_are_the_same_on_every_run_and_in_any_order_of_the_pairs(linkage):

@@ -11,7 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import linkcorr as lc
-from linkcorr.analysis.variables import LEARNT
+from linkcorr.analysis.estimation import LEARNT
 from linkcorr.linkage.simulated import HAZARD_RATIO
 
 SIZE = 1200

@@ -111,6 +111,17 @@ def test_a_coefficient_has_the_freedom_of_its_category_against_the_reference(are
     assert list(linear.pvalues.isna()) == list(linear.df == 0)
 
 
+@pytest.mark.parametrize("reference", "qrs")
+def test_a_slope_that_differs_by_area_has_the_freedom_of_its_area(areas, reference):
+    df = pd.Series(of_r("areas", "df", 1)[0], [*"pqrs"])
+    area = f"C(area, contr.treatment({reference!r}))"
+    intercept, *levels = areas.regress(f"cost ~ {area}").df
+    crossed, nested = (areas.regress(f"cost ~ {area} {x} age").df for x in "*/")
+    assert list(crossed) == pytest.approx([intercept, *levels, df[reference], *levels])
+    assert list(nested) == pytest.approx([intercept, *levels, *df])
+    assert areas.cox(f"{area} * age", **TIMES).df["age"] == df[reference]
+
+
 @pytest.mark.parametrize("figure", ["cox", "cox_late"])
 def test_with_no_design_cox_is_r_s_robust_coxph(linked, figure):
     result = ANALYSES[figure](linked["none"])
@@ -135,7 +146,7 @@ def test_weighted_curves_are_those_of_survfit(linked):
 @settings(max_examples=3)
 @given(seed=st.integers(0, 1000))
 def test_an_influence_is_the_derivative_in_a_row_s_weight(linked, figure, seed):
-    with mock.patch.object(Estimation, "result", lambda self: self.analysis):
+    with mock.patch.object(Estimation, "result", lambda _, analysis, *__, **___: analysis):
         analysis = (ANALYSES | SURVIVAL)[figure](linked["none"])
     rng, h = np.random.default_rng(seed), 1e-4
     counts, d, move = rng.uniform([0.01, 1, -1], [1, 5, 1], (len(PEOPLE), 3)).T
