@@ -6,23 +6,23 @@ import numpy as np
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
-from linkcorr.common.ends import Side
 from linkcorr.intake.candidates import Candidates
 from linkcorr.tables.crosstab import Variable
 
 _MOST_CROSSING = 0.01
 
 
-def refuse_crossed_blocks(pairs: Candidates, links: Array, file: Side, blocks: Variable) -> None:
+def refuse_crossed_blocks(pairs: Candidates, links: Array, blocks: Variable) -> None:
     """Refuse blocks of a file that the links cross, or that the rivals for one record cross.
 
     ``blocks`` has the block of each pair.
     """
     names = list(blocks.labels.names)
-    if all(name in pairs.a.columns and name in pairs.b.columns for name in names):
+    in_a, in_b = (set(names) <= set(file.columns) for file in pairs.files.values())
+    if in_a and in_b:
         crossing, which = _links_between_blocks(pairs, names, links), "of the links"
     else:
-        shared = pairs.in_b if file == "a" else pairs.in_a
+        shared = pairs.in_b if in_a else pairs.in_a
         crossing, which = _rivals_in_other_blocks(shared, blocks.codes), "of the rival pairs"
     if crossing > _MOST_CROSSING:
         raise ValueError(

@@ -14,7 +14,7 @@ from linkcorr.common.ends import Side
 from linkcorr.intake.candidates import Candidates
 from linkcorr.intake.lookup import ids_of
 from linkcorr.intake.sheet import blank_sheet
-from linkcorr.linkage.links_table import OR_STATE_Q, Layout, LinksTable
+from linkcorr.linkage.links_table import OR_STATE_Q, LinksTable
 from linkcorr.linkage.reviews import File, Reviews, Sheets, handed_over
 from linkcorr.matching.calibrator import Calibrator
 from linkcorr.matching.selection import Seed, Selection, describe
@@ -132,10 +132,13 @@ class Links:
             self._calibrator,
             self._places,
             self.how,
-            self.description,
-            Layout(rows, cols, blocks, missing, ordered),
+            rows,
+            cols,
+            blocks,
+            missing,
             sample_of(self.pairs.files, weights, strata, clusters, sampled),
+            q,
+            None if review is None else Reviews.of(review, self.pairs).review,
+            Settings(method, ordered, rake),
         )
-        answers = None if review is None else Reviews.of(review, self.pairs).review
-        settings = Settings(method, ordered, rake)
-        return table.correct(q, answers, settings, adjust=checks.flag("adjust", adjust))
+        return table.adjusted() if checks.flag("adjust", adjust) else table.bare(kappa=0)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,6 +26,7 @@ from linkcorr.matching.calibration import Calibration
 from linkcorr.matching.calibrator import Calibrator
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.objections import PRECISION_ERROR, tangled
+from linkcorr.matching.selection import Selection, describe
 from linkcorr.results.correction import Correction
 from linkcorr.results.statement import Account
 from linkcorr.tables.accuracy import Accuracy, Margin, Q, accuracies_of_blocks
@@ -47,66 +47,76 @@ _TANGLED = (
 )
 
 
-class Layout(NamedTuple):
-    """The table that is wanted, as `LinkedData.correct` takes it."""
-
-    rows: Names
-    cols: Names
-    blocks: Names | None
-    missing: Missing
-    ordered: bool | None
-
-
 @dataclass(frozen=True, eq=False)
 class LinksTable:
-    """The links at some ``places`` among the pairs, and the table that is wanted of them."""
+    """The links at some ``places`` among the pairs, and what `Links.correct` was asked of them."""
 
     pairs: Candidates
     calibrator: Calibrator
     places: Array
-    how: str
-    rule: str
-    layout: Layout
+    how: Selection
+    rows: Names
+    cols: Names
+    blocks: Names | None
+    missing: Missing
     sample: Sample | None
+    q: Q | None
+    review: Review | None
+    settings: Settings
 
-    def correct(
-        self, q: Q | None, review: Review | None, settings: Settings, *, adjust: bool
-    ) -> Correction:
+    def adjusted(self) -> Correction:
         """By the weights, unless the settings or the pairs leave only the bare table."""
-        rule = self.rule
-        if not self.pairs.accepted.all():
-            rule += ", among the pairs that the linker accepted"
-        if q is None:
-            calibration = self.calibrator.of(review, OR_STATE_Q)
-            known = self._estimated(calibration)
-            evaluation = partial(estimated, calibration, self.places, rule, with_matches=True)
-        else:
-            known = self._stated(q)
-            links = np.bincount(self._group(known)[self.places], minlength=len(known))
-            evaluation = partial(given, self.calibrator.graph, known, links, rule)
-        if not adjust:
-            return self._bare(known, evaluation, settings, kappa=0)
-        if q is not None:
-            if self.calibrator.resolved:
-                return self._bare(known, evaluation, settings, kappa=0).noting([_NO_RIVALS])
-            calibration = replace(self.calibrator.best_guess(), alternatives=())
-
-        rows = self._rows(calibration, known, evaluation, stated=q is not None)
+        if self.q is not None and self.calibrator.resolved:
+            return self.bare(kappa=0).noting([_NO_RIVALS])
+        rows = self._weighted_rows()
         if tangled(rows.prior.probability):
-            kappa = self._agreement(calibration.probability > NEGLIGIBLE)
-            result = self._bare(known, evaluation, settings, kappa).noting([_TANGLED])
+            result = self.bare(self._agreement_of_rivals()).noting([_TANGLED])
         else:
-            result = LinkedData(rows).correct(**self.layout._asdict())
-            if settings.method != "adaptive":
-                result = self._bare(known, evaluation, settings, result.kappa)
-        opinion = [] if q is None else self._second_opinion(result.q)
+            result = LinkedData(rows).correct(
+                self.rows,
+                self.cols,
+                blocks=self.blocks,
+                missing=self.missing,
+                ordered=self.settings.ordered,
+            )
+            if self.settings.method != "adaptive":
+                result = self.bare(result.kappa)
         kept = f"kappa, the share of the association that wrong links keep, is {result.kappa:.2f}."
-        return result.noting([*opinion, kept])
+        return result.noting([*self._second_opinion(result.q), kept])
+
+    def bare(self, kappa: float) -> Correction:
+        """By the exchangeable model, in which a share kappa of the wrong links does no harm."""
+        loose: Margin = "cols" if self._kept_file == "a" else "rows"
+        known = [replace(x, kappa=kappa, loose=loose) for x in self._known]
+        q: Q = known[0]
+        links, block = self._links, None
+        if self._block is not None:
+            refuse_crossed_blocks(self.pairs, self.places, self._block)
+            block = self._block.take(self.places)
+            if len(known) > 1:
+                q = dict(zip(block.labels, known, strict=True))
+        if self.sample is not None and self.sample.file == "b":
+            raise ValueError(
+                "the bare table of these links takes its survey weights from the file of the rows; "
+                "make the sampled file a, and the other file b"
+            )
+        design = None if self.sample is None else self.sample.design
+        y, z = (x.take(links.ends[side].record) for side, x in self._variables.items())
+        result = correct_variables(
+            y, z, block, q, self.settings, design, links.ends[self._kept_file].record
+        )
+
+        diagnostics = LinkedShares(
+            links, 1.0 * ((y.codes >= 0) & (z.codes >= 0)), self._variables, kappa
+        )
+        account = partial(_account, result, self._evaluation, diagnostics)
+        result = replace(result, files=("a", "b"), diagnostics=diagnostics, account=account)
+        return result.noting(self._notes)
 
     @property
-    def description(self) -> str:
-        """A remark on which links these are."""
-        return f'The table describes the links chosen by "{self.how}": {self.rule}.'
+    def _notes(self) -> list[str]:
+        rule = describe(self.how, self.pairs.scores)
+        return [f'The table describes the links chosen by "{self.how}": {rule}.', *self.pairs.notes]
 
     @cached_property
     def _links(self) -> Graph:
@@ -120,7 +130,7 @@ class LinksTable:
     @cached_property
     def _block(self) -> Variable | None:
         """Of each candidate pair."""
-        if (names := self.layout.blocks) is None:
+        if (names := self.blocks) is None:
             return None
         side = file_with(self.pairs.files, names)
         blocks = Variable.of_columns(self.pairs.files[side], names, f"file {side}").in_use()
@@ -129,22 +139,33 @@ class LinksTable:
     @cached_property
     def _variables(self) -> dict[Side, Variable]:
         """Of the records of each file."""
-        rows, cols, _, missing, ordered = self.layout
+        wanted = zip(self.pairs.files.items(), (self.rows, self.cols), strict=True)
         return {
-            side: Variable.of_columns(file, names, f"file {side}", missing, ordered)
-            for (side, file), names in zip(self.pairs.files.items(), (rows, cols), strict=True)
+            side: Variable.of_columns(x, names, f"file {side}", self.missing, self.settings.ordered)
+            for (side, x), names in wanted
         }
 
-    def _stated(self, q: Q) -> list[Accuracy]:
+    @cached_property
+    def _calibration(self) -> Calibration:
+        """With a stated q, it need only rank the pairs."""
+        if self.q is None:
+            return self.calibrator.of(self.review, OR_STATE_Q)
+        return replace(self.calibrator.best_guess(), alternatives=())
+
+    @cached_property
+    def _known(self) -> list[Accuracy]:
         """One accuracy for all the links, or one for each block."""
-        if not isinstance(q, Mapping | pd.Series):
-            return [Accuracy.of(q)]
+        if self.q is None:
+            return self._estimated()
+        if not isinstance(self.q, Mapping | pd.Series):
+            return [Accuracy.of(self.q)]
         if self._block is None:
             raise ValueError("q has a value for each block, but blocks= names no column")
-        return list(accuracies_of_blocks(dict(q.items()), self._block.labels))
+        return list(accuracies_of_blocks(dict(self.q.items()), self._block.labels))
 
-    def _estimated(self, calibration: Calibration) -> list[Accuracy]:
+    def _estimated(self) -> list[Accuracy]:
         """The same from the probabilities, as certain as an audit with that variance would be."""
+        calibration = self._calibration
         quality = quality_of(calibration, self.places, "")
         q, se = quality.precision, float(quality.se["precision"])
         audit_size = q * (1 - q) / se**2 if se > 0 else np.inf
@@ -156,30 +177,34 @@ class LinksTable:
             by_block = ratio(correct, np.bincount(block, minlength=size), q)
         return [Accuracy(float(x), audit_size, source=source, joint=True) for x in by_block]
 
+    @cached_property
+    def _group(self) -> Array:
+        """For each pair, the place of its stated q among those known."""
+        if self.q is not None and len(self._known) > 1 and self._block is not None:
+            return self._block.codes
+        return np.zeros(len(self.pairs), dtype=np.int8)
+
+    @property
+    def _evaluation(self) -> Callable[[float], Evaluation]:
+        rule = describe(self.how, self.pairs.scores)
+        if not self.pairs.accepted.all():
+            rule += ", among the pairs that the linker accepted"
+        if self.q is None:
+            return partial(estimated, self._calibration, self.places, rule, with_matches=True)
+        links = np.bincount(self._group[self.places], minlength=len(self._known))
+        return partial(given, self.calibrator.graph, self._known, links, rule)
+
     def _second_opinion(self, q: float) -> list[str]:
         """A remark where the pairs themselves give another q than the one that was stated."""
-        if self.calibrator.objection is not None:
+        if self.q is None or self.calibrator.objection is not None:
             return []
-        own = self.calibrator.without_labels().probability[self.places].mean()
+        own = self._calibration.probability[self.places].mean()
         if abs(own - q) <= PRECISION_ERROR:
             return []
         return [f"The pairs themselves give q = {own:.3g}; leave q out to use that."]
 
-    def _group(self, known: list[Accuracy]) -> Array:
-        """For each pair, the place of its accuracy among those known."""
-        if self._block is not None and len(known) > 1:
-            return self._block.codes
-        return np.zeros(len(self.pairs), dtype=np.int8)
-
-    def _rows(
-        self,
-        calibration: Calibration,
-        known: list[Accuracy],
-        evaluation: Callable[[float], Evaluation],
-        *,
-        stated: bool,
-    ) -> Rows:
-        group = self._group(known if stated else known[:1])
+    def _weighted_rows(self) -> Rows:
+        known, group, stated = self._known, self._group, self.q is not None
         scope = OfLinks(
             whole=self._kept_file,
             times=self._links.ends[self._kept_file].counts().astype(float),
@@ -188,8 +213,8 @@ class LinksTable:
             audited=np.array([x.evidence for x in known] if stated else [np.inf]),
             source=known[0].source,
         )
-        columns = Columns.of_table(self.pairs.files, *self.layout[:3])
-        notes = [self.description, *self.pairs.notes]
+        columns = Columns.of_table(self.pairs.files, self.rows, self.cols, self.blocks)
+        calibration, notes, evaluation = self._calibration, self._notes, self._evaluation
         rows = Rows.of(calibration, self.places, columns, scope, self.sample, notes, evaluation)
         if not stated:
             return rows
@@ -200,50 +225,14 @@ class LinksTable:
         wrong *= ratio(rate, scope.means(rows.prior, wrong))[of_link]
         return replace(rows, prior=replace(rows.prior, wrong=wrong))
 
-    def _agreement(self, plausible: Array) -> float:
+    def _agreement_of_rivals(self) -> float:
         pairs = self.calibrator.graph
         y, z = (x.codes[pairs.ends[side].record] for side, x in self._variables.items())
-        kept = np.flatnonzero(plausible & (y >= 0) & (z >= 0))
+        kept = np.flatnonzero((self._calibration.probability > NEGLIGIBLE) & (y >= 0) & (z >= 0))
         block = (
             np.zeros(len(kept), dtype=np.intp) if self._block is None else self._block.codes[kept]
         )
         return agreement_of_rivals(pairs.take(kept), y[kept], z[kept], block)
-
-    def _bare(
-        self,
-        known: list[Accuracy],
-        evaluation: Callable[[float], Evaluation],
-        settings: Settings,
-        kappa: float,
-    ) -> Correction:
-        """By the exchangeable model, in which a share kappa of the wrong links does no harm."""
-        links, block = self._links, None
-        if self._block is not None:
-            side = file_with(self.pairs.files, self.layout.blocks)
-            refuse_crossed_blocks(self.pairs, self.places, side, self._block)
-            block = self._block.take(self.places)
-        if self.sample is not None and self.sample.file == "b":
-            raise ValueError(
-                "the bare table of these links takes its survey weights from the file of the rows; "
-                "make the sampled file a, and the other file b"
-            )
-        loose: Margin = "cols" if self._kept_file == "a" else "rows"
-        known = [replace(x, kappa=kappa, loose=loose) for x in known]
-        q: Q = known[0]
-        if block is not None and len(known) > 1:
-            q = dict(zip(block.labels, known, strict=True))
-        design = None if self.sample is None else self.sample.design
-        y, z = (x.take(links.ends[side].record) for side, x in self._variables.items())
-        result = correct_variables(
-            y, z, block, q, settings, design, links.ends[self._kept_file].record
-        )
-
-        diagnostics = LinkedShares(
-            links, 1.0 * ((y.codes >= 0) & (z.codes >= 0)), self._variables, kappa
-        )
-        account = partial(_account, result, evaluation, diagnostics)
-        result = replace(result, files=("a", "b"), diagnostics=diagnostics, account=account)
-        return result.noting([self.description, *self.pairs.notes])
 
 
 def _account(
