@@ -62,7 +62,7 @@ def source_of(args: Namespace, ask: Callable[[LinkedFile, LinkedFile], object]) 
         if is_saved(args.file):
             _refuse_settled(args)
             review = _review_of(args, a, b)
-            pairs, matches, _ = read_saved(args.file, a, b)  # the doubts are among the notes too
+            pairs, matches = read_saved(args.file, a, b)
             return Source(pairs, review, matches, reader.notes)
         review = _review_of(args, a, b)
         make_pairs = read_pairs(args, a, b)

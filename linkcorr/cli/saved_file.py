@@ -7,7 +7,9 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.files.linked_file import LinkedFile
 from linkcorr.intake.identity import ROW, Identity, name_digest
-from linkcorr.linkage.loading import Restored, restored
+from linkcorr.linkage.loading import restored
+from linkcorr.linkage.matches import Matches
+from linkcorr.linkage.pairs import Pairs
 from linkcorr.linkage.saved import Saved
 
 _COLUMNS_TO_COMPARE = 6
@@ -20,7 +22,7 @@ def ask_for_identity(file: LinkedFile, known: Identity | None = None) -> None:
     file.want_fields(names[:_COLUMNS_TO_COMPARE])
 
 
-def read_saved(path: Path, a: LinkedFile, b: LinkedFile) -> Restored:
+def read_saved(path: Path, a: LinkedFile, b: LinkedFile) -> tuple[Pairs, Matches]:
     """The matches, with the columns that are wanted of the two files."""
     saved, frames = Saved.read(path), []
     for file, known in ((a, saved.files["a"]), (b, saved.files["b"])):

@@ -10,28 +10,12 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array, as_pandas
 from linkcorr.common.ends import OTHER, Side
 from linkcorr.intake import linkers
-from linkcorr.intake.columns import ROW_NUMBERS, Fields, plain_name, row_number_columns
-from linkcorr.intake.comparisons import find_comparisons, levels_of, renumbered
-from linkcorr.intake.ids import (
-    check_file,
-    cluster_column_of,
-    find_ids,
-    indexed_by_id,
-    locate_ids,
-    locate_rows,
-    refuse_two_readings,
-    splink_stems,
-    with_index,
-)
+from linkcorr.intake.columns import ROW_NUMBERS, Fields, plain_name
+from linkcorr.intake.comparisons import find_comparisons, levels_of
+from linkcorr.intake.ids import id_columns, splink_stems
+from linkcorr.intake.records import as_file, indexed_by_id, locate_ids, locate_rows, with_index
 from linkcorr.intake.unnamed import refuse_unnamed_score
-from linkcorr.intake.verdicts import (
-    SCORES,
-    Choice,
-    Columns,
-    Verdicts,
-    find_columns,
-    refuse_distance_as_score,
-)
+from linkcorr.intake.verdicts import SCORES, Choice, find_columns, read_verdicts
 
 _MUCH_SMALLER = 0.9
 
@@ -113,55 +97,44 @@ class Candidates:
         row_numbers: bool | None = None,
         side: Side | None = None,
     ) -> None:
-        check_file("a", a)
-        check_file("b", b)
-        frame = _as_frame(pairs)
+        a, b, frame = as_file("a", a), as_file("b", b), _as_frame(pairs)
         if isinstance(pairs, pd.Series) and score is None:
             score = frame.columns[0]
         checks.number_of_pairs(len(frame))
         fields = Fields.of([*a.columns, *a.index.names], [*b.columns, *b.index.names])
         columns = find_columns(frame, score, flag, fields)
-        if not lower_is_better:
-            refuse_distance_as_score(columns.score)
-        on_index = ids is None and frame.index.nlevels == 2
-        ids_a, ids_b = (
-            _ids_on_index(frame.index, a, b)
-            if on_index
-            else _ids_in_columns(frame, ids, a, b, columns)
-        )
+        ids_a, ids_b = id_columns(frame, ids, (a, b), columns.names)
         used = [ids_a.name, ids_b.name, *columns.names]
         if score is None and columns.score is None:
             refuse_unnamed_score(frame, used, fields)
         compared = find_comparisons(frame, comparisons, used, fields)
 
-        left_out = []
-        unlinked = ids_a.isna().to_numpy() | ids_b.isna().to_numpy()
-        if unlinked.any():
-            frame = frame.loc[~unlinked, frame.columns.isin([*columns.names, *compared])]
-            ids_a, ids_b = ids_a[~unlinked], ids_b[~unlinked]
-            left_out.append(f"Left out: {unlinked.sum():,} rows with no id in one of the files.")
-        if not len(frame):
-            raise ValueError("there are no pairs")
-
-        if row_numbers is None and (ids_a.name, ids_b.name) in ROW_NUMBERS.values():
-            refuse_two_readings("a", ids_a, a)
-            refuse_two_readings("b", ids_b, b)
-            row_numbers = True
-        if row_numbers:
-            in_a, in_b = locate_rows("a", ids_a, a), locate_rows("b", ids_b, b)
+        stated = row_numbers is not None
+        numbered = bool(row_numbers) if stated else (ids_a.name, ids_b.name) in ROW_NUMBERS.values()
+        if numbered:
+            in_a = locate_rows("a", ids_a, a, stated=stated)
+            in_b = locate_rows("b", ids_b, b, stated=stated)
         else:
-            if not on_index:
+            if ids_a.name in frame.columns:
                 a, b = indexed_by_id("a", a, ids_a), indexed_by_id("b", b, ids_b)
             in_a, in_b = locate_ids("a", ids_a, a, b), locate_ids("b", ids_b, b, a)
+        notes = [_ids_note(ids_a.name, ids_b.name, a, b, row_numbers=numbered)]
 
-        linker = Verdicts.of(frame, columns, threshold, lower_is_better=lower_is_better)
+        if not (linked := (in_a >= 0) & (in_b >= 0)).any():
+            raise ValueError("there are no pairs")
+        if not linked.all():
+            frame = frame.loc[linked, frame.columns.isin([*columns.names, *compared])]
+            in_a, in_b = in_a[linked], in_b[linked]
+            notes.append(f"Left out: {(~linked).sum():,} rows with no id in one of the files.")
+
+        linker = read_verdicts(frame, columns, threshold, notes, lower_is_better=lower_is_better)
         order = _sorting(in_a, in_b, a, b)
         if not linker.kept.all():
             order = order[linker.kept[order]]
         in_a = in_a[order]  # one at a time, so that each unsorted array can go
         in_b = in_b[order]
 
-        self.a, self.b = a.copy(deep=False), b.copy(deep=False)
+        self.a, self.b = a, b
         self.in_a: Array = in_a
         self.in_b: Array = in_b
         self.scores: Array | None = None if linker.scores is None else linker.scores[order]
@@ -170,13 +143,10 @@ class Candidates:
             None if linker.probability is None else linker.probability[order]
         )
         self.accepted: Array = linker.accepted[order]
-        self.levels: tuple[Array, ...] = tuple(
-            renumbered(levels_of(checks.column(frame, name, "pairs"))[order]) for name in compared
-        )
-        ids_note = _ids_note(ids_a.name, ids_b.name, a, b, row_numbers=bool(row_numbers))
-        self.notes: tuple[str, ...] = (ids_note, *left_out, *linker.notes)
+        self.levels = tuple(levels_of(checks.column(frame, x, "pairs"), order) for x in compared)
         if compared:
-            self.notes += (f"Comparisons: {checks.examples(compared, 20)}.",)
+            notes.append(f"Comparisons: {checks.examples(compared, 20)}.")
+        self.notes = tuple(notes)
         smaller: Side = "b" if len(b) < _MUCH_SMALLER * len(a) else "a"
         self.side = checks.choice("side", side or smaller, ("a", "b"))
         if side is not None and side == many:
@@ -228,7 +198,7 @@ class Candidates:
             )
         id_column, source_column = stems
         oriented = linkers.orient_splink(frame, id_column, source_column, a_name)
-        a, b = _by_column("a", a, id_column), _by_column("b", b, id_column)
+        a, b = with_index(as_pandas("a", a), id_column), with_index(as_pandas("b", b), id_column)
         pairs = cls(oriented, a, b, ids=("a", "b"), threshold=threshold, **options)
         if within := len(frame) - len(oriented):
             pairs.notes += (f"Left out: {within:,} pairs within one dataset.",)
@@ -295,7 +265,7 @@ class Candidates:
         )
         cluster, ids, source = (frame[name] for name in names)
         found = linkers.pairs_in_clusters(cluster, ids, source, a_name)
-        a, b = _by_column("a", a, ids.name), _by_column("b", b, ids.name)
+        a, b = with_index(a, ids.name), with_index(b, ids.name)
         return cls(found, a, b, ids=("a", "b"), many=many, side=side)._read_as(
             f"Pairs: the records that share a cluster in {cluster.name!r}, with their ids in "
             f"{ids.name!r}, and file a the value {a_name or 'a'!r} of {source.name!r}.",
@@ -319,15 +289,10 @@ class Candidates:
         return {"a": self.a, "b": self.b}
 
     @property
-    def sides(self) -> tuple[Array, Array]:
-        """Each pair's record in the file whose neighbours are counted, and in the other file."""
-        return (self.in_a, self.in_b) if self.side == "a" else (self.in_b, self.in_a)
-
-    @property
     def counts(self) -> pd.Series:
         """The number of candidates of every record of the file named by ``side``."""
-        ids = (self.a if self.side == "a" else self.b).index
-        return pd.Series(np.bincount(self.sides[0], minlength=len(ids)), ids, name="neighbours")
+        ids, records = self.files[self.side].index, self.in_a if self.side == "a" else self.in_b
+        return pd.Series(np.bincount(records, minlength=len(ids)), ids, name="neighbours")
 
 
 def _as_frame(pairs: object) -> pd.DataFrame:
@@ -340,58 +305,6 @@ def _as_frame(pairs: object) -> pd.DataFrame:
     if isinstance(pairs, list | tuple | np.ndarray):
         raise ValueError("pairs must be a two-level MultiIndex, or a frame with two columns of ids")
     return as_pandas("pairs", pairs)
-
-
-def _by_column(name: str, file: object, id_column: Hashable) -> pd.DataFrame:
-    frame = as_pandas(name, file)
-    return with_index(frame, id_column) if id_column in frame.columns else frame
-
-
-def _ids_on_index(index: pd.MultiIndex, a: pd.DataFrame, b: pd.DataFrame) -> list[pd.Series]:
-    levels = [
-        pd.Series(pd.Categorical.from_codes(codes, level), name=level.name)
-        for codes, level in zip(index.codes, index.levels, strict=True)
-    ]
-    if None in index.names or index.names[0] == index.names[1]:
-        return levels
-    names = find_ids(pd.DataFrame(columns=index.names), ([a.index.name], [b.index.name]))
-    return [levels[index.names.index(name)] for name in names]
-
-
-def _ids_in_columns(
-    frame: pd.DataFrame,
-    ids: Sequence[Hashable] | None,
-    a: pd.DataFrame,
-    b: pd.DataFrame,
-    columns: Columns,
-) -> list[pd.Series]:
-    if ids is None:
-        if not row_number_columns(frame):
-            _refuse_other_layouts(frame)
-        if frame.columns.has_duplicates and frame.columns[0] == frame.columns[1]:
-            return [frame.iloc[:, 0], frame.iloc[:, 1]]
-        ids = find_ids(frame, ([_id_name(a, frame)], [_id_name(b, frame)]), columns.names)
-    if isinstance(ids, str) or len(ids) != 2 or ids[0] == ids[1]:
-        raise ValueError(f"ids= must name two different columns, not {ids!r}")
-    return [checks.column(frame, name, "pairs") for name in ids]
-
-
-def _id_name(file: pd.DataFrame, pairs: pd.DataFrame) -> Hashable | None:
-    """The name of a file's index, or of the first column, where ``reset_index`` puts the ids."""
-    if file.index.name is None and file.index.equals(pd.RangeIndex(len(file))) and file.shape[1]:
-        first = file.iloc[:, 0]
-        return first.name if first.name in pairs.columns and first.is_unique else None
-    return file.index.name
-
-
-def _refuse_other_layouts(frame: pd.DataFrame) -> None:
-    if splink_stems(frame):
-        raise ValueError("these are Splink's predictions; read them with Pairs.from_splink")
-    if (cluster := cluster_column_of(frame)) is not None:
-        raise ValueError(
-            f"{cluster!r} suggests clusters; read them with Pairs.from_clusters, or name the two "
-            "columns of ids with ids="
-        )
 
 
 def _sorting(in_a: Array, in_b: Array, a: pd.DataFrame, b: pd.DataFrame) -> Array:

@@ -41,6 +41,12 @@ def first_named(frame: pd.DataFrame, known: Iterable[Hashable]) -> Hashable | No
     return next((columns[name] for name in map(plain_name, known) if name in columns), None)
 
 
+def column_of(frame: pd.DataFrame, name: Hashable) -> pd.Series | None:
+    """The one column with this name, in any letter case."""
+    found = [k for k, own in enumerate(frame.columns) if plain_name(own) == plain_name(name)]
+    return frame.iloc[:, found[0]] if len(found) == 1 else None
+
+
 def as_numbers(values: pd.Series) -> Array | None:
     """A column's numbers or truth values, which may be text; or None if it has anything else."""
     if pd.api.types.is_numeric_dtype(values):

@@ -44,9 +44,9 @@ def find_comparisons(
     return [name for name, values in others if is_comparison(values, fields)]
 
 
-def levels_of(values: pd.Series) -> Array:
-    """A code from 0 for each pair. A similarity is cut at its tenths, and missing comes last."""
-    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+def levels_of(values: pd.Series, rows: Array | slice = slice(None)) -> Array:
+    """Codes from 0 for some rows. A similarity is cut at its tenths, and missing comes last."""
+    codes, distinct = pd.factorize(values.to_numpy()[rows], use_na_sentinel=False)
     numbers = as_numbers(pd.Series(distinct))
     if numbers is not None:
         levels, level = np.unique(np.floor(10 * numbers.astype(np.float32)), return_inverse=True)
@@ -56,9 +56,3 @@ def levels_of(values: pd.Series) -> Array:
         f"the comparison {values.name!r} must hold a few numbered levels, or a similarity from 0 "
         f"to 1, but has {checks.examples(distinct)}; list the columns that do with comparisons="
     )
-
-
-def renumbered(level: Array) -> Array:
-    """The codes without the gaps that are left by pairs that were taken out."""
-    occurs = np.bincount(level) > 0
-    return level if occurs.all() else (np.cumsum(occurs) - 1).astype(np.int8)[level]

@@ -19,10 +19,16 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import OTHER, Side
-from linkcorr.intake.ids import check_file
+from linkcorr.intake.records import as_file, ids_of_file
 
 ROW = "row"
 """The name under which the command line numbers, from 1, the rows of a file that has no ids."""
+
+UNCONFIRMED = {
+    side: f"No column of file {side} has stayed the same since the matches were saved, so only its "
+    "ids show that it has the same records."
+    for side in OTHER
+}
 
 # These four are part of the stored format.
 _WHOLE = re.compile(r"-?[0-9]{1,18}")
@@ -40,23 +46,16 @@ class Digest(NamedTuple):
     counts: str | None
 
 
-class Comparison(NamedTuple):
-    """The columns that are the ``same`` as before, and those that have ``changed``.
+class Fit(NamedTuple):
+    """A ``file`` in its former order, and its columns that are the ``same`` or have ``changed``.
 
     Of the latter, those that ``moved`` have the same counts as before, but in other records.
     """
 
-    same: list[Hashable]
+    file: pd.DataFrame
+    same: set[Hashable]
     changed: list[Hashable]
     moved: list[Hashable]
-
-
-class Recognised(NamedTuple):
-    """A ``file`` in its former order, with ``notes`` on it. In ``doubt``, no column confirms it."""
-
-    file: pd.DataFrame
-    notes: list[str]
-    doubt: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,60 +89,55 @@ class Identity:
             return file.set_axis((file.index + self.ids[0]).rename(ROW))
         return file
 
-    def in_order(self, file: pd.DataFrame, ids: pd.Index) -> pd.DataFrame | None:
-        """The records in their former order, or None if their ``ids`` are others."""
-        if ids.equals(self.ids):
-            return file.copy(deep=False)
-        places = ids.get_indexer(self.ids)
-        return file.iloc[places] if len(ids) == len(places) and (places >= 0).all() else None
-
-    def compared(self, file: pd.DataFrame) -> Comparison:
-        """For the columns that a file, in the former order, has under their former names."""
-        found = Comparison([], [], [])
+    def fit(self, file: pd.DataFrame, ids: pd.Index) -> Fit | None:
+        """By the columns that have their former names. None if the file's ``ids`` are others."""
+        if not ids.equals(self.ids):
+            if len(ids) != len(self.ids) or (places := ids.get_indexer(self.ids)).min() < 0:
+                return None
+            file = file.iloc[places]
+        found = Fit(file, set(), [], [])
         known = [name_digest(name) in self.digests for name in file.columns]
         for name, now in _digests(file.loc[:, np.array(known, dtype=bool)]):
-            before = self.digests[name_digest(name)]
-            (found.same if now == before else found.changed).append(name)
-            if now != before and now.counts is not None and now.counts == before.counts:
-                found.moved.append(name)
+            if now == (before := self.digests[name_digest(name)]):
+                found.same.add(name)
+            else:
+                found.changed.append(name)
+                if now.counts is not None and now.counts == before.counts:
+                    found.moved.append(name)
         return found
 
 
-def recognised(side: Side, file: pd.DataFrame, known: Mapping[Side, Identity]) -> Recognised:
-    """Refuse any file but the one that was known as ``side``."""
-    other_side = OTHER[side]
-    own, other = known[side], known[other_side]
-    if isinstance(file, pd.DataFrame):
-        file = own.indexed(file)
-    check_file(side, file)
-    ids = plain_ids(file.index)
-    ordered = own.in_order(file, ids)
-    columns = Comparison([], [], []) if ordered is None else own.compared(ordered)
-
-    if len(columns.same) < max(len(own.digests), 1) and (
-        (as_other := other.in_order(file, ids)) is not None
-    ):
-        fits, fits_other = set(columns.same), set(other.compared(as_other).same)
+def recognised(
+    side: Side, file: pd.DataFrame, known: Mapping[Side, Identity]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The file that was known as ``side``, in its former order, with notes. Others are refused."""
+    own, other = known[side], known[OTHER[side]]
+    file = own.indexed(as_file(side, file))
+    ids = plain_ids(ids_of_file(side, file))
+    fit = own.fit(file, ids)
+    is_intact = fit is not None and len(fit.same) >= max(len(own.digests), 1)
+    if not is_intact and (as_other := other.fit(file, ids)) is not None:
         named_as_other = own.names != other.names == list(file.index.names) != [None]
-        if fits < fits_other or (fits == fits_other and (ordered is None or named_as_other)):
+        if (
+            fit is None
+            or fit.same < as_other.same
+            or (fit.same == as_other.same and named_as_other)
+        ):
             raise ValueError(
-                f"the file given as {side} was file {other_side} when the matches were saved: "
+                f"the file given as {side} was file {OTHER[side]} when the matches were saved: "
                 "are the two the wrong way round?"
             )
-    if ordered is None:
+    if fit is None:
         raise ValueError(_other_ids(side, ids, own))
-    _refuse_other_records(side, columns)
+    _refuse_other_records(side, fit)
 
-    since, notes = "since the matches were saved", []
-    if columns.changed:
-        notes.append(f"Changed in file {side} {since}: {checks.examples(columns.changed, 10)}.")
-    doubt = not columns.same and bool(columns.changed or (own.counts_rows and own.digests))
-    if doubt:
-        notes.append(
-            f"No column of file {side} has stayed the same {since}, so only its ids show that it "
-            "has the same records."
-        )
-    return Recognised(ordered, notes, doubt)
+    notes = []
+    if fit.changed:
+        changed = checks.examples(fit.changed, 10)
+        notes.append(f"Changed in file {side} since the matches were saved: {changed}.")
+    if not fit.same and (fit.changed or (own.counts_rows and own.digests)):
+        notes.append(UNCONFIRMED[side])
+    return fit.file, notes
 
 
 def _other_ids(side: Side, ids: pd.Index, known: Identity) -> str:
@@ -161,7 +155,7 @@ def _other_ids(side: Side, ids: pd.Index, known: Identity) -> str:
     )
 
 
-def _refuse_other_records(side: Side, columns: Comparison) -> None:
+def _refuse_other_records(side: Side, columns: Fit) -> None:
     """Recoding changes a column's counts or leaves its pattern, and seldom touches every column."""
     if len(columns.moved) > len(columns.same):
         raise ValueError(

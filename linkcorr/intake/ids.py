@@ -1,4 +1,4 @@
-"""Which two columns of a linker's output hold the ids, and which records those name.
+"""Which two columns of a linker's output hold the ids.
 
 Names decide. Position decides only where nothing contradicts it, and the rest is refused.
 """
@@ -6,11 +6,9 @@ Names decide. Position decides only where nothing contradicts it, and the rest i
 import re
 from collections.abc import Collection, Hashable, Sequence
 
-import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
-from linkcorr.common.checks import Array
 from linkcorr.intake.columns import (
     SAMPLE,
     SIDES,
@@ -19,12 +17,56 @@ from linkcorr.intake.columns import (
     plain_name,
     row_number_columns,
 )
+from linkcorr.intake.records import has_ids
 
 _FEW_DATASETS = 5
 ROW_NAMES = re.compile(r"x|rn|obs|rank|(row|pair)(_?(id|names?|nr|no|num|number))?")
 """Names of a column that numbers the rows. X is from R's read.csv."""
 
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.1|index")
+
+
+def id_columns(
+    frame: pd.DataFrame,
+    named: Sequence[Hashable] | None,
+    files: Sequence[pd.DataFrame],
+    taken: Collection[Hashable],
+) -> list[pd.Series]:
+    """The ids in file a and in file b: as ``named``, or on the index, or else in some columns."""
+    if named is not None:
+        if isinstance(named, str) or len(named) != 2 or named[0] == named[1]:
+            raise ValueError(f"ids= must name two different columns, not {named!r}")
+        return [checks.column(frame, name, "pairs") for name in named]
+    if frame.index.nlevels == 2:
+        levels = map(pd.Categorical.from_codes, frame.index.codes, frame.index.levels)
+        columns = [pd.Series(x, name=y) for x, y in zip(levels, frame.index.names, strict=True)]
+        if None in frame.index.names:
+            return columns
+        frame, taken = pd.concat(columns, axis=1), ()
+    elif not row_number_columns(frame):
+        _refuse_other_layouts(frame)
+    if frame.columns[:2].has_duplicates:
+        return [frame.iloc[:, 0], frame.iloc[:, 1]]
+    found = find_ids(frame, [[_id_name(file, frame)] for file in files], taken)
+    return [checks.column(frame, name, "pairs") for name in found]
+
+
+def _id_name(file: pd.DataFrame, pairs: pd.DataFrame) -> Hashable | None:
+    """The name of a file's index, or of the first column, where ``reset_index`` puts the ids."""
+    if not has_ids(file) and file.shape[1]:
+        first = file.iloc[:, 0]
+        return first.name if first.name in pairs.columns and first.is_unique else None
+    return file.index.name
+
+
+def _refuse_other_layouts(frame: pd.DataFrame) -> None:
+    if splink_stems(frame):
+        raise ValueError("these are Splink's predictions; read them with Pairs.from_splink")
+    if (cluster := cluster_column_of(frame)) is not None:
+        raise ValueError(
+            f"{cluster!r} suggests clusters; read them with Pairs.from_clusters, or name the two "
+            "columns of ids with ids="
+        )
 
 
 def find_ids(
@@ -125,101 +167,6 @@ def _may_number_the_rows(first: pd.Series, second: pd.Series, third: pd.Series) 
     if fractional or text_beside_numbers:
         return False
     return bool(third.nunique() > max(second.nunique() / 2, 1))
-
-
-def check_file(name: str, file: object) -> None:
-    """Refuse anything but a frame in which each record has an id of its own."""
-    if not isinstance(file, pd.DataFrame):
-        raise ValueError(
-            f"{name} must be a pandas DataFrame indexed by record id, not {type(file).__name__}; "
-            "from polars or Arrow, use .to_pandas().set_index(...)"
-        )
-    if file.index.to_flat_index().hasnans:
-        raise ValueError(f"file {name} has records with no id")
-    if file.index[:].has_duplicates:  # on a slice, so that the file keeps no hash table
-        repeated = checks.examples(file.index[file.index.duplicated()].unique())
-        raise ValueError(f"file {name} repeats some ids, such as {repeated}")
-
-
-def with_index(file: pd.DataFrame, column: Hashable) -> pd.DataFrame:
-    """Like ``set_index``, which in pandas 2 would copy every column."""
-    file = file.copy(deep=False)
-    file.index = pd.Index(file.pop(column))
-    return file
-
-
-def positions(index: pd.Index, ids: pd.Series) -> Array:
-    """The position of each id in an index with no repeats, or -1."""
-    if isinstance(ids.dtype, pd.CategoricalDtype):
-        return np.asarray(positions(index, pd.Series(ids.cat.categories))[ids.cat.codes.to_numpy()])
-    if isinstance(ids.array, pd.arrays.ArrowExtensionArray) and ids.dtype == index.dtype:
-        # Arrow numbers the values itself, where pandas would make a Python string of each.
-        codes = pd.factorize(pd.concat([pd.Series(index), ids], ignore_index=True))[0][len(index) :]
-        codes[codes >= len(index)] = -1
-    else:
-        codes = index[:].get_indexer(pd.Index(ids, copy=False))
-    return np.asarray(codes, dtype=np.int32)
-
-
-def indexed_by_id(name: str, file: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
-    """The file, indexed by its column of ids if its index only counts the rows from 0."""
-    if file.index.name is not None or not file.index.equals(pd.RangeIndex(len(file))):
-        return file
-    same_name = str(ids.name).casefold()
-    column = first_named(file, [same_name, f"id_{name}", "id", "unique_id"])
-    if column is None or not ids.isin(file[column]).all():
-        return file
-    by_column = with_index(file, column)
-    names_tell = str(column).casefold() in same_name
-    if not names_tell and ids.isin(file.index).all() and not by_column.index.equals(file.index):
-        raise ValueError(
-            f"{ids.name!r} could refer to column {column!r} of file {name}, or to its index, which "
-            f"counts the rows. Pass {name}.set_index({column!r}), or {name}.rename_axis('row')"
-        )
-    check_file(name, by_column)
-    return by_column
-
-
-def locate_ids(name: str, ids: pd.Series, file: pd.DataFrame, other: pd.DataFrame) -> Array:
-    """The position of each id in its file."""
-    places = positions(file.index, ids)
-    if (unknown := places < 0).any():
-        hint = f"Its ids look like {checks.examples(file.index)}"
-        if ids.name is not None and unknown.mean() > 0.5:
-            hint += "; if other columns hold the ids, name them with ids="
-        if ids.isin(other.index).all():
-            hint = "They are all in the other file: are the two the wrong way round?"
-        raise ValueError(
-            f"{unknown.sum():,} of the pairs have an id{_in_column(ids.name)} that is not in file "
-            f"{name}, such as {checks.examples(ids[unknown].unique())}. {hint}"
-        )
-    return places
-
-
-def _in_column(name: Hashable) -> str:
-    return "" if name is None else f" in {name!r}"
-
-
-def locate_rows(name: str, numbers: pd.Series, file: pd.DataFrame) -> Array:
-    """The positions that row numbers from 1 stand for."""
-    rows = checks.floats(f"the row numbers in {numbers.name!r}", numbers)
-    if (wrong := (rows < 1) | (rows > len(file)) | (rows != np.floor(rows))).any():
-        raise ValueError(
-            f"{numbers.name!r} must hold row numbers of file {name}, from 1 to {len(file):,}, but "
-            f"has {rows[wrong][0]:.15g}. Is the file as the linker saw it?"
-        )
-    return rows.astype(np.int32) - 1
-
-
-def refuse_two_readings(name: str, numbers: pd.Series, file: pd.DataFrame) -> None:
-    """Refuse row numbers that are also the ids of other records."""
-    as_ids = positions(file.index, numbers)
-    if (as_ids >= 0).all() and (as_ids + 1 != numbers.to_numpy()).any():
-        raise ValueError(
-            f"reclin2 and fastLink write row numbers from 1 in {numbers.name!r}, but the index of "
-            f"file {name} gives those numbers to other records. Use Pairs.from_reclin2 or "
-            "Pairs.from_fastlink, or pass row_numbers=False if they refer to the index"
-        )
 
 
 def splink_stems(

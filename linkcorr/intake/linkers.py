@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks
+from linkcorr.common.checks import Array
 from linkcorr.intake.columns import as_numbers, first_named, plain_name
 from linkcorr.intake.flags import CLERICAL, not_accepted, possible_flags
 from linkcorr.intake.ids import cluster_column_of, splink_stems
@@ -24,13 +25,12 @@ def orient_splink(
     )
     if not len(frame):
         raise ValueError("there are no pairs")
-    names = sorted({str(name) for source in (source_l, source_r) for name in source.unique()})
-    if len(names) != 2:
-        raise ValueError(
-            "the predictions must link exactly two datasets (link_type 'link_only' or "
-            f"'link_and_dedupe'), but have {checks.examples(names)}; keep the rows of two"
-        )
-    a_is_left, a_is_right = (_is_from_a(x, names, a_name) for x in (source_l, source_r))
+    a_is_left, a_is_right = _from_a(
+        "the predictions (of link_type 'link_only' or 'link_and_dedupe')",
+        a_name,
+        source_l,
+        source_r,
+    )
     if (within := a_is_left == a_is_right).any():  # as from link_and_dedupe
         return orient_splink(frame[~within], id_column, source_column, a_name)
     if a_is_left.all():
@@ -64,15 +64,22 @@ def splinks_labels(labels: pd.DataFrame, a_name: str | None) -> pd.DataFrame:
     return sheet.assign(correct=np.select([score > 0.5, score < 0.5], ["yes", "no"], "unsure"))
 
 
-def _is_from_a(source: pd.Series, names: list[str], a_name: str | None) -> checks.Array:
+def _from_a(owner: str, a_name: str | None, *sources: pd.Series) -> list[Array]:
+    """For each column that names datasets, whether each of its rows names file a."""
+    coded = [pd.factorize(source, use_na_sentinel=False) for source in sources]
+    names = sorted({str(name) for _, distinct in coded for name in distinct})
+    if len(names) != 2:
+        raise ValueError(
+            f"{owner} must be of exactly two datasets, but have {checks.examples(names)}; keep the "
+            "rows of two"
+        )
     if a_name is None and names == ["a", "b"]:
         a_name = "a"
     if str(a_name) not in names:
         raise ValueError(
             f"a_name must be one of {checks.examples(names)}: say with a_name= which is file a"
         )
-    codes, distinct = pd.factorize(source, use_na_sentinel=False)
-    return np.array([str(name) == str(a_name) for name in distinct])[codes]
+    return [np.array([str(x) == str(a_name) for x in distinct])[codes] for codes, distinct in coded]
 
 
 def cluster_columns(
@@ -108,10 +115,7 @@ def pairs_in_clusters(
     cluster: pd.Series, ids: pd.Series, source: pd.Series, a_name: str | None
 ) -> pd.DataFrame:
     """Every pair of a record of file a and one of file b that share a cluster."""
-    names = sorted(map(str, source.unique()))
-    if len(names) != 2:
-        raise ValueError(f"the clusters must come from two files, not {checks.examples(names)}")
-    from_a = _is_from_a(source, names, a_name)
+    [from_a] = _from_a("the clusters", a_name, source)
     number, distinct = pd.factorize(cluster)
     records = pd.DataFrame({"cluster": number, "id": ids.array})
     in_a, in_b = records[from_a & (number >= 0)], records[~from_a & (number >= 0)]

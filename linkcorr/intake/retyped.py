@@ -8,15 +8,10 @@ import pandas as pd
 
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
+from linkcorr.intake.columns import column_of
 
 _AGREES = 0.9
 """The share of a field's values that must fit, between the sheet and the file."""
-
-
-def column_of(frame: pd.DataFrame, name: Hashable) -> pd.Series | None:
-    """The one column with this name, in any letter case."""
-    found = [place for place, own in enumerate(frame.columns) if _plain(own) == _plain(name)]
-    return frame.iloc[:, found[0]] if len(found) == 1 else None
 
 
 def is_blank(values: pd.Series) -> Array:

@@ -17,9 +17,10 @@ from linkcorr.common.checks import Array, as_pandas
 from linkcorr.common.text import for_spreadsheet
 from linkcorr.intake import linkers
 from linkcorr.intake.candidates import Candidates
+from linkcorr.intake.columns import column_of
 from linkcorr.intake.flags import CLERICAL, answers
-from linkcorr.intake.lookup import id_names, places_of
-from linkcorr.intake.retyped import changed_fields, column_of, is_blank, records_of
+from linkcorr.intake.lookup import ids_in_columns, places_of
+from linkcorr.intake.retyped import changed_fields, is_blank, records_of
 
 _UNSURE = re.compile(
     r"\?+|u|un(sure|certain|clear|decided|known)|not sure|maybe|possibl[ey]|skip(ped)?|n/?a"
@@ -67,17 +68,23 @@ def read_sheet(sheet: object, pairs: Candidates, name: str) -> tuple[pd.DataFram
     A row has the pair's ``place``; the ``answer``, which is 1, 0 or NaN; the ``reviewer`` and the
     time, ``answered_at``, or ""; and whether the reviewer ``reached`` it.
     """
-    frame, notes = _as_frame(sheet), []
+    if isinstance(sheet, pd.Series):
+        sheet = sheet.to_frame("correct")
+    frame, notes = as_pandas("a review that is no path", sheet), []
     if column_of(frame, CLERICAL) is not None and column_of(frame, "correct") is None:
         frame = linkers.splinks_labels(frame, pairs.a_name)
         notes.append(f"Splink's labels in {name} are yes above 1/2, no below, and unsure at 1/2.")
-    ids_a, ids_b = _id_columns(frame, pairs, name)
-    given = _answer_column(frame, name)
-    is_pair = ~(is_blank(given) & (is_blank(ids_a) | is_blank(ids_b)))
+    frame = ids_in_columns(frame, pairs, name)
+    if (given := column_of(frame, "correct")) is None:
+        raise ValueError(
+            f"{name} needs one column 'correct', with yes or no for each pair; its columns are "
+            f"{checks.examples(frame.columns, 40)}"
+        )
+    is_pair = ~(is_blank(given) & (is_blank(frame.a) | is_blank(frame.b)))
     frame, given = frame[is_pair], given[is_pair]
 
-    in_a = records_of("a", ids_a[is_pair], pairs.a, name)
-    in_b = records_of("b", ids_b[is_pair], pairs.b, name)
+    in_a = records_of("a", frame.a, pairs.a, name)
+    in_b = records_of("b", frame.b, pairs.b, name)
     changed = changed_fields(frame, "a", pairs.a.iloc[in_a], name)
     changed += changed_fields(frame, "b", pairs.b.iloc[in_b], name)
     if changed:
@@ -103,7 +110,7 @@ def read_sheet(sheet: object, pairs: Candidates, name: str) -> tuple[pd.DataFram
 
     gone = rows[rows.place < 0]
     if len(gone) > (1 - _LEAST_AMONG_CANDIDATES) * len(rows):
-        ids = zip(ids_a.iloc[gone.index], ids_b.iloc[gone.index], strict=True)
+        ids = zip(frame.a[places < 0], frame.b[places < 0], strict=True)
         raise ValueError(
             f"{name} does not belong to these pairs: {len(gone):,} of its {len(rows):,} pairs are "
             f"not among them, such as {checks.examples(ids)}"
@@ -114,36 +121,6 @@ def read_sheet(sheet: object, pairs: Candidates, name: str) -> tuple[pd.DataFram
             f"{gone.answer.sum():,.0f} were called matches."
         )
     return rows[rows.place >= 0], notes
-
-
-def _as_frame(sheet: object) -> pd.DataFrame:
-    if isinstance(sheet, pd.Series):
-        sheet = sheet.to_frame("correct")
-    frame = as_pandas("a review that is no path", sheet)
-    if frame.index.nlevels == 2 and column_of(frame, "a") is None:
-        swapped = list(frame.index.names) == ["b", "a"]
-        return frame.rename_axis(["b", "a"] if swapped else ["a", "b"]).reset_index()
-    return frame
-
-
-def _id_columns(frame: pd.DataFrame, pairs: Candidates, name: str) -> tuple[pd.Series, pd.Series]:
-    for names in id_names(pairs):
-        ids_a, ids_b = (column_of(frame, own) for own in names)
-        if ids_a is not None and ids_b is not None:
-            return ids_a, ids_b
-    raise ValueError(
-        f"{name} needs the ids of each pair in the columns 'a' and 'b'; its columns are "
-        f"{checks.examples(frame.columns, 40)}"
-    )
-
-
-def _answer_column(frame: pd.DataFrame, name: str) -> pd.Series:
-    if (given := column_of(frame, "correct")) is None:
-        raise ValueError(
-            f"{name} needs one column 'correct', with yes or no for each pair; its columns are "
-            f"{checks.examples(frame.columns, 40)}"
-        )
-    return given
 
 
 def _answers(given: pd.Series, name: str) -> Array:

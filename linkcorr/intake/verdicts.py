@@ -4,8 +4,7 @@ Names decide which columns hold these. A column of another name that may matter 
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -99,15 +98,6 @@ def _find_flag(
     return sure[0] if sure else None
 
 
-def refuse_distance_as_score(score: Hashable | None) -> None:
-    """Taken as a score, a distance would make the worst rival the best."""
-    if {"dist", "distance"} & set(name_words(score)):
-        raise ValueError(
-            f"the score {score!r} is named like a distance. Pass lower_is_better=True, or rename "
-            "it if higher is better"
-        )
-
-
 def _look_like_probabilities(scores: Array) -> bool:
     """Whether some scores lie from 0 to 1 and, as a linker's probabilities do, often near 0."""
     if len(scores) < _ENOUGH_PAIRS or not (scores.min() >= 0 and 0.5 < scores.max() <= 1):
@@ -115,8 +105,7 @@ def _look_like_probabilities(scores: Array) -> bool:
     return bool(np.mean(scores <= _NEAR_ZERO) > 0.25)
 
 
-@dataclass(frozen=True, eq=False)
-class Verdicts:
+class Verdicts(NamedTuple):
     """For each row of the linker's output. Higher ``scores`` are better.
 
     A pair that is not ``kept`` failed the threshold. One that is kept but not ``accepted`` is a
@@ -127,63 +116,60 @@ class Verdicts:
     probability: Array | None
     kept: Array
     accepted: Array
-    notes: list[str]
 
-    @classmethod
-    def of(
-        cls,
-        frame: pd.DataFrame,
-        columns: Columns,
-        threshold: float | None,
-        *,
-        lower_is_better: bool,
-    ) -> Self:
-        """Read the columns. The flag decides what is a link, or the threshold, or a probability."""
-        scores = _scores(frame, columns.score, lower_is_better=lower_is_better)
-        notes = [_score_note(columns, lower_is_better=lower_is_better)]
+
+def read_verdicts(
+    frame: pd.DataFrame,
+    columns: Columns,
+    threshold: float | None,
+    notes: list[str],
+    *,
+    lower_is_better: bool,
+) -> Verdicts:
+    """The flag decides what is a link, or the threshold, or a probability. ``notes`` say which."""
+    sign = -1 if checks.flag("lower_is_better", lower_is_better) else 1
+    if columns.score is not None:
+        scores = _scores(frame, columns.score, sign)
+        better = "lower" if lower_is_better else "higher"
+        notes.append(f"Score: {columns.score!r}, in which {better} is better.")
+    elif lower_is_better or threshold is not None:
+        option = "lower_is_better" if lower_is_better else "threshold"
+        raise ValueError(f"{option}= needs a score; name its column with score=")
+    elif columns.flag is not None:  # all that tells good pairs from bad
+        scores = 1.0 * flags.flagged(checks.column(frame, columns.flag, "pairs"))
+        notes.append(f"Score: none, so only {columns.flag!r} ranks the pairs.")
+    else:
+        notes.append("Score: none.")
+        return Verdicts(None, None, kept := np.ones(len(frame), dtype=bool), kept)
+
+    probability, kept = _probabilities(frame, columns, threshold), np.ones(len(frame), dtype=bool)
+    if threshold is not None:
         # Splink's weight is the better score, but its users know a threshold as a probability.
-        by_probability = plain_name(columns.score) == LOG2_ODDS
-        probability = None
-        if columns.probability is not None:
-            # reclin2 gives none where a field is missing, which matters only if it must decide.
-            has_gaps = checks.column(frame, columns.probability, "pairs").hasnans
-            if not has_gaps or by_probability:
-                probability = _probabilities(frame, columns.probability)
-            elif columns.flag is None and threshold is None:
-                raise ValueError(
-                    f"the probability {columns.probability!r} is missing for some pairs, so say "
-                    "with flag= or threshold= which are the linker's links. A threshold is a "
-                    f"value of {columns.score!r}"
-                )
+        if plain_name(columns.score) == LOG2_ODDS and probability is not None:
+            least = checks.number("threshold, the least match probability,", threshold, 0, 1)
+            measure, kept = "probability", probability >= least
+        else:
+            least = sign * checks.number("threshold", threshold)
+            measure, kept = f"score {columns.score!r}", scores >= least
+        if not kept.any():
+            raise ValueError(f"there are no pairs with a {measure} as good as {threshold:g}")
+        notes.append(
+            f"Left out: {(~kept).sum():,} pairs with a {measure} worse than {threshold:g}."
+        )
 
-        kept = np.ones(len(frame), dtype=bool)
-        if threshold is not None:
-            if by_probability and probability is not None:
-                least = checks.number("threshold, the least match probability,", threshold, 0, 1)
-                measure, kept = "probability", probability >= least
-            else:
-                measure = f"score {columns.score!r}"
-                kept = _passing(scores, threshold, lower_is_better=lower_is_better)
-            if not kept.any():
-                raise ValueError(f"there are no pairs with a {measure} as good as {threshold:g}")
-            failed = np.count_nonzero(~kept)
-            notes.append(f"Left out: {failed:,} pairs with a {measure} worse than {threshold:g}.")
-
-        accepted, reason = kept, ""
-        if columns.flag is not None:
-            accepted = flags.flagged(checks.column(frame, columns.flag, "pairs"))
-            reason = f"that column {columns.flag!r} rejects"
-        elif threshold is None and probability is not None:
-            accepted = probability >= 0.5
-            reason = f"with a probability under 1/2 by {columns.probability!r}"
-        elif threshold is None and scores is not None and _look_like_probabilities(scores):
-            accepted = scores >= 0.5
-            reason = f"under 1/2 by {columns.score!r}, which looks like a probability"
-        if rejected := np.count_nonzero(kept & ~accepted):
-            notes.append(f"Candidates, but not the linker's links: {rejected:,} pairs {reason}.")
-        if scores is None and columns.flag is not None:  # all that tells good pairs from bad
-            scores = accepted.astype(float)
-        return cls(scores, probability, kept, accepted, notes)
+    accepted, reason = kept, ""
+    if columns.flag is not None:
+        accepted = flags.flagged(checks.column(frame, columns.flag, "pairs"))
+        reason = f"that column {columns.flag!r} rejects"
+    elif threshold is None and probability is not None:
+        accepted = probability >= 0.5
+        reason = f"with a probability under 1/2 by {columns.probability!r}"
+    elif threshold is None and _look_like_probabilities(scores):
+        accepted = scores >= 0.5
+        reason = f"under 1/2 by {columns.score!r}, which looks like a probability"
+    if rejected := np.count_nonzero(kept & ~accepted):
+        notes.append(f"Candidates, but not the linker's links: {rejected:,} pairs {reason}.")
+    return Verdicts(scores, probability, kept, accepted)
 
 
 def _numbers(frame: pd.DataFrame, name: Hashable) -> Array:
@@ -193,33 +179,28 @@ def _numbers(frame: pd.DataFrame, name: Hashable) -> Array:
     return values
 
 
-def _scores(frame: pd.DataFrame, name: Hashable | None, *, lower_is_better: bool) -> Array | None:
-    checks.flag("lower_is_better", lower_is_better)
-    if name is None:
-        if lower_is_better:
-            raise ValueError("lower_is_better= needs a score; name its column with score=")
+def _scores(frame: pd.DataFrame, name: Hashable, sign: int) -> Array:
+    """Taken as a score, a distance would make the worst rival the best."""
+    if sign > 0 and {"dist", "distance"} & set(name_words(name)):
+        raise ValueError(
+            f"the score {name!r} is named like a distance. Pass lower_is_better=True, or rename it "
+            "if higher is better"
+        )
+    return sign * _numbers(frame, name)
+
+
+def _probabilities(frame: pd.DataFrame, columns: Columns, threshold: float | None) -> Array | None:
+    """reclin2 gives none where a field is missing, which matters only if it must decide."""
+    if (name := columns.probability) is None:
         return None
-    return -_numbers(frame, name) if lower_is_better else _numbers(frame, name)
-
-
-def _score_note(columns: Columns, *, lower_is_better: bool) -> str:
-    if columns.score is not None:
-        better = "lower" if lower_is_better else "higher"
-        return f"Score: {columns.score!r}, in which {better} is better."
-    if columns.flag is not None:
-        return f"Score: none, so only {columns.flag!r} ranks the pairs."
-    return "Score: none."
-
-
-def _probabilities(frame: pd.DataFrame, name: Hashable) -> Array:
-    values = _numbers(frame, name)
+    if checks.column(frame, name, "pairs").hasnans and plain_name(columns.score) != LOG2_ODDS:
+        if columns.flag is None and threshold is None:
+            raise ValueError(
+                f"the probability {name!r} is missing for some pairs, so say with flag= or "
+                f"threshold= which are the linker's links. A threshold is a value of "
+                f"{columns.score!r}"
+            )
+        return None
     if plain_name(name) == LOG2_ODDS:
-        return np.asarray(expit(values * np.log(2)))
-    return checks.amounts(f"the probability {name!r}", values, high=1)
-
-
-def _passing(scores: Array | None, threshold: float, *, lower_is_better: bool) -> Array:
-    if scores is None:
-        raise ValueError("threshold= needs a score; name its column with score=")
-    threshold = checks.number("threshold", threshold)
-    return scores >= (-threshold if lower_is_better else threshold)
+        return np.asarray(expit(_numbers(frame, name) * np.log(2)))
+    return checks.amounts(f"the probability {name!r}", _numbers(frame, name), high=1)

@@ -4,7 +4,6 @@ Nothing in it is run, and reading it takes memory in proportion to its size on d
 """
 
 import json
-import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from io import BytesIO
@@ -24,10 +23,6 @@ VERSION = 1
 _HEADER = "linkcorr.json"
 _FIRST_NAME_AT = 30
 """The place in a zip file of the name of its first member."""
-
-
-class _LaterVersionError(ValueError):
-    """The file may be sound, but this release cannot tell."""
 
 
 def as_path(path: object) -> Path:
@@ -66,7 +61,7 @@ class Archive:
 
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
-        self.header: dict[str, Any] = json.loads(self._read(_HEADER))
+        self.header: dict[str, Any] = json.loads(archive.read(_HEADER))
 
     def has(self, name: str) -> bool:
         """Whether there is such an array."""
@@ -74,7 +69,7 @@ class Archive:
 
     def values(self, name: str) -> Any:
         """What a member in JSON holds."""
-        return json.loads(self._read(f"{name}.json"))
+        return json.loads(self._archive.read(f"{name}.json"))
 
     def array(
         self,
@@ -84,22 +79,14 @@ class Archive:
         within: tuple[float, float] = (-np.inf, np.inf),
     ) -> Array:
         """An array of one of NumPy's ``kinds``. None in its ``shape`` stands for any length."""
-        member = BytesIO(content := self._read(f"{name}.npy"))
+        member = BytesIO(content := self._archive.read(f"{name}.npy"))
         npy.read_magic(member)
-        found, _, dtype = npy.read_array_header_1_0(member)
-        fits = len(found) == len(shape) and all(
-            wanted in (None, length) for wanted, length in zip(shape, found, strict=True)
-        )
-        is_whole = math.prod(found) * dtype.itemsize == len(content) - member.tell()
-        require(dtype.kind in kinds and fits and is_whole, f"{name} has the wrong type or size")
-        member.seek(0)
-        values = npy.read_array(member, allow_pickle=False)
+        found, by_column, dtype = npy.read_array_header_1_0(member)
+        fits = all(wanted in (None, length) for wanted, length in zip(shape, found, strict=True))
+        require(dtype.kind in kinds and fits, f"{name} has the wrong type or size")
+        values = np.ndarray(found, dtype, content, member.tell(), order="F" if by_column else "C")
         require(within[0] <= values.min() and values.max() <= within[1], f"{name} is out of range")
-        return values.astype(np.int64 if dtype.kind in "iu" else dtype.type, copy=False)
-
-    def _read(self, name: str) -> bytes:
-        require(self._archive.getinfo(name).compress_type == ZIP_STORED, f"{name} is compressed")
-        return self._archive.read(name)
+        return values.astype(np.int32 if dtype.kind in "iu" else dtype.type)
 
 
 @contextmanager
@@ -113,23 +100,26 @@ def opened(path: Path) -> Iterator[Archive]:
         )
     try:
         with ZipFile(path) as zipped:
-            sizes = sum(max(x.file_size, x.compress_size) for x in zipped.infolist())
+            members = zipped.infolist()
+            sizes = sum(max(x.file_size, x.compress_size) for x in members)
             require(sizes <= path.stat().st_size, "it claims to hold more than its size allows")
+            require(all(x.compress_type == ZIP_STORED for x in members), "it is compressed")
             archive = Archive(zipped)
-            if (version := archive.header["version"]) > VERSION:
-                raise _LaterVersionError(
-                    f"{path} was saved by a later release, in version {version} of the format, and "
-                    f"this one reads up to version {VERSION}; upgrade linkcorr"
-                )
-            require(version == VERSION, f"there is no version {version}")
-            yield archive
-    except (_LaterVersionError, MemoryError):
+            if (version := archive.header["version"]) <= VERSION:
+                require(version == VERSION, f"there is no version {version}")
+                yield archive
+                return
+    except MemoryError:
         raise
     except Exception as error:  # a damaged file raises many kinds
         raise ValueError(
             f"{path} is damaged or incomplete ({str(error)[:200] or 'it ends early'}); "
             "copy it again, or calibrate and save anew"
         ) from None
+    raise ValueError(
+        f"{path} was saved by a later release, in version {version} of the format, and this one "
+        f"reads up to version {VERSION}; upgrade linkcorr"
+    )
 
 
 def require(condition: object, fault: str) -> None:

@@ -1,6 +1,6 @@
 """Pairs of files to try linkcorr on, whose true matches are known."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -53,14 +53,21 @@ def example_files(name: Example = "simple") -> Files:
     >>> list(cohort.columns), list(deaths.columns)
     (['age', 'exposure', 'key'], ['key'])
     """
-    examples = {
-        "simple": _simple,
-        "survey": _survey,
-        "cohort": _cohort,
-        "follow-up": _follow_up,
-        "febrl": _febrl,
-    }
-    return examples[checks.choice("name", name, examples)]()
+    rng = np.random.default_rng(0)
+    match checks.choice("name", name, get_args(Example)):
+        case "simple":
+            return _simple()
+        case "febrl":
+            return _febrl()
+        case "survey":
+            a, b = simulated.survey_files(simulated.population(300_000, rng), 15_000, rng)
+            a = a.rename(columns={"w": "weight"})
+            return _by_person(a, "survey_id"), _by_person(b, "register_id")
+        case "cohort":
+            a, b = simulated.cohort_files(30_000, rng)
+        case "follow-up":
+            a, b = simulated.follow_up_files(30_000, rng)
+    return _by_person(a, "cohort_id"), _by_person(b, "death_id")
 
 
 def _simple() -> Files:
@@ -81,23 +88,6 @@ def _simple() -> Files:
         return pd.DataFrame(columns, pd.RangeIndex(1, _SIZE + 1, name=name))
 
     return file("id_a", born, "education", schooling), file("id_b", recorded, "income", earnings)
-
-
-def _survey() -> Files:
-    rng = np.random.default_rng(0)
-    survey, register = simulated.survey_files(simulated.population(300_000, rng), 15_000, rng)
-    survey = survey.rename(columns={"w": "weight"})
-    return _by_person(survey, "survey_id"), _by_person(register, "register_id")
-
-
-def _cohort() -> Files:
-    cohort, deaths = simulated.cohort_files(30_000, np.random.default_rng(0))
-    return _by_person(cohort, "cohort_id"), _by_person(deaths, "death_id")
-
-
-def _follow_up() -> Files:
-    cohort, deaths = simulated.follow_up_files(30_000, np.random.default_rng(0))
-    return _by_person(cohort, "cohort_id"), _by_person(deaths, "death_id")
 
 
 def _by_person(file: pd.DataFrame, id_name: str) -> pd.DataFrame:

@@ -2,23 +2,14 @@
 
 import warnings
 from os import PathLike
-from typing import NamedTuple
 
 import pandas as pd
 
-from linkcorr.intake.identity import recognised
+from linkcorr.intake.identity import UNCONFIRMED, recognised
 from linkcorr.linkage.archive import as_path
 from linkcorr.linkage.matches import Matches
 from linkcorr.linkage.pairs import Pairs
 from linkcorr.linkage.saved import Saved
-
-
-class Restored(NamedTuple):
-    """The ``matches`` and their ``pairs``. ``doubts`` are of files that no column confirms."""
-
-    pairs: Pairs
-    matches: Matches
-    doubts: list[str]
 
 
 def load(path: str | PathLike[str], a: pd.DataFrame, b: pd.DataFrame) -> Matches:
@@ -48,23 +39,19 @@ def load(path: str | PathLike[str], a: pd.DataFrame, b: pd.DataFrame) -> Matches
     UserWarning
         If a file could hold other records under the same ids, and no column shows that it does not.
     """
-    _, matches, doubts = restored(Saved.read(as_path(path)), a, b)
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=2)
+    pairs, matches = restored(Saved.read(as_path(path)), a, b)
+    for note in pairs.notes:
+        if note in UNCONFIRMED.values():
+            warnings.warn(note, stacklevel=2)
     return matches
 
 
-def restored(saved: Saved, a: pd.DataFrame, b: pd.DataFrame) -> Restored:
+def restored(saved: Saved, a: pd.DataFrame, b: pd.DataFrame) -> tuple[Pairs, Matches]:
     """The records go back in their former order, on which random draws and rounding depend."""
-    found = recognised("a", a, saved.files), recognised("b", b, saved.files)
-    graph = saved.calibration.graph
     pairs = Pairs.__new__(Pairs)  # its constructor reads a linker's output, which was done before
-    pairs.a, pairs.b = found[0].file, found[1].file
-    pairs.in_a, pairs.in_b = graph.a.record, graph.b.record
-    pairs.scores, pairs.score_name = saved.scores, saved.score_name
-    pairs.linker_probability, pairs.accepted = saved.linker_probability, saved.accepted
-    pairs.side, pairs.levels = saved.side, ()
-    pairs.notes = (*saved.notes, *found[0].notes, *found[1].notes)
-    pairs._assume(saved.many)
-    matches = Matches(pairs, saved.calibration, saved.links, saved.links_description)
-    return Restored(pairs, matches, [" ".join(file.notes) for file in found if file.doubt])
+    vars(pairs).update(saved.of_pairs)
+    pairs.a, on_a = recognised("a", a, saved.files)
+    pairs.b, on_b = recognised("b", b, saved.files)
+    pairs.notes += (*on_a, *on_b)
+    pairs._assume(pairs.many)
+    return pairs, Matches(pairs, saved.calibration, saved.links, saved.rule)

@@ -16,13 +16,12 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side
 from linkcorr.intake.candidates import Candidates
-from linkcorr.intake.identity import Identity
 from linkcorr.intake.lookup import ids_of, places_of_ids
+from linkcorr.linkage import saved
 from linkcorr.linkage.archive import as_path
 from linkcorr.linkage.evaluation import estimated
 from linkcorr.linkage.links import Links
 from linkcorr.linkage.quality import Quality, by_threshold, quality_of
-from linkcorr.linkage.saved import Saved
 from linkcorr.matching.calibration import Calibration
 from linkcorr.matching.objections import tangled
 from linkcorr.results.correction import Correction
@@ -206,18 +205,17 @@ class Matches(Displayed):
         """
         if links is None:
             return quality_of(self._calibration, self._links, self._usual)
-        if isinstance(links, Links):
-            places, description = places_of_ids(self._pairs, links.index), links.description
-        else:
-            places, description = places_of_ids(self._pairs, links), "as given"
-        return quality_of(self._calibration, places, description)
+        ids, rule = (links.index, links.description) if isinstance(links, Links) else (links, None)
+        return quality_of(self._calibration, places_of_ids(self._pairs, ids), rule or "as given")
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
         """Precision and recall, with their limits, of all the pairs at or above each threshold.
 
         The thresholds are scores, or probabilities where the pairs have no score.
         """
-        return by_threshold(self._calibration, self._ranking, checks.confidence(level))
+        scores = self._pairs.scores
+        ranking = self._calibration.probability.round(2) if scores is None else scores
+        return by_threshold(self._calibration, ranking, checks.confidence(level))
 
     def plot(self, level: float = 0.95, *, ax: "Axes | None" = None) -> "Figure":
         """Draw `to_frame`: precision and recall against the threshold. The figure is returned."""
@@ -246,24 +244,7 @@ class Matches(Displayed):
         path
             By custom it ends in ``.linkcorr``. Earlier saved matches are replaced.
         """
-        pairs = self._pairs
-        Saved(
-            calibration=self._calibration,
-            links=self._links,
-            links_description=self._usual,
-            files={side: Identity.of(file) for side, file in pairs.files.items()},
-            scores=pairs.scores,
-            score_name=None if pairs.scores is None else str(pairs.score_name),
-            linker_probability=pairs.linker_probability,
-            accepted=pairs.accepted,
-            side=pairs.side,
-            notes=pairs.notes,
-        ).write(as_path(path))
-
-    @property
-    def _ranking(self) -> Array:
-        scores = self._pairs.scores
-        return self._calibration.probability.round(2) if scores is None else scores
+        saved.write(as_path(path), self._pairs, self._calibration, self._links, self._usual)
 
     @property
     def _sources(self) -> list[str]:
