@@ -156,6 +156,8 @@ def test_every_category_and_term_keeps_its_name():
     assert len(moved.get_xticklabels()) == len(moved.get_yticklabels()) == len(JOBS)
     for axes in (largest, FIGURES["table, own axes"]().axes[0]):
         assert len(axes.get_yticklabels()) == len(axes.collections[0].get_segments()) > 5
+    regions = table(["a", "b"], [f"region {i}" for i in range(20)]).plot().axes[0]
+    assert len(regions.get_xticklabels()) == 20
     assert "voluntary" in moved.get_yticklabels()[-1].get_text()
     assert len(FIGURES["coefficients, long terms"]().axes[0].get_yticklabels()) == 6
 
@@ -180,10 +182,11 @@ def test_many_curves_each_have_a_look_of_their_own():
 @settings(max_examples=15)
 @given(st.floats(-6, 6), st.floats(-4, 1.3), st.floats(1.5, 6))
 def test_any_logarithmic_axis_has_labels_that_give_its_scale(start, log_decades, inches):
-    with plot_style.canvas(inches + 1, inches) as (figure, axes):
+    with plot_style.panels(None, inches + 1, inches) as (figure, axes):
         axes.set(yscale="log", ylim=(10**start, 10 ** (start + 10**log_decades)))
-    labels = [float(x.get_text().replace(",", "")) for x in axes.get_yticklabels()]
     plt.close(figure)
+    texts = (x.get_text().replace("\N{MINUS SIGN}", "-") for x in axes.get_yticklabels())
+    labels = [float(text.replace(",", "")) for text in texts]
     assert len(set(labels)) >= 2
     np.testing.assert_allclose(labels, axes.get_yticks())
 

@@ -21,10 +21,3 @@ def for_spreadsheet(label: object) -> object:
     if isinstance(label, str) and label.lstrip().startswith(("=", "+", "-", "@")):
         return label if _NUMBER.fullmatch(label) else f"'{label}"
     return label
-
-
-class Text(str):
-    """A summary, which a prompt or a notebook shows as it would print."""
-
-    def __repr__(self) -> str:
-        return str(self)

@@ -6,13 +6,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from linkcorr.common.plot_style import BLUE, ORANGE, legend, one, panels
+from linkcorr.common.plot_style import BLUE, ORANGE, legend, panels
 from linkcorr.common.text import for_figure
 
 
 def plot_quality(frame: pd.DataFrame, score: Hashable, level: float, ax: Axes | None) -> Figure:
     """Draw the frame of `Matches.to_frame`."""
-    with panels(one(ax), 5.5, 3.2) as (figure, axes):
+    with panels(ax, 5.5, 3.2) as (figure, axes):
         lines = []
         for name, colour, marker in (("precision", BLUE, "o"), ("recall", ORANGE, "s")):
             low, high = frame[f"{name}_low"], frame[f"{name}_high"]

@@ -13,7 +13,7 @@ _LONGEST_LINEAR_AXIS = 60
 
 def plot_fit(histogram: pd.DataFrame, G: int, ax: Axes | None) -> Figure:
     """Observed and fitted numbers of records, on a scale that shows the tail."""
-    with style.panels(style.one(ax), 5.5, 3.2) as (figure, axes):
+    with style.panels(ax, 5.5, 3.2) as (figure, axes):
         k = histogram.index
         seen = histogram[histogram.observed > 0]
         widths = np.maximum(seen.index / 100, 0.8)  # wide enough to be seen on a log scale

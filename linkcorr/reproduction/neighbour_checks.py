@@ -130,7 +130,7 @@ class Table2:
 def plot_table_2(study: NeighbourStudy, with_print: bool) -> Figure:
     """The mean squared errors with two Monte Carlo standard errors, and perhaps the printed."""
     frame = beside_print(study).reset_index() if with_print else study.to_frame()
-    with style.canvas(8.4, 3, 1, 3) as (figure, panels):
+    with style.panels(None, 8.4, 3, 1, 3) as (figure, panels):
         for axes, measure in zip(panels, MEASURES, strict=True):
             curves = []
             for shift, (estimator, (name, colour, marker)) in enumerate(_LOOKS.items(), -1):

@@ -30,7 +30,7 @@ THESIS_AXIS = (-13, 30)
 
 def plot_linkage(files: dict[str, pd.DataFrame]) -> Figure:
     """Figure 1: two files, and the linked file that they make."""
-    with style.canvas(8.4, 3.1) as (figure, unused):
+    with style.panels(None, 8.4, 3.1) as (figure, unused):
         unused.remove()
         grid = figure.add_gridspec(2, 2, width_ratios=(3, 4.2), wspace=0.14)
         linked = figure.add_subplot(grid[:, 1])
@@ -77,7 +77,7 @@ def plot_study(study: Study, table: str, limits: tuple[float, float] | None = No
     frame = frame[frame.family.isin(_TITLES)]
     all_means = frame.pivot(index="q", columns="method", values="mean")
 
-    with style.canvas(8, 6.4, 2, 2, sharex=True, sharey=True) as (figure, panels):
+    with style.panels(None, 8, 6.4, 2, 2, sharex=True, sharey=True) as (figure, panels):
         figure.set_layout_engine(None)  # fitting these margins would double the time
         figure.subplots_adjust(
             left=0.11, right=0.99, bottom=0.08, top=0.96, wspace=0.04, hspace=0.12

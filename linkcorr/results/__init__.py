@@ -4,7 +4,7 @@
       FromLinks                 made by an engine, so it has a statement of linkage quality
         CorrectedTable          a table; `Correction` adds the functions of it as methods
         Figures                 means or totals; `Coefficients` and `Curves` are kinds of it
-      PopulationEstimate        a function of a table: `Proportions`, `Ratios`, `CramersV`
+      Proportions, Ratios, CramersV     functions of a table, made by `CorrectedTable.derive`
 
 Read `estimate` first, and then `covariance`.
 """

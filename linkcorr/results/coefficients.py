@@ -67,7 +67,7 @@ class Coefficients(Figures):
         place = np.arange(len(frame))
         terms = plot_text.short_labels(frame["term"], _LONGEST_LABEL)
         size = 5 + plot_text.largest(terms, style.SMALL)[0], 1.4 + 0.3 * len(frame)
-        with style.panels(style.one(ax), *size) as (figure, axes):
+        with style.panels(ax, *size) as (figure, axes):
             axes.axvline(0 if self.ratio is None else 1, color=style.GREY, linewidth=0.8)
             axes.hlines(place, frame["low"], frame["high"], color=style.BLUE)
             label = f"corrected, with {100 * level:g}% interval"

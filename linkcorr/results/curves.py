@@ -42,7 +42,7 @@ class Curves(Figures):
         names = short_labels(map(label_text, labels), _LONGEST_LABEL)
         colours = style.BLUE, style.RED, style.GREEN, style.PURPLE, style.ORANGE, style.BLACK
         looks = cycle(product(["None", "o", "s", "^"], ["-", "--", "-."], colours))
-        with style.panels(style.one(ax), 6, 3.5) as (figure, axes):
+        with style.panels(ax, 6, 3.5) as (figure, axes):
             lines = []
             for place, name in enumerate(names):
                 marker, dashes, colour = next(looks)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from linkcorr.common.text import Text, printable
+from linkcorr.common.text import printable
 
 _MOST_ROWS, _MOST_COLUMNS = 60, 20
 
@@ -38,25 +38,16 @@ class Table:
         )
 
     def _printable(self) -> pd.DataFrame:
-        frame = self.frame.copy()
+        frame = self.frame.rename(index=printable, columns=printable)
         for place, dtype in enumerate(frame.dtypes):
             if not pd.api.types.is_numeric_dtype(dtype):
                 frame.isetitem(place, frame.iloc[:, place].astype(object).map(printable))
-        frame.index, frame.columns = _printable(frame.index), _printable(frame.columns)
+        for labels in frame.axes:
+            labels.names = [None if name is None else printable(name) for name in labels.names]
         return frame
 
 
-def _printable(labels: pd.Index) -> pd.Index:
-    levels = [
-        labels.get_level_values(i).astype(object).map(printable) for i in range(labels.nlevels)
-    ]
-    names = [None if name is None else printable(name) for name in labels.names]
-    if len(levels) == 1:
-        return pd.Index(levels[0]).rename(names[0])
-    return pd.MultiIndex.from_arrays(levels, names=names)
-
-
-class Summary(Text):
+class Summary(str):
     """A title, then sentences and tables. It is a string, which a notebook shows as HTML.
 
     >>> Summary.of("Rates", "One sentence.", Table(pd.DataFrame({"fnr": [0.1]}), index=False))
@@ -84,6 +75,9 @@ class Summary(Text):
         summary = cls("\n".join(lines).rstrip("\n"))
         summary.title_line, summary.parts = title, parts
         return summary
+
+    def __repr__(self) -> str:
+        return str(self)
 
     def _repr_html_(self) -> str:
         blocks = [f"<p><strong>{escape(self.title_line)}</strong></p>"]

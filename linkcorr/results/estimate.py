@@ -287,8 +287,10 @@ class Estimate(Displayed):
         ]
 
     def _in_full(self, level: float) -> list[str | Table]:
-        """Every value, for a workbook."""
-        return [Table(self.to_frame(level), index=self.cols is None)]
+        """Every value, for a workbook. The labels go in the index, which is stored as text."""
+        frame = self.to_frame(level)
+        labels = [name for name in frame if name not in FIGURES]
+        return [Table(frame.set_index(labels) if labels else frame)]
 
     def _linkage_sentence(self) -> str:
         shares = self.linkage_share.to_numpy().ravel()

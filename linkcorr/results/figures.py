@@ -24,10 +24,6 @@ class Figures(FromLinks):
         name = "group" if self.rows.name in (None, *FIGURES) else self.rows.name
         return pd.DataFrame(label_columns(name, self.rows, taken=FIGURES) | self._figures(level))
 
-    def _in_full(self, level: float) -> list[str | Table]:
-        frame = self.to_frame(level)  # the labels go in the index, which is stored as text
-        return [Table(frame.set_index(list(frame.columns[: self.rows.nlevels])))]
-
     def _listing(self, level: float) -> list[str | Table]:
         frame = self._shown(level)
         first = [f"The first {_SHOWN} of {len(frame):,} values:"] if len(frame) > _SHOWN else []

@@ -7,37 +7,42 @@
 Each ratio is sum(R) / sum(S) over the strata, and with one stratum it is the crude ratio. The odds
 ratio has R = a d / n and S = b c / n. The risk ratio has n1 in place of b, and n0 in place of d.
 
-``tables`` is [a, b, c or d, ratio, stratum]. An unbiased estimate of a cell can be negative.
+A ``stack`` is [group, stratum, event or not], and its group 0 is the reference. An unbiased
+estimate of a cell can be negative.
 """
 
 import numpy as np
+from scipy import sparse
 
 from linkcorr.common.checks import Array
 from linkcorr.results.estimate import reciprocal
 
 
-def ratio(tables: Array, of_risks: bool) -> Array:
+def ratio(stack: Array, of_risks: bool) -> Array:
     """The estimate: 0, infinite or NaN if a sum is not positive."""
-    r, s = np.maximum(_terms(tables, of_risks).sum(axis=2), 0)
+    r, s = np.maximum(_terms(stack, of_risks).sum(axis=2), 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         return r / s
 
 
-def log_slopes(tables: Array, of_risks: bool) -> Array:
-    """The derivatives of the ratio's logarithm in the cells: d sum(R) / sum(R) - the same of S."""
-    a, b, c, d = tables
-    r, s = terms = _terms(tables, of_risks)
+def log_slopes(stack: Array, of_risks: bool) -> sparse.csr_array:
+    """The derivatives [ratio, cell of the stack] of log sum(R) - log sum(S)."""
+    a, b, c, d = _fourfold(stack)
+    r, s = terms = _terms(stack, of_risks)
     per_r, per_s = reciprocal(terms.sum(axis=2, keepdims=True))
     zero = np.zeros(a.shape)
     of_nr = np.stack([c + d, zero, a, a] if of_risks else [d, zero, zero, a])
     of_ns = np.stack([c, c, a + b, zero] if of_risks else [zero, c, b, zero])
-    return ((of_nr - r) * per_r - (of_ns - s) * per_s) * reciprocal(a + b + c + d)
+    slopes = ((of_nr - r) * per_r - (of_ns - s) * per_s) * reciprocal(a + b + c + d)
+    own_ratio = np.indices(slopes.shape)[1]
+    own_cell = _fourfold(np.arange(stack.size).reshape(stack.shape))
+    return sparse.csr_array((slopes.ravel(), (own_ratio.ravel(), own_cell.ravel())))
 
 
-def log_variance(tables: Array, of_risks: bool) -> Array:
+def log_variance(stack: Array, of_risks: bool) -> Array:
     """The sampling variance of the ratio's logarithm, for counts."""
-    a, b, c, d = tables
-    r, s = terms = _terms(tables, of_risks)
+    a, b, c, d = _fourfold(stack)
+    r, s = terms = _terms(stack, of_risks)
     per_r, per_s = reciprocal(terms.sum(axis=2, keepdims=True))
     per_n = reciprocal(a + b + c + d)
     if of_risks:  # Greenland and Robins (1985)
@@ -48,8 +53,14 @@ def log_variance(tables: Array, of_risks: bool) -> Array:
     return np.maximum(parts.sum(axis=1), 0)
 
 
-def _terms(tables: Array, of_risks: bool) -> Array:
+def _fourfold(stack: Array) -> Array:
+    """a, b, c and d, each [ratio, stratum]."""
+    group, reference = np.broadcast_arrays(stack[1:], stack[0])
+    return np.stack([group[..., 0], group[..., 1], reference[..., 0], reference[..., 1]])
+
+
+def _terms(stack: Array, of_risks: bool) -> Array:
     """R and S."""
-    a, b, c, d = tables
+    a, b, c, d = _fourfold(stack)
     products = [a * (c + d), c * (a + b)] if of_risks else [a * d, b * c]
     return np.stack(products) * reciprocal(a + b + c + d)

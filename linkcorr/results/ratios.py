@@ -12,7 +12,7 @@ from scipy import sparse
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.results import mantel_haenszel
-from linkcorr.results.covariance import Covariance, Grouping, adder
+from linkcorr.results.covariance import Covariance, Grouping, adder, scale_rows
 from linkcorr.results.domains import of_a_comparison
 from linkcorr.results.estimate import Estimate, quotient
 from linkcorr.results.levels import Level, check_names, label_text, levels_of, position
@@ -115,20 +115,16 @@ def _ratios(
         stratum = np.unique(stratum * len(level.labels) + level.codes, return_inverse=True)[1]
     shape = group.max() + 1, stratum.max() + 1, 2
     place = np.ravel_multi_index((group, stratum, ~is_event[outcome.codes]), shape)
-    stack = np.arange(np.prod(shape)).reshape(shape)
-    abcd = np.stack(np.broadcast_arrays(*stack[1:].transpose(2, 0, 1), *stack[0].T))
 
-    def tables(cells: Array) -> Array:
-        return np.bincount(place.ravel(), cells.ravel(), stack.size)[abcd]
+    def stack(table: Array) -> Array:
+        return np.bincount(place.ravel(), table.ravel(), np.prod(shape)).reshape(shape)
 
-    def ratio(cells: Array) -> Array:
-        return mantel_haenszel.ratio(tables(cells), of_risks)
+    def ratio(table: Array) -> Array:
+        return mantel_haenszel.ratio(stack(table), of_risks)
 
     # The variances are those of the logarithm without shrinkage, taken to the estimate's scale.
-    scale = np.nan_to_num(ratio(source.values), posinf=0)
-    slopes = scale[:, None] * mantel_haenszel.log_slopes(tables(source.unshrunk), of_risks)
-    which = np.indices(abcd.shape)[1]
-    jacobian = sparse.csr_array((slopes.ravel(), (which.ravel(), abcd.ravel())))
+    scale, unshrunk = np.nan_to_num(ratio(source.values), posinf=0), stack(source.unshrunk)
+    jacobian = scale_rows(mantel_haenszel.log_slopes(unshrunk, of_risks), scale)
     result = source.derive(
         Ratios,
         ratio,
@@ -145,7 +141,7 @@ def _ratios(
     )
     if source.sampling is None and result.sampling is not None:
         # For counts the usual formula, which also holds in sparse strata, sets the variances.
-        usual = scale**2 * mantel_haenszel.log_variance(tables(source.unshrunk), of_risks)
+        usual = scale**2 * mantel_haenszel.log_variance(unshrunk, of_risks)
         by_delta = result.sampling.variances()
         factors = np.nan_to_num(quotient(usual, by_delta))
         sampling = result.sampling.through(sparse.diags_array(np.sqrt(factors)), factors * by_delta)

@@ -111,7 +111,7 @@ class Sensitivity(Displayed):
         shown = frame[["estimate", "low", "high", "threshold"]].to_numpy()
         shown = shown[np.isfinite(shown)]
         rate = frame["error_rate"]
-        with style.panels(style.one(ax), 6, 3.5) as (figure, axes):
+        with style.panels(ax, 6, 3.5) as (figure, axes):
             if shown.size and shown.max() > _LINEAR_RANGE * shown.min() > 0:
                 axes.set_yscale("log")
             axes.update_datalim([(self.error_rate, value) for value in shown])

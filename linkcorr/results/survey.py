@@ -52,23 +52,32 @@ class Design:
         >>> Design.of(pd.Series([10, 10, 30, 30], name="w"), pd.Series([*"nnss"], name="region"))
         <Design: weights 'w', 2 strata ('region')>
         """
-        given = [column for column in (weights, strata, clusters) if column is not None]
+        columns = {"weights": weights, "strata": strata, "clusters": clusters}
+        given = {kind: column for kind, column in columns.items() if column is not None}
         if not given:
             raise ValueError("a design needs weights, strata or clusters")
-        size = len(given[0])
-        if any(len(column) != size for column in given):
-            raise ValueError("weights, strata and clusters must have one value for each record")
+        size = max(map(len, given.values()))
+        for kind, column in given.items():
+            if missing := size - column.count():
+                remedy = ", or 0 if it should not count" if kind == "weights" else ""
+                raise ValueError(
+                    f"the column of {kind} {_name(column)} is missing for {missing:,} of the "
+                    f"records; give one value for each record{remedy}"
+                )
 
         values, words = np.ones(size), ["equal weights"]
         if weights is not None:
-            values, words = _checked_weights(weights), [f"weights {_name(weights)}"]
+            words = [f"weights {_name(weights)}"]
+            values = checks.amounts(f"the column of {words[0]}", weights)
+            if not values.any():
+                raise ValueError(f"the column of {words[0]} is 0 for every record")
         stratum = np.zeros(size, dtype=np.intp)
         if strata is not None:
-            stratum = _codes("strata", strata)
+            stratum = pd.factorize(strata)[0]
             words.append(f"{stratum.max() + 1:,} strata ({_name(strata)})")
         cluster = np.arange(size)
         if clusters is not None:
-            cluster = pd.factorize(stratum * size + _codes("clusters", clusters))[0]
+            cluster = pd.factorize(stratum * size + pd.factorize(clusters)[0])[0]
             within = "" if strata is None else " within them"
             words.append(f"{cluster.max() + 1:,} clusters{within} ({_name(clusters)})")
 
@@ -159,25 +168,3 @@ def sampling_covariance(
 
 def _name(column: pd.Series) -> str:
     return f"'{printable(column.name)}'"
-
-
-def _checked_weights(weights: pd.Series) -> Array:
-    name = f"the column of weights {_name(weights)}"
-    if missing := int(weights.isna().sum()):
-        raise ValueError(
-            f"{name} is missing for {missing:,} of the records; give every record a weight, "
-            "or 0 if it should not count"
-        )
-    values = checks.amounts(name, weights)
-    if not values.any():
-        raise ValueError(f"{name} is 0 for every record")
-    return values
-
-
-def _codes(kind: str, column: pd.Series) -> Array:
-    codes = pd.factorize(column)[0]
-    if missing := int((codes < 0).sum()):
-        raise ValueError(
-            f"the column of {kind} {_name(column)} is missing for {missing:,} of the records"
-        )
-    return codes

@@ -108,6 +108,11 @@ def test_a_models_workbook_has_its_ratios_its_statement_and_labels_as_text(tmp_p
     pd.testing.assert_frame_equal(beside, terms)
 
 
+def test_only_a_table_has_percentages_in_its_workbook(tmp_path):
+    with pytest.raises(ValueError, match="only a table has percentages"):
+        RESULTS["total"]().to_excel(tmp_path / "t.xlsx", percentages="row")
+
+
 def test_a_table_of_counts_says_how_many_links_had_no_label(command, tmp_path):
     (tmp_path / "t.csv").write_text("place,own,rent\ntown,300,100\nfarm,150,450\nNA,3,4\n")
     _, out, _ = command("correct t.csv --q 0.9 --na NA --missing drop --statement")

@@ -45,6 +45,13 @@ def test_the_workbook_holds_the_table_its_percentages_and_their_intervals(result
     assert "was 90.0% (90% confidence interval" in text(book["Linkage quality"])
 
 
+def test_the_numbered_categories_of_a_further_table_stay_text(tmp_path):
+    result = lc.correct([[30, 10], [5, 40]], 0.9)
+    result.to_excel(tmp_path / "t.xlsx", also=result.assuming(0.2))
+    found = figures(load_workbook(tmp_path / "t.xlsx")["Further results"])
+    assert_allclose(found, result.assuming(0.2).to_frame().drop(columns=["row", "col"]))
+
+
 def test_labels_stay_text_everywhere(tmp_path):
     labels = pd.Index(AWKWARD, name="=name")
     result = lc.correct(pd.DataFrame(np.eye(5) * 9 + 5, labels, labels), 0.9).noting(["=remark"])
