@@ -4,33 +4,32 @@
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.tables.averaging import CELLS_AT_ONCE, average, excess_variance
+from linkcorr.tables.averaging import average
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.known_margins import KnownMargin, fit_to
 from linkcorr.tables.model import margins, variance
-from linkcorr.tables.raking import rake, without_negatives
-from linkcorr.tables.table_models import STRENGTHS, TREND, Models, trends, without_trend
-from linkcorr.tables.trend_search import likeliest_strengths
+from linkcorr.tables.raking import Margin, rake, without_negatives
+from linkcorr.tables.table_models import LARGE_TABLE, Models, models_of
 
 MOST_SHRINKAGE = 3
 """Standard errors by which a cell may stray from its unbiased estimate."""
 
-_LARGE_TABLE = 10_000
-"""A table with more cells than this is tried with its likeliest trends alone."""
+_CELLS_AT_ONCE, _WEIGHTS_AT_ONCE = 3000, 2**16
+"""A batch of this size stays in the processor's cache."""
 
 
-def adaptive(cells: Cells, known: Sequence[KnownMargin] = ()) -> Array:
+def adaptive(cells: Cells, known: Sequence[Margin] = ()) -> Array:
     """The estimate of each table of a stack, non-negative and with the observed totals.
 
     Given ``known`` margins, the cells are shrunk to the log-linear table that has them, and not to
     independence. The estimate then has them too.
     """
-    smooth = fit_to(cells.expected, known, cells.r, cells.s) if known else cells.expected
-    means = [average(batch, _models(batch, centre)) for batch, centre in _batches(cells, smooth)]
+    smooth = rake(cells.expected, cells.r, cells.s, known) if known else cells.expected
+    means = [average(batch, models).ravel() for batch, models in _batches(cells, smooth)]
     mean = np.concatenate(means).reshape(cells.observed.shape)
 
     # Limited translation (Efron and Morris 1972) protects a cell that is unlike the others.
@@ -38,36 +37,27 @@ def adaptive(cells: Cells, known: Sequence[KnownMargin] = ()) -> Array:
     allowance = (MOST_SHRINKAGE * np.sqrt(noise) + 1) / cells.a
     limited = np.clip(mean, cells.unbiased - allowance, cells.unbiased + allowance)
 
-    table = rake(without_negatives(limited, noise), cells.r, cells.s)
-    if known:
-        table = fit_to(table, known, cells.r, cells.s)
+    table = rake(without_negatives(limited, noise), cells.r, cells.s, known)
     return np.where(cells.q == 1, cells.observed, table)
 
 
-def _batches(cells: Cells, smooth: Array) -> Iterator[tuple[Cells, Array]]:
-    """The stack in the batches that `average` takes, each with its smooth tables."""
+def _batches(cells: Cells, smooth: Array) -> Iterator[tuple[Cells, Models]]:
+    """The stack in the batches that `average` takes, each with its models."""
     shape = cells.observed.shape[-2:]
     tables, smooth = cells.observed.reshape(-1, *shape), smooth.reshape(-1, *shape)
     q = np.broadcast_to(cells.q, np.shape(cells.n)).reshape(-1, 1, 1)
-    n, r, s = margins(tables)
+    _, r, s = margins(tables)
 
     are_replicates = all((x == x[0]).all() for x in (q, r, s, smooth))
-    if are_replicates and tables[0].size <= _LARGE_TABLE:
-        first = np.s_[None, :1]  # one group, with the margins of its first table
-        batch = Cells(n[first], q[first], tables[None], r[first], s[first], cells.ranks)
-        yield batch, smooth[first]
+    if are_replicates and tables[0].size <= LARGE_TABLE:  # one group, like its first table
+        first = Cells.of_tables(tables[None, :1], q[None, :1], cells.ranks)
+        models = models_of(first, smooth[None, :1])
+        size = _WEIGHTS_AT_ONCE // models.prior.size
+        for start in range(0, len(tables), size):
+            yield replace(first, observed=tables[None, start : start + size]), models
         return
-    size = max(2 * CELLS_AT_ONCE // tables[0].size, 1)
+    size = max(_CELLS_AT_ONCE // tables[0].size, 1)
     for start in range(0, len(tables), size):
         apart = np.s_[start : start + size, None]  # each table is a group of its own
-        yield Cells.of_tables(tables[apart], q[apart], cells.ranks), smooth[apart]
-
-
-def _models(batch: Cells, smooth: Array) -> list[Models]:
-    tau = excess_variance(batch)
-    if batch.ranks is None:
-        return without_trend(smooth, tau, probability=1)
-    is_large = smooth[0].size > _LARGE_TABLE
-    strengths = likeliest_strengths(batch, batch.ranks) if is_large else STRENGTHS
-    with_trend = trends(batch.r, batch.s, batch.ranks, strengths)
-    return [*without_trend(smooth, tau, probability=1 - TREND), with_trend]
+        batch = Cells.of_tables(tables[apart], q[apart], cells.ranks)
+        yield batch, models_of(batch, smooth[apart])

@@ -14,7 +14,6 @@ from linkcorr.common.checks import Array, Numbers
 from linkcorr.tables.adaptive import adaptive
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import attenuation, ratio, variance
-from linkcorr.tables.pooling import pool
 from linkcorr.tables.posterior import Prior
 
 Family = Literal["existing", "expected value", "regularised", "regularised 2", "weighted", "new"]
@@ -48,10 +47,6 @@ class Estimator:
         Whether it needs the true table, so that only a study can run it.
     clip
         Whether negative estimates are set to 0.
-    uses_order
-        Whether it makes use of ``cells.ranks``, so that a summary should say "ordered".
-    pool
-        ``pool(blocks, estimates)`` lets the blocks of one table inform one another's estimates.
 
     Examples
     --------
@@ -71,8 +66,6 @@ class Estimator:
     needs: Literal["cells", "tables"] = "tables"
     oracle: bool = False
     clip: bool = False
-    uses_order: bool = False
-    pool: Callable[[Cells, Array], Array] | None = None
 
     def __call__(self, cells: Cells, truth: Array | None = None) -> Fit:
         """Estimate each table on its own. Only an oracle is shown ``truth``."""
@@ -82,13 +75,6 @@ class Estimator:
         if self.clip:
             return Fit(np.maximum(values, 0), values < -ROUNDING)
         return Fit(values, np.zeros(values.shape, dtype=bool))
-
-    def of_blocks(self, blocks: Cells) -> Fit:
-        """Estimate the blocks of one table, indexed [block, row, column]."""
-        fit = self(blocks)
-        if self.pool is None:
-            return fit
-        return Fit(self.pool(blocks, fit.values), fit.clipped)
 
 
 def nu_pragmatic(a: Numbers) -> Numbers:
@@ -270,9 +256,7 @@ def thesis_estimators(
 
 ESTIMATORS: dict[str, Estimator] = {
     **thesis_estimators(),
-    "adaptive": Estimator(
-        "new", "an average over models of the whole table", adaptive, uses_order=True, pool=pool
-    ),
+    "adaptive": Estimator("new", "an average over models of the whole table", adaptive),
 }
 """What `correct`, the command line and `run_study` offer by name."""
 

@@ -13,7 +13,7 @@ from linkcorr.tables import raking
 from linkcorr.tables.accuracy import Accuracy, Q, accuracies_of_blocks, effective
 from linkcorr.tables.estimators import ESTIMATORS, ROUNDING, USABLE_METHODS, Estimator
 from linkcorr.tables.labelled import Stack
-from linkcorr.tables.multiway import is_multiway, multiway
+from linkcorr.tables.multiway import outside_in
 from linkcorr.tables.own_estimator import Function, own_estimator
 from linkcorr.tables.uncertainty import Evidence
 
@@ -114,16 +114,15 @@ def _fit(
     blocks: Stack, accuracies: tuple[Accuracy, ...], settings: Settings, *, shared: bool
 ) -> BlockFit:
     evidence = _evidence(blocks, accuracies, shared=shared)
-    estimator = settings.estimator
     cells = replace(evidence.cells, ranks=blocks.ranks(settings.ordered))
-    used_order = estimator.uses_order and cells.ranks is not None
-
     estimates, clipped = blocks.counts.copy(), np.zeros(blocks.counts.shape, dtype=bool)
+    used_order = False
     if evidence.usable.any():
-        if settings.method == "adaptive" and is_multiway(blocks):
-            values, used_order = multiway(cells, blocks, settings.ordered)
+        if settings.method == "adaptive":
+            usable = replace(blocks, counts=cells.observed)
+            values, used_order = outside_in(usable, cells.q, settings.ordered)
         else:
-            values, clipped[evidence.usable] = estimator.of_blocks(cells)
+            values, clipped[evidence.usable] = settings.estimator(cells)
         if settings.rake:
             clipped[evidence.usable] |= values < -ROUNDING
             values = raking.rake(values, cells.r, cells.s)

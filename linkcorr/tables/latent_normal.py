@@ -40,6 +40,20 @@ def latent_normal_tables(r: Array, s: Array, ranks: tuple[Array, Array], strengt
     return rake(np.array([tables[strength] for strength in strengths]), r, s)
 
 
+def nearest_strengths(table: Array, ranks: tuple[Array, Array], strengths: Array) -> Array:
+    """The places of the strengths, from the nearest to the correlation of one table.
+
+    Each category is scored by the mean of its normal variable. To first order, the covariance of
+    the scores is the correlation times both of their variances.
+    """
+    ranked = table[np.ix_(*(np.argsort(x)[: np.isfinite(x).sum()] for x in ranks))]
+    n, r, s = ranked.sum(), ranked.sum(axis=1), ranked.sum(axis=0)
+    densities = (np.exp(-(_thresholds(x) ** 2) / 2) / np.sqrt(2 * np.pi) for x in (r, s))
+    u, v = (ratio(-n * np.diff(at), x) for at, x in zip(densities, (r, s), strict=True))
+    correlation = ratio(n * u @ ranked @ v, (r @ u**2) * (s @ v**2))
+    return np.argsort(np.abs(np.tanh(strengths * STEP) - correlation))
+
+
 def _thresholds(totals: Array) -> Array:
     """The normal quantiles before the first category, and after each one."""
     up_to = np.insert(totals, 0, 0, axis=-1).cumsum(axis=-1)

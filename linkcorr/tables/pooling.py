@@ -5,12 +5,10 @@ import numpy as np
 from linkcorr.common.checks import Array
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import ratio, variance
-from linkcorr.tables.raking import proportional_fit, rake
+from linkcorr.tables.raking import Margin, rake
 
 _CHANCE_PER_CELL = 2
 """Noise alone gives each cell a squared standardised gap of 1. Up to twice that is let pass."""
-
-_SWEEPS = 60
 
 
 def pool(blocks: Cells, estimates: Array) -> Array:
@@ -34,14 +32,7 @@ def pool(blocks: Cells, estimates: Array) -> Array:
 
     movable = np.ravel(blocks.q < 1)  # a block with no wrong links stays as it is
     rest = np.maximum(target - estimates[~movable].sum(axis=0), 0)
+    of_blocks = Margin(rest, lambda tables: tables.sum(axis=0), lambda factors: factors)
     pooled = estimates.copy()
-    pooled[movable] = _scaled_to(rest, estimates[movable], blocks.r[movable], blocks.s[movable])
+    pooled[movable] = rake(estimates[movable], blocks.r[movable], blocks.s[movable], [of_blocks])
     return pooled
-
-
-def _scaled_to(total: Array, blocks: Array, r: Array, s: Array) -> Array:
-    """Blocks with margins r and s exactly, whose sum comes close to ``total``."""
-    for _ in range(_SWEEPS):
-        blocks = blocks * ratio(total, blocks.sum(axis=0))
-        blocks = proportional_fit(blocks, r, s, sweeps=1)
-    return rake(blocks, r, s)

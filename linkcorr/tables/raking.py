@@ -1,5 +1,8 @@
 """Fitting tables to given row and column totals (Deming and Stephan 1940)."""
 
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from linkcorr.common.checks import Array
@@ -14,24 +17,35 @@ _NEWTON_STEPS = 200
 _LONGEST_STEP = 2
 """One Newton step multiplies a column by at most e to this power."""
 
-_COLUMNS_PER_SWEEP = 5
-"""Newton's steps grow dear with the number of columns, so wide tables get cheap sweeps first."""
+_SWEEPS, _SETTLED = 60, 1e-3
+"""Proportional fitting ends after so many sweeps, or once one moves no cell by so many links."""
 
 _SWEEPS_AGAINST_NEGATIVES = 12
 
 
-def rake(tables: Array, r: Array, s: Array) -> Array:
+class Margin(NamedTuple):
+    """Further totals of some tables: how to ``add_up`` the cells, and ``spread`` a total back."""
+
+    totals: Array
+    add_up: Callable[[Array], Array]
+    spread: Callable[[Array], Array]
+
+
+def rake(tables: Array, r: Array, s: Array, margins: Sequence[Margin] = ()) -> Array:
     """The tables with row totals r and column totals s that keep the odds ratios of ``tables``.
 
     Proportional fitting crawls on nearly diagonal tables, so this solves the same equations by
     Newton's method. It raises a ValueError if the totals cannot be reached.
+
+    Further ``margins`` are fitted first. They may have been estimated apart, and disagree a little.
+    The coarsest, which are best known, then prevail, and r and s are always met exactly.
     """
-    if tables.shape[-1] > tables.shape[-2]:  # a step solves one equation for each column
-        return rake(tables.mT, s.mT, r.mT).mT
-    _require_a_solution(tables, r, s)
     expected = ratio(r * s, r.sum(axis=-2, keepdims=True))
     fit = np.where(expected > 0, np.maximum(tables, _FLOOR * expected), 0)
-    fit = proportional_fit(fit, r, s, sweeps=tables.shape[-1] // _COLUMNS_PER_SWEEP)
+    if margins:
+        return rake(_proportional_fit(fit, r, s, margins), r, s)
+    if tables.shape[-1] > tables.shape[-2]:  # a step solves one equation for each column
+        return rake(tables.mT, s.mT, r.mT).mT
     for _ in range(_NEWTON_STEPS):
         row_shares = fit * ratio(1, fit.sum(axis=-1, keepdims=True))
         fit = row_shares * r
@@ -46,24 +60,18 @@ def rake(tables: Array, r: Array, s: Array) -> Array:
     )
 
 
-def _require_a_solution(tables: Array, r: Array, s: Array) -> None:
-    if not np.isfinite(tables).all():
-        raise ValueError("the table cannot be raked to its margins: a cell is missing or infinite")
-    by_rows, by_columns = r.sum(axis=(-2, -1)), s.sum(axis=(-2, -1))
-    if not (np.abs(by_rows - by_columns) <= _TOLERANCE * by_rows).all():
-        raise ValueError(
-            "the table cannot be raked to its margins: the row totals add up to "
-            f"{by_rows.sum():,.12g}, and the column totals to {by_columns.sum():,.12g}"
-        )
-
-
-def proportional_fit(fit: Array, r: Array, s: Array, sweeps: int) -> Array:
-    """Scale the rows to their totals r, and then the columns to s, that many times."""
-    row_factors, column_factors = np.ones_like(r), np.ones_like(s)
-    for _ in range(sweeps):
-        row_factors = ratio(r, fit @ column_factors.mT)
-        column_factors = ratio(s, row_factors.mT @ fit)
-    return row_factors * fit * column_factors
+def _proportional_fit(fit: Array, r: Array, s: Array, margins: Sequence[Margin]) -> Array:
+    """Scale the tables to each of the margins in turn, and then to their rows and columns."""
+    finest_first = sorted(margins, key=lambda margin: -margin.totals.size)
+    for _ in range(_SWEEPS):
+        before = fit
+        for totals, add_up, spread in finest_first:
+            fit = fit * spread(ratio(totals, add_up(fit)))
+        fit = fit * ratio(r, fit.sum(axis=-1, keepdims=True))
+        fit = fit * ratio(s, fit.sum(axis=-2, keepdims=True))
+        if np.abs(fit - before).max() < _SETTLED:
+            break
+    return fit
 
 
 def _newton_step(fit: Array, row_shares: Array, s: Array) -> Array:

@@ -4,13 +4,13 @@ A model says that the true table is a smooth table P plus noise. The noise is th
 of an association without structure whose effect size is Cohen's w.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.tables.latent_normal import STEP, latent_normal_tables
+from linkcorr.tables.cells import Cells
+from linkcorr.tables.latent_normal import STEP, latent_normal_tables, nearest_strengths
 
 MEAN_EFFECT = 0.3
 """Cohen's w of a real association has an exponential prior with this mean: his "medium" effect."""
@@ -36,53 +36,46 @@ EFFECTS = np.append(0, 2.0 ** np.arange(-12, 5.5, 0.5))[:, None]
 STRENGTHS = np.array([k for k in range(-20, 21) if k != 0])
 """The trends that are tried, in steps of Fisher's z. The strongest have a correlation of 0.96."""
 
+LARGE_TABLE = 10_000
+"""A table with more cells than this is tried with the three nearest trends alone."""
 
-@dataclass(frozen=True, eq=False)
-class Models:
+
+class Models(NamedTuple):
     """Smooth tables P, and the prior probability of each together with each of `EFFECTS`.
 
-    ``smooth`` is indexed [model, group, 1, row, column], and ``prior`` [model, group, effect, 1].
+    The first model has proportional noise. ``tau`` is the variance that an effect adds, in units of
+    the sampling variance: n w^2 / df.
     """
 
-    smooth: Array
-    prior: Array
-    proportional: bool = False
-
-    def in_sets_of(self, size: int) -> Iterator["Models"]:
-        """The same models, a few at a time."""
-        for start in range(0, len(self.smooth), size):
-            some = slice(start, start + size)
-            yield Models(self.smooth[some], self.prior[some], self.proportional)
+    smooth: Array  # [model, group, 1, row, column]
+    prior: Array  # [model, group, effect, 1]
+    tau: Array  # [group, effect, 1]
 
 
-def without_trend(smooth: Array, tau: Array, probability: float) -> list[Models]:
-    """The two kinds of noise around one smooth table, which share this prior ``probability``.
-
-    ``tau`` is the variance that each of `EFFECTS` adds, in units of the sampling variance.
-    """
-    real = _exponential_prior(MEAN_EFFECT)
+def models_of(batch: Cells, smooth: Array) -> Models:
+    """The two kinds of noise around a ``smooth`` table, and the trends if there is an order."""
+    rows, columns = np.count_nonzero(batch.r, axis=-2), np.count_nonzero(batch.s, axis=-1)
+    tau = batch.n[..., 0] / np.maximum((rows - 1) * (columns - 1), 1) * EFFECTS**2
+    real = np.broadcast_to(_exponential_prior(MEAN_EFFECT), tau.shape)
     # The share of a cell's variance that a faint association explains, tau / (1 + tau), is uniform
     # (Strawderman 1971). This is the density of log w that follows.
     faint = _prior_on_effects(tau / (1 + tau) ** 2)
-    proportional = PROPORTIONAL * real
-    plain = (1 - PROPORTIONAL) * (FAINT * faint + (1 - FAINT) * real)
-    return [
-        Models(smooth[None], probability * proportional[None, None], proportional=True),
-        Models(smooth[None], probability * plain[None]),
-    ]
+    plain = FAINT * faint + (1 - FAINT) * real
+    prior = np.stack([PROPORTIONAL * real, (1 - PROPORTIONAL) * plain])
+    if batch.ranks is None:
+        return Models(np.stack([smooth, smooth]), prior, tau)
 
-
-def trends(r: Array, s: Array, ranks: tuple[Array, Array], strengths: Array) -> Models:
-    """A latent normal table for each of these `STRENGTHS`."""
-    probabilities = TREND * _trend_density(strengths) / _trend_density(STRENGTHS).sum()
-    prior = probabilities.reshape(-1, 1, 1, 1) * _exponential_prior(MEAN_RESIDUAL_EFFECT)
-    return Models(latent_normal_tables(r, s, ranks, strengths), prior)
-
-
-def _trend_density(strengths: Array) -> Array:
-    """A trend with Fisher's z has w = sinh |z|, which has the prior of any real association."""
-    z = np.abs(strengths) * STEP
-    return np.exp(-np.sinh(z) / MEAN_EFFECT) * np.cosh(z)
+    # A trend with Fisher's z has w = sinh |z|, which has the prior of any real association.
+    z = np.abs(STRENGTHS) * STEP
+    density = np.exp(-np.sinh(z) / MEAN_EFFECT) * np.cosh(z)
+    tried = np.arange(len(STRENGTHS))
+    if smooth[0].size > LARGE_TABLE:
+        tried = nearest_strengths(batch.unbiased[0, 0], batch.ranks, STRENGTHS)[:3]
+    trends = latent_normal_tables(batch.r, batch.s, batch.ranks, STRENGTHS[tried])
+    beside_trend = np.broadcast_to(_exponential_prior(MEAN_RESIDUAL_EFFECT), tau.shape)
+    of_trends = np.multiply.outer(TREND * density[tried] / density.sum(), beside_trend)
+    prior = np.vstack([(1 - TREND) * prior, of_trends])
+    return Models(np.vstack([[smooth, smooth], trends]), prior, tau)
 
 
 def _exponential_prior(mean: float) -> Array:

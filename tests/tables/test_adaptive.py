@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 from scipy.stats import hypergeom, multivariate_normal, norm
 
 import linkcorr as lc
@@ -18,52 +18,44 @@ from linkcorr.tables import adaptive as module
 from linkcorr.tables import averaging, table_models
 from linkcorr.tables.adaptive import adaptive
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.known_margins import KnownMargin
 from linkcorr.tables.latent_normal import latent_normal_tables
 from linkcorr.tables.model import margins, variance
 from linkcorr.tables.pooling import pool
+from linkcorr.tables.raking import Margin
 from linkcorr.tables.table_models import STRENGTHS
 
 EFFECTS = table_models.EFFECTS.ravel()
 TABLE = np.array([[30.0, 14, 6, 2], [21, 25, 19, 9], [5, 12, 20, 37]])
 RANKS = np.arange(3.0), np.arange(4.0)
-BATCH = Cells.of_tables(TABLE[None, None], 0.7, RANKS)
-
-
-def all_models():
-    families = module._models(BATCH, BATCH.expected)
-    return [model for family in families for model in family.in_sets_of(1)]
+BATCH = Cells.of_tables(TABLE[None, None], np.full((1, 1, 1, 1), 0.7), RANKS)
+MODELS = table_models.models_of(BATCH, BATCH.expected)
 
 
 def by_the_book(model):
     """The log-weight and the posterior mean at each effect size, as the methods page gives them."""
     n, r, s = margins(TABLE)
-    P, E, a, df = model.smooth[0, 0, 0], r * s / n, (n * 0.7 - 1) / (n - 1), 2 * 3
+    P, E, a, df = MODELS.smooth[model, 0, 0], r * s / n, (n * 0.7 - 1) / (n - 1), 2 * 3
     h = 1 / (1 / P + 1 / (r - P) + 1 / (s - P) + 1 / (n - r - s + P))
     c = (1 - r / n) * (1 - s / n)
-    relative = P / np.average(P, weights=c) if model.proportional else 1
-    for w, prior in zip(EFFECTS, model.prior.ravel(), strict=True):
+    relative = P / np.average(P, weights=c) if model == 0 else 1
+    for w, prior in zip(EFFECTS, MODELS.prior[model].ravel(), strict=True):
         v = h * (1 + n * w**2 / df * relative)
         m, V = E + a * (P - E), a**2 * v + variance(n, 0.7, P, r, s)
         log_likelihood = -np.sum(c * ((TABLE - m) ** 2 / V + np.log(V))) / 2
         yield np.log(prior) + log_likelihood, P + a * v / V * (TABLE - m)
 
 
-@pytest.mark.parametrize("cells_at_once", [5, 2048])
+@pytest.mark.parametrize("cells_at_once", [5, 12])
 def test_the_average_is_that_of_the_methods_page(monkeypatch, cells_at_once):
-    monkeypatch.setattr(averaging, "CELLS_AT_ONCE", cells_at_once)
-    models = all_models()
-    log_weights, means = zip(*(x for model in models for x in by_the_book(model)), strict=True)
+    monkeypatch.setattr(averaging, "_AT_ONCE", cells_at_once * MODELS.prior.size)
+    found = [x for model in range(len(MODELS.prior)) for x in by_the_book(model)]
+    log_weights, means = zip(*found, strict=True)
     expected = np.average(means, axis=0, weights=softmax(log_weights))
-    np.testing.assert_allclose(
-        averaging.average(BATCH, module._models(BATCH, BATCH.expected))[0, 0], expected, rtol=1e-10
-    )
-    evidence = averaging.posterior(BATCH, models[0]).log_evidence
-    assert evidence.item() == pytest.approx(logsumexp(log_weights[: len(EFFECTS)]))
+    np.testing.assert_allclose(averaging.average(BATCH, MODELS)[0, 0], expected, rtol=1e-10)
 
 
 def test_the_prior_is_that_of_the_methods_page():
-    proportional, plain, *trends = (model.prior.ravel() for model in all_models())
+    proportional, plain, *trends = MODELS.prior[:, 0, :, 0]
     assert [proportional.sum(), plain.sum(), np.sum(trends)] == pytest.approx(
         [1 / 16, 3 / 16, 0.75]
     )
@@ -124,14 +116,15 @@ def test_empty_categories_change_nothing():
 
 
 @pytest.mark.parametrize("strength", [-15, 4])
-def test_a_large_table_loses_nothing_by_trying_only_its_likeliest_trends(monkeypatch, strength):
+def test_a_large_table_loses_nothing_by_trying_only_its_nearest_trends(monkeypatch, strength):
     rng = np.random.default_rng(0)
     ranks = rng.permutation(np.append(np.arange(59.0), np.nan)), np.arange(50.0)
     _, r, s = margins(rng.gamma(2, 2, (60, 1)) * rng.gamma(2, 1, 50))
     (smooth,) = latent_normal_tables(r, s, ranks, np.array([strength]))
     cells = Cells.of_tables(linked(rng.poisson(smooth), 0.7, 2), 0.7, ranks)
     with_all = adaptive(cells)
-    monkeypatch.setattr(module, "_LARGE_TABLE", 1000)
+    for each in (module, table_models):
+        monkeypatch.setattr(each, "LARGE_TABLE", 1000)
     np.testing.assert_allclose(adaptive(cells), with_all, atol=1e-4)
     assert np.abs(adaptive(replace(cells, ranks=None)) - with_all).max() > 1
 
@@ -213,7 +206,8 @@ def test_cells_are_shrunk_to_the_table_that_has_the_known_margins():
     observed[:2] += [[-5, 5], [5, -5]]
     cells = Cells.of_tables(observed, 0.7)
     grouping = Grouping(np.repeat([0, 1], 500), np.arange(2))
-    fit = adaptive(cells, [KnownMargin(grouping, grouping.add_up(cells.unbiased))])
+    known = Margin(grouping.add_up(cells.unbiased), grouping.add_up, grouping.spread)
+    fit = adaptive(cells, [known])
     P, a = 50 + 30 / 0.7, 0.7
     h = 1 / (1 / P + 1 / (100 - P))
     gain = a * h / (a**2 * h + variance(100_000, 0.7, P, 100, 50_000))

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from linkcorr.tables import raking
 from linkcorr.tables.model import margins
-from linkcorr.tables.raking import rake, without_negatives
+from linkcorr.tables.raking import Margin, rake, without_negatives
 
 SHAPES = array_shapes(min_dims=2, max_dims=2, max_side=12)
 COUNTS = st.sampled_from([0.0, 0, 1, 2, 50, 1e4, 1e9])
@@ -29,14 +29,18 @@ def test_odds_ratios_are_kept(shape):
     np.testing.assert_allclose(np.diff(np.diff(factors, axis=0), axis=1), 0, atol=1e-10)
 
 
-def test_margins_that_disagree_are_refused_with_their_totals():
-    with pytest.raises(ValueError, match="add up to 3, and the column totals to 4"):
-        rake(np.ones((2, 2)), np.array([[1.0], [2]]), np.array([[2.0, 2]]))
+@pytest.mark.parametrize(("corner", "total"), [(1, 2.0), (np.nan, 1.0)])
+def test_totals_that_cannot_be_met_are_refused(corner, total):
+    with pytest.raises(ValueError, match="could not be raked"):
+        rake(np.array([[1, corner], [1, 1]]), np.ones((2, 1)), np.full((1, 2), total))
 
 
-def test_a_missing_cell_is_refused():
-    with pytest.raises(ValueError, match="a cell is missing"):
-        rake(np.array([[1, np.nan], [1, 1]]), np.ones((2, 1)), np.ones((1, 2)))
+def test_further_margins_are_met_with_the_rows_and_columns():
+    start, other = np.random.default_rng(0).lognormal(3, 1, (2, 5, 3, 4))
+    over_tables = Margin(other.sum(axis=0), lambda x: x.sum(axis=0), lambda x: x)
+    fit = rake(start, *margins(other)[1:], [over_tables])
+    for axis in range(3):
+        np.testing.assert_allclose(fit.sum(axis), other.sum(axis), atol=0.01)
 
 
 def test_raking_that_runs_out_of_steps_says_how_far_it_got(monkeypatch):
