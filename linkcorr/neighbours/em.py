@@ -1,7 +1,6 @@
 """EM on many small data sets at once. The last axis of every array runs over the data sets."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +14,6 @@ ITERATIONS = 5000
 TINY = 1e-300
 """Added to a probability that can underflow, before it is divided by."""
 
-_CACHE_ENTRIES = 2**15
 _LONGEST_LEAP = 1000
 
 Step = Callable[[Array, Array], tuple[Array, Array]]
@@ -33,7 +31,7 @@ def iterate(
     running = np.arange(data.shape[-1])
     parameters, previous = fitted.copy(), np.full(len(running), -np.inf)
     for _ in range(ITERATIONS):
-        parameters, log_likelihood = _in_pieces(step, parameters, data)
+        parameters, log_likelihood = step(parameters, data)
         moving = np.abs(log_likelihood - previous) >= TOLERANCE
         previous = log_likelihood
         if not moving.all():
@@ -50,37 +48,17 @@ def iterate(
     return fitted
 
 
-def _in_pieces(step: Step, parameters: Array, data: Array) -> tuple[Array, Array]:
-    """One step, taken for as many data sets at a time as fit the processor's cache."""
-    size = max(_CACHE_ENTRIES // len(data), 1)
-    if data.shape[-1] <= size:
-        return step(parameters, data)
-    pieces = [slice(first, first + size) for first in range(0, data.shape[-1], size)]
-    results = [step(parameters[..., piece], data[..., piece].copy()) for piece in pieces]
-    updates, log_likelihoods = zip(*results, strict=True)
-    return np.concatenate(updates, axis=-1), np.concatenate(log_likelihoods)
-
-
-@dataclass(frozen=True)
-class Accelerated:
+def accelerated(step: Step, theta: Array, data: Array) -> tuple[Array, Array]:
     """A `Step` for probabilities: two plain steps and a leap along them, kept only if it gains.
 
     This is the squared extrapolation of Varadhan and Roland (2008).
     """
-
-    step: Step
-
-    def __call__(self, theta: Array, data: Array) -> tuple[Array, Array]:
-        first, log_likelihood = self.step(theta, data)
-        second, to_beat = self.step(first, data)
-        r, v = first - theta, second - 2 * first + theta
-        length = np.sqrt(_squared_norm(r) / (_squared_norm(v) + TINY)).clip(1, _LONGEST_LEAP)
-        leap = theta + 2 * length * r + length**2 * v
-        # EM never leaves 0 or 1, so a leap goes at most three quarters of the way to either.
-        leap = leap.clip(second / 4, 1 - (1 - second) / 4)
-        third, reached = self.step(leap, data)
-        return np.where(reached >= to_beat, third, second), log_likelihood
-
-
-def _squared_norm(change: Array) -> Array:
-    return (change**2).reshape(-1, change.shape[-1]).sum(axis=0)
+    first, log_likelihood = step(theta, data)
+    second, to_beat = step(first, data)
+    r, v = first - theta, second - 2 * first + theta
+    length = np.sqrt((r**2).sum(axis=(0, 1)) / ((v**2).sum(axis=(0, 1)) + TINY))
+    length = length.clip(1, _LONGEST_LEAP)
+    leap = theta + 2 * length * r + length**2 * v
+    # EM never leaves 0 or 1, so a leap goes at most three quarters of the way to either.
+    third, reached = step(leap.clip(second / 4, 1 - (1 - second) / 4), data)
+    return np.where(reached >= to_beat, third, second), log_likelihood

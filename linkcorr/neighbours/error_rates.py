@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.common import checks, limits
-from linkcorr.common.checks import Array, Numbers
-from linkcorr.neighbours.intervals import Uncertainty
+from linkcorr.common.checks import Numbers
+from linkcorr.neighbours.intervals import uncertainty
 from linkcorr.neighbours.likelihood import Point
-from linkcorr.neighbours.mixture import Quantity, Rates
+from linkcorr.neighbours.mixture import Rates
+from linkcorr.neighbours.profile import Profile
 from linkcorr.results.display import Displayed, Summary, Table
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class ErrorRates(Displayed):
     other_size: int
     bic: dict[int, float]
     _fit: Point
-    _uncertainty: Uncertainty
+    _profile: Profile
     remarks: tuple[str, ...] = ()
 
     def noting(self, notes: Iterable[str]) -> Self:
@@ -119,15 +120,10 @@ class ErrorRates(Displayed):
             raise ValueError("k must be at least 1: a record with no neighbour has no link")
         return 1 - self.match_probability(k) / np.asarray(k)
 
-    def variance(self, quantity: Quantity) -> Array:
-        """The variance of a vector function of the model, allowing for correlated counts."""
-        return self._uncertainty.variance(quantity)
-
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
         """Each rate with its standard error, and its limits at the confidence ``level``."""
-        low, high = self._uncertainty.limits_of_rates(checks.confidence(level))
-        variance = self.variance(lambda model: np.array(model.rates(self.other_size)))
-        columns = {"estimate": self._rates, "se": np.sqrt(variance), "low": low, "high": high}
+        spread = uncertainty(self._fit, self._profile, self.other_size, checks.confidence(level))
+        columns = {"estimate": self._rates, **spread}
         return pd.DataFrame(columns, pd.Index(Rates._fields, name="rate"))
 
     def conf_int(self, level: float = 0.95) -> pd.DataFrame:

@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 from linkcorr.common import checks, limits
 from linkcorr.neighbours.error_rates import ErrorRates
 from linkcorr.neighbours.histogram import Histogram
-from linkcorr.neighbours.intervals import Uncertainty
 from linkcorr.neighbours.likelihood import Point
 from linkcorr.neighbours.newton import has_converged
 from linkcorr.neighbours.profile import Profile
@@ -69,7 +68,9 @@ def estimate_errors(
     >>> round(fit.fnr, 3), round(fit.ppv, 3)
     (0.108, 0.873)
     """
-    data = _histogram(counts, histogram)
+    if (counts is None) == (histogram is None):
+        raise ValueError("give either counts, one for each record, or histogram")
+    data = Histogram.of_counts(counts) if histogram is None else Histogram.of(histogram)
     _require_information(data)
     other_size = _other_size(other_size, data)
     G = None if G is None else checks.whole("G", G, 1, limits.CLASSES)
@@ -84,18 +85,7 @@ def estimate_errors(
         fit, bic = best_fit(data, G, common_p, rejects=profile.rejects)
     _require_a_maximum(fit)
     _require_enough_classes(fit, profile, G)
-    uncertainty = Uncertainty(fit, profile, other_size)
-    return ErrorRates(other_size, bic, fit, uncertainty, _remarks(fit, profile))
-
-
-def _histogram(
-    counts: ArrayLike | None, histogram: ArrayLike | Mapping[int, int] | None
-) -> Histogram:
-    if counts is not None and histogram is None:
-        return Histogram.of_counts(counts)
-    if histogram is not None and counts is None:
-        return Histogram.of(histogram)
-    raise ValueError("give either counts, one for each record, or histogram")
+    return ErrorRates(other_size, bic, fit, profile, _remarks(fit, profile))
 
 
 def _other_size(given: int | None, data: Histogram) -> int:

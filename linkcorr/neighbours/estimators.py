@@ -5,14 +5,14 @@ of your own use `linkcorr.estimate_errors`, which chooses G, converges and gives
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
-from linkcorr.neighbours.em import TINY, Accelerated, iterate
+from linkcorr.neighbours.em import TINY, accelerated, iterate
 from linkcorr.neighbours.mixture import Mixture, Rates
 
 _MOST_NEIGHBOURS = 100
@@ -157,7 +157,7 @@ def fellegi_sunter(patterns: ArrayLike) -> Rates:
 
     K = len(counts).bit_length() - 1
     start = np.stack([np.full(K, 0.9), np.full(K, 0.5)])
-    m, u = iterate(Accelerated(_fellegi_sunter_step), start, counts)
+    m, u = iterate(partial(accelerated, _fellegi_sunter_step), start, counts)
     return _like(patterns, _rates_of_full_agreement(m, u, size))
 
 
@@ -188,12 +188,6 @@ def pattern_law(agree: Array, weight: Array | float = 1.0) -> Array:
     return law
 
 
-@cache
-def _agreements(K: int) -> Array:
-    """1 where a pattern agrees on a variable, indexed [variable, pattern]."""
-    return ((np.arange(2**K) >> np.arange(K)[:, None]) & 1).astype(float)
-
-
 def _fellegi_sunter_step(theta: Array, counts: Array) -> tuple[Array, Array]:
     """One step of EM. The axes are i for the pattern and d for the data set."""
     m, u = theta
@@ -202,7 +196,7 @@ def _fellegi_sunter_step(theta: Array, counts: Array) -> tuple[Array, Array]:
     match_law = pattern_law(m, match_share)
     law = match_law + pattern_law(u, 1 - match_share) + TINY
 
-    agrees = _agreements(len(m))
+    agrees = 1.0 * ((np.arange(len(counts)) >> np.arange(len(m))[:, None]) & 1)  # [variable, i]
     matches = counts * match_law / law
     total, agreeing = matches.sum(axis=0), agrees @ matches
     update = agreeing / total, (agrees @ counts - agreeing) / (pairs - total)

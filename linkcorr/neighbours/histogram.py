@@ -20,7 +20,7 @@ class Histogram:
     records: Array
 
     @classmethod
-    def of_counts(cls, counts: ArrayLike) -> Self:
+    def of_counts(cls, counts: ArrayLike | None) -> Self:
         """From the number of neighbours of each record."""
         values = _vector("counts", counts, limits.NEIGHBOURS)
         return cls.of(np.bincount(values.astype(np.intp)))
@@ -54,7 +54,7 @@ class Histogram:
         return self.records @ values / self.size
 
 
-def _vector(name: str, values: ArrayLike, high: float) -> Array:
+def _vector(name: str, values: ArrayLike | None, high: float) -> Array:
     array = checks.counts(name, values, high)
     if array.ndim != 1:
         raise ValueError(f"{name} must be a vector, but has shape {array.shape}")

@@ -1,11 +1,9 @@
-"""Standard errors and limits of what follows from a neighbour fit.
+"""Standard errors and limits of the rates, which are functions of p and of the mean count m.
 
 The sandwich variance takes the number of classes as known. That is enough where the counts show p
 clearly. Where they do not, the profile limits of p reach further, and the difference is added as
 an independent error: links that were taken as true are false, or the other way round.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
@@ -13,7 +11,6 @@ from scipy.special import ndtri
 from linkcorr.common.checks import Array
 from linkcorr.neighbours import sandwich
 from linkcorr.neighbours.likelihood import Point
-from linkcorr.neighbours.mixture import Mixture, Quantity
 from linkcorr.neighbours.profile import Profile
 from linkcorr.results.intervals import score_reach
 
@@ -21,64 +18,34 @@ _LEVEL_OF_SE = 0.95
 """A standard error is taken to be what the profile limits at this level imply."""
 
 
-@dataclass(frozen=True, eq=False)
-class Uncertainty:
-    """A fit, the profile likelihood of its p, and the size of the other file."""
+def uncertainty(fit: Point, profile: Profile, other_size: int, level: float) -> dict[str, Array]:
+    """The ``se`` and the ``low`` and ``high`` limits of FNR, FPR and PPV."""
+    data, model = fit.data, fit.mixture
+    p, m = model.mean_p, data.mean(data.k)
+    _, fpr, ppv = rates = np.array(model.rates(other_size))
+    by_p = np.array([-1, -1 / (other_size - 1), 1 / m])  # the derivatives of the rates
+    by_m = np.array([0, 1 / (other_size - 1), -p / m**2])
+    influence = np.outer(fit.influence_on_p(), by_p) + np.outer(data.k - m, by_m)
+    variance = sandwich.variance(data, model, data.size / other_size, influence)
 
-    fit: Point
-    profile: Profile
-    other_size: int
+    def left_out(level: float, reach: Array) -> Array:
+        """The rates' moves as p falls, and as it rises, by what a ``reach`` leaves out.
 
-    def variance(self, quantity: Quantity) -> Array:
-        """The variance of each entry of ``quantity``."""
-        z = ndtri((1 + _LEVEL_OF_SE) / 2)
-        wald_reach = z * np.sqrt(self._sandwich(self._rates)[0])
-        shifts = self._shifts(quantity, _LEVEL_OF_SE, wald_reach, wald_reach)
-        return self._sandwich(quantity) + np.mean((shifts / z) ** 2, axis=0)
-
-    def limits_of_rates(self, level: float) -> tuple[Array, Array]:
-        """The lower and the upper limits of FNR, FPR and PPV."""
-        down, up = self._sandwich_reach(level)
-        shifts = self._shifts(self._rates, level, p_down=up[0], p_up=down[0])  # p is 1 - FNR
-        down = np.hypot(down, np.minimum(shifts.min(axis=0), 0))
-        up = np.hypot(up, np.maximum(shifts.max(axis=0), 0))
-        rates = self._rates(self.fit.mixture)
-        return np.maximum(rates - down, 0), np.minimum(rates + up, 1)
-
-    def _rates(self, model: Mixture) -> Array:
-        return np.array(model.rates(self.other_size))
-
-    def _sandwich(self, quantity: Quantity) -> Array:
-        return sandwich.variance(self.fit, self.fit.data.size / self.other_size, quantity)
-
-    def _sandwich_reach(self, level: float) -> Array:
-        """How far below and above each rate its limits lie, if the classes are right.
-
-        Errors are counted, so the variance of a rate grows in proportion to its errors.
+        That makes up the distance to the profile limit, as a root sum of squares.
         """
-        model = self.fit.mixture
-        _, fpr, ppv = self._rates(model)
-        variance = self._sandwich(self._rates)
-        # A missed match shows for certain only in a record with no false neighbour.
-        clean_records = self.fit.data.size * model.alpha @ np.exp(-model.lam)
-        fnr_slope = 1 / max(clean_records, 1)
-        fpr_slope = variance[1] / fpr
-        ppv_slope = -variance[2] / (1 - ppv)
-        return score_reach(variance, np.array([fnr_slope, fpr_slope, ppv_slope]), level)
+        low, high = profile.limits(level)
+        needed = np.maximum([p - low, high - p], 0)
+        return np.outer(np.sqrt(np.maximum(needed**2 - reach**2, 0)) * [-1, 1], by_p)
 
-    def _shifts(self, quantity: Quantity, level: float, p_down: float, p_up: float) -> Array:
-        """How ``quantity`` changes as p falls, and as it rises, by what the sandwich leaves out.
+    z = ndtri((1 + _LEVEL_OF_SE) / 2)
+    unseen = left_out(_LEVEL_OF_SE, z * np.sqrt(variance[0])) / z
+    se = np.sqrt(variance + np.mean(unseen**2, axis=0))
 
-        The sandwich lets p fall by ``p_down`` and rise by ``p_up``. What it leaves out makes up the
-        distance to the profile limit, as a root sum of squares.
-        """
-        model = self.fit.mixture
-        low, high = self.profile.limits(level)
-        fall = _shortfall(model.mean_p - low, p_down)
-        rise = _shortfall(high - model.mean_p, p_up)
-        moved = [quantity(model.with_more_true_links(gain)) for gain in (-fall, rise)]
-        return np.array(moved) - quantity(model)
-
-
-def _shortfall(needed: float, reached: float) -> float:
-    return float(np.sqrt(needed**2 - reached**2)) if needed > reached else 0.0
+    # Errors are counted, so the variance of a rate grows in proportion to its errors. A missed
+    # match shows for certain only in a record with no false neighbour.
+    clean_records = max(data.size * model.alpha @ np.exp(-model.lam), 1)
+    slopes = np.array([1 / clean_records, variance[1] / fpr, -variance[2] / (1 - ppv)])
+    down, up = score_reach(variance, slopes, level)
+    moves = left_out(level, np.array([up[0], down[0]]))  # p is 1 - FNR
+    low, high = rates - np.hypot(down, moves.min(axis=0)), rates + np.hypot(up, moves.max(axis=0))
+    return {"se": se, "low": np.maximum(low, 0), "high": np.minimum(high, 1)}

@@ -1,15 +1,13 @@
 """The composite likelihood of the neighbour model, with its first and second derivatives.
 
-They are simple, because the derivative of Poisson(k; lambda) in lambda is
-Poisson(k - 1; lambda) - Poisson(k; lambda).
+They are simple. Write D f(k) = f(k - 1) - f(k), and f for Poisson(k; lambda). The derivative of f
+in lambda is D f, and the law of a class's whole count, with its true match, is f + p D f.
 
 The weights alpha are left free, and N sum(alpha) is subtracted from the log-likelihood. They then
 sum to 1 at the maximum, and every constraint is a bound on one parameter.
 """
 
-from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,79 +19,37 @@ _IMPOSSIBLE = 1e-100
 """A scaled probability below this counts as 0. Its inverse square must stay finite."""
 
 
-class _Terms(NamedTuple):
-    """Probabilities at each k that occurs, all divided by exp(log_scale) against underflow."""
-
-    poissons: Array  # Poisson(k - j; lambda), indexed [j, k, class]
-    laws: Array  # the same for a class's whole count, with its true match
-    pmf: Array  # the mixture's, indexed [k]
-    log_scale: Array
-
-
-@dataclass(frozen=True, eq=False)
 class Point:
-    """The likelihood at ``theta``: G weights, G lambdas, then one p or G of them."""
+    """The likelihood at theta: G weights, G lambdas, and then one p or G of them.
 
-    data: Histogram
-    theta: Array
-    G: int
+    ``log_likelihood`` is -inf where a count that occurs is impossible, as no neighbour is at p = 1.
+    """
 
-    @classmethod
-    def at(cls, data: Histogram, alpha: Array, lam: Array, p: Array) -> Self:
-        """From the three kinds of parameter."""
-        return cls(data, np.concatenate([alpha, lam, p]), len(alpha))
+    def __init__(self, data: Histogram, alpha: Array, lam: Array, p: Array) -> None:
+        self.data, self.alpha, self.lam, self.p, self.G = data, alpha, lam, p, len(alpha)
+        self.theta = np.concatenate([alpha, lam, p])
+        self._upper = np.append(np.full(2 * self.G, np.inf), np.ones_like(p))
+        self._uses_p = np.eye(self.G) if len(p) > 1 else np.ones((self.G, 1))  # [class, p]
 
-    def moved_to(self, theta: Array) -> Self:
-        """The same likelihood elsewhere."""
-        return replace(self, theta=theta)
+        # Both are [shift, k, class], and divided by exp(log_scale) against underflow.
+        self._poissons, log_scale = shifted_poissons(data.k, lam, shifts=4)
+        self._laws = (1 - p) * self._poissons[:-1] + p * self._poissons[1:]
+        self._pmf = np.maximum(self._laws[0] @ alpha, _IMPOSSIBLE)
+        self.log_pmf = np.log(self._pmf) + log_scale
+        objective = float(data.records @ self.log_pmf - data.size * (alpha.sum() - 1))
+        self.log_likelihood = objective if self._pmf.min() > _IMPOSSIBLE else -np.inf
 
-    @property
-    def alpha(self) -> Array:
-        """The weights of the classes."""
-        return self.theta[: self.G]
-
-    @property
-    def lam(self) -> Array:
-        """The mean number of false neighbours in each class."""
-        return self.theta[self.G : 2 * self.G]
-
-    @property
-    def p(self) -> Array:
-        """The probability that the true match is a neighbour: one value, or one for each class."""
-        return self.theta[2 * self.G :]
-
-    @property
-    def upper(self) -> Array:
-        """The upper bounds of theta; the lower ones are 0."""
-        return np.append(np.full(2 * self.G, np.inf), np.ones_like(self.p))
+    def moved_by(self, step: Array) -> "Point":
+        """The same likelihood at theta + step, or at the bounds that stop it."""
+        theta = np.clip(self.theta + step, 0, self._upper)
+        return Point(self.data, theta[: self.G], theta[self.G : 2 * self.G], theta[2 * self.G :])
 
     @property
     def mixture(self) -> Mixture:
         """The model, with its classes in rising order of lambda."""
         order = np.argsort(self.lam, kind="stable")
-        p = np.broadcast_to(self.p, self.G)
+        p = self._uses_p @ self.p
         return Mixture(self.alpha[order] / self.alpha.sum(), p[order], self.lam[order])
-
-    @cached_property
-    def _terms(self) -> _Terms:
-        poissons, log_scale = shifted_poissons(self.data.k, self.lam, shifts=4)
-        laws = (1 - self.p) * poissons[:-1] + self.p * poissons[1:]
-        return _Terms(poissons, laws, np.maximum(laws[0] @ self.alpha, _IMPOSSIBLE), log_scale)
-
-    @cached_property
-    def log_pmf(self) -> Array:
-        """The log-probability of each k that occurs."""
-        return np.log(self._terms.pmf) + self._terms.log_scale
-
-    @cached_property
-    def log_likelihood(self) -> float:
-        """The objective, which is the log-likelihood where the weights sum to 1.
-
-        It is -inf where a count that occurs is impossible, as no neighbour is at p = 1.
-        """
-        if self._terms.pmf.min() <= _IMPOSSIBLE:
-            return -np.inf
-        return float(self.data.records @ self.log_pmf - self.data.size * (self.alpha.sum() - 1))
 
     @property
     def bic(self) -> float:
@@ -104,41 +60,43 @@ class Point:
     @cached_property
     def scores(self) -> Array:
         """The gradient of one record's share of the objective, indexed [k, parameter]."""
-        is_weight = np.arange(len(self.theta)) < self.G
-        return self._slopes - is_weight
+        pmf = self._pmf[:, None]
+        by_lam = self.alpha * (self._laws[1] - self._laws[0])
+        by_p = self.alpha * (self._poissons[1] - self._poissons[0]) @ self._uses_p
+        return np.hstack([self._laws[0] - pmf, by_lam, by_p]) / pmf
 
     @cached_property
+    def gradient(self) -> Array:
+        """Of the objective."""
+        return self.data.records @ self.scores
+
     def information(self) -> Array:
         """The observed information: minus the second derivatives of the objective."""
-        return (self._slopes.T * self.data.records) @ self._slopes - self._bends()
+        G, weight = self.G, self.data.records / self._pmf
+        f, law = weight @ self._poissons, weight @ self._laws  # [shift, class]
+        bends = np.zeros((len(self.theta), len(self.theta)))  # those of the pmf, above the diagonal
+        bends[:G, G : 2 * G] = np.diag(law[1] - law[0])
+        bends[:G, 2 * G :] = np.diag(f[1] - f[0]) @ self._uses_p
+        bends[G : 2 * G, G : 2 * G] = np.diag(self.alpha * np.diff(law, 2, axis=0)[0] / 2)
+        bends[G : 2 * G, 2 * G :] = np.diag(self.alpha * np.diff(f, 2, axis=0)[0]) @ self._uses_p
+        slopes = self.scores + (np.arange(len(self.theta)) < G)  # of the pmf, over the pmf
+        return (slopes.T * self.data.records) @ slopes - bends - bends.T
+
+    def solve(self, vector: Array, damping: float) -> Array:
+        """The inverse information times a vector. A parameter that a bound holds back gets 0."""
+        axes, curvature = self._principal_axes
+        return axes @ (vector @ axes / (np.abs(curvature) + damping))
 
     @cached_property
-    def _slopes(self) -> Array:
-        """The first derivatives of the mixture's pmf, over that pmf, indexed [k, parameter]."""
-        poissons, laws, pmf, _ = self._terms
-        by_alpha = laws[0]
-        by_lam = self.alpha * (laws[1] - laws[0])
-        by_p = self.alpha * (poissons[1] - poissons[0]) @ self._uses_p
-        return np.hstack([by_alpha, by_lam, by_p]) / pmf[:, None]
+    def _principal_axes(self) -> tuple[Array, Array]:
+        """Those of the information, on a scale at which each free score has variance 1."""
+        free = np.where(self.gradient > 0, self.theta < self._upper, self.theta > 0)
+        scaling = np.diag(1 / (np.sqrt(self.data.records @ self.scores**2) + 1e-9))[:, free]
+        curvature, axes = np.linalg.eigh(scaling.T @ self.information() @ scaling)
+        return scaling @ axes, curvature
 
-    def _bends(self) -> Array:
-        """The second derivatives of the mixture's pmf, over that pmf, summed over the records."""
-        poissons, laws, pmf, _ = self._terms
-        weight = self.data.records / pmf
-        alpha_lam = np.diag(weight @ (laws[1] - laws[0]))
-        lam_lam = np.diag(self.alpha * (weight @ np.diff(laws, 2, axis=0)[0]))
-        alpha_p = np.diag(weight @ (poissons[1] - poissons[0])) @ self._uses_p
-        lam_p = np.diag(self.alpha * (weight @ np.diff(poissons, 2, axis=0)[0])) @ self._uses_p
-
-        alpha, lam, p = slice(self.G), slice(self.G, 2 * self.G), slice(2 * self.G, None)
-        bends = np.zeros((len(self.theta), len(self.theta)))
-        bends[lam, lam] = lam_lam
-        bends[alpha, lam] = bends[lam, alpha] = alpha_lam
-        bends[alpha, p], bends[p, alpha] = alpha_p, alpha_p.T
-        bends[lam, p], bends[p, lam] = lam_p, lam_p.T
-        return bends
-
-    @property
-    def _uses_p(self) -> Array:
-        """1 where a class uses a p, indexed [class, p]."""
-        return np.eye(self.G) if len(self.p) > 1 else np.ones((self.G, 1))
+    def influence_on_p(self) -> Array:
+        """How a record with each k moves the fitted mean of p, times N."""
+        by_alpha = self._uses_p @ self.p - self.mixture.mean_p
+        slope = np.concatenate([by_alpha, np.zeros(self.G), self.alpha @ self._uses_p])
+        return self.data.size * self.scores @ self.solve(slope, 1e-12)

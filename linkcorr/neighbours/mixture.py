@@ -4,9 +4,8 @@ A record's neighbours are the records of the other file that it is linked to. In
 weight alpha_g, their number is Bernoulli(p_g) for the true match plus Poisson(lambda_g) for others.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self, TypeAlias
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import gammaln
@@ -58,20 +57,9 @@ class Mixture:
         """True links per record."""
         return np.minimum((self.alpha * self.p).sum(axis=0), 1)
 
-    @property
-    def mean_lam(self) -> Numbers:
-        """False links per record."""
-        return (self.alpha * self.lam).sum(axis=0)
-
     def rates(self, other_size: Numbers) -> Rates:
         """(12), (13) and (14)."""
-        return Rates.of(self.mean_p, self.mean_lam, other_size)
-
-    def with_more_true_links(self, gain: float) -> Self:
-        """The model in which ``gain`` links a record are true and not false; it may be negative."""
-        p = np.clip(self.p + gain, 0, 1)
-        false_links = max(self.mean_p + self.mean_lam - self.alpha @ p, 0)
-        return replace(self, p=p, lam=self.lam * false_links / self.mean_lam)
+        return Rates.of(self.mean_p, (self.alpha * self.lam).sum(axis=0), other_size)
 
     def pmf(self, k: Array) -> Array:
         """The probability of k neighbours (11)."""
@@ -90,10 +78,4 @@ class Mixture:
     def _joint(self, k: Array) -> tuple[Array, Array]:
         """Pr(match absent or present, k, class), scaled against underflow; and the log-scales."""
         poissons, scale = shifted_poissons(k, self.lam, shifts=2)
-        absent = self.alpha * (1 - self.p) * poissons[0]
-        present = self.alpha * self.p * poissons[1]
-        return np.stack([absent, present]), scale
-
-
-Quantity: TypeAlias = Callable[[Mixture], Array]
-"""A vector of figures that follow from the model, such as its rates."""
+        return self.alpha * np.stack([1 - self.p, self.p])[:, None] * poissons, scale

@@ -46,10 +46,10 @@ def test_the_fit_matches_the_mean_count_and_ignores_the_order_of_records(p, lam,
 
 @pytest.mark.parametrize("p", [[0.8], [0.8, 0.6]])
 def test_derivatives_are_those_of_the_likelihood(p):
-    point = Point.at(Histogram.of(SPLINK), np.array([0.7, 0.2]), np.array([0.3, 2.0]), np.array(p))
-    scores, information = point.scores, point.information
+    point = Point(Histogram.of(SPLINK), np.array([0.7, 0.2]), np.array([0.3, 2.0]), np.array(p))
+    scores, information = point.scores, point.information()
     for i, step in enumerate(1e-6 * np.eye(len(point.theta))):
-        up, down = point.moved_to(point.theta + step), point.moved_to(point.theta - step)
+        up, down = point.moved_by(step), point.moved_by(-step)
         slope = (up.log_likelihood - down.log_likelihood) / 2e-6
         assert slope == pytest.approx(SPLINK @ scores[:, i], rel=1e-5)
         bend = SPLINK @ (down.scores - up.scores) / 2e-6
@@ -101,7 +101,7 @@ def test_a_histogram_may_come_from_value_counts():
 
 def test_the_variance_of_the_mean_count_is_twice_the_independent_one():
     fit = lc.estimate_errors(simulate(1, [1.0]))
-    variance = fit.variance(lambda model: np.array([model.alpha @ (model.p + model.lam)]))[0]
+    variance = (fit.to_frame().se.fpr * 99_999) ** 2  # with no missed match, that of the mean count
     assert variance * 100_000 == pytest.approx(2, rel=0.05)
     assert fit.fnr == 0 < fit.conf_int().high["fnr"]
 
@@ -155,7 +155,7 @@ def test_a_small_sample_of_a_large_file_has_less_correlated_counts():
     histogram = np.bincount(simulate(1, [1.0]))
     for other_size, expected in [(200_000, 1.5), (10**8, 1)]:
         fit = lc.estimate_errors(histogram=histogram, other_size=other_size)
-        (variance,) = fit.variance(lambda model: np.array([model.mean_p + model.mean_lam]))
+        variance = (fit.to_frame().se.fpr * (other_size - 1)) ** 2
         assert variance * 100_000 == pytest.approx(expected, rel=0.05)
 
 

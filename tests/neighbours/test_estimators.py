@@ -9,7 +9,6 @@ from scipy.stats import binom, poisson
 
 import linkcorr as lc
 from linkcorr.neighbours import em
-from linkcorr.neighbours.em import Accelerated
 from linkcorr.neighbours.estimators import _fellegi_sunter_step, _neighbour_step, pattern_law
 from linkcorr.neighbours.mixture import Mixture
 
@@ -77,7 +76,7 @@ def test_a_step_of_the_neighbour_model_gains_and_keeps_the_mean_count(theta):
 def test_an_accelerated_step_gains_no_less_than_a_plain_one(theta):
     counts = np.array([[7217.0, 803, 803, 97, 803, 97, 97, 83]]).T
     plain = _fellegi_sunter_step(theta, counts)[0]
-    leapt = Accelerated(_fellegi_sunter_step)(theta, counts)[0]
+    leapt = em.accelerated(_fellegi_sunter_step, theta, counts)[0]
     start, after_plain, after_leap = (
         _fellegi_sunter_step(x, counts)[1] for x in (theta, plain, leapt)
     )
@@ -88,7 +87,6 @@ def test_each_data_set_is_stepped_until_it_settles_and_no_further(monkeypatch):
     def halve(theta, data):
         return theta / 2, -theta[0] * data[0]
 
-    monkeypatch.setattr(em, "_CACHE_ENTRIES", 2)
     scales = np.array([[1.0, 2**10, 0, 2**5, 2**20]])
     # After step k the log-likelihood has moved by scale / 2^(k - 1), and 2^-27 < 1e-8 < 2^-26.
     assert -np.log2(em.iterate(halve, np.ones(1), scales)[0]) == pytest.approx([28, 38, 2, 33, 48])

@@ -126,7 +126,7 @@ def test_a_p_at_or_next_to_1_is_found(p, lam):
 
 
 def test_p_is_not_1_while_a_record_has_no_neighbour():
-    point = Point.at(Histogram.of([1, 10**6, 10**5]), np.ones(1), np.array([0.1]), np.ones(1))
+    point = Point(Histogram.of([1, 10**6, 10**5]), np.ones(1), np.array([0.1]), np.ones(1))
     assert point.log_likelihood == -np.inf
 
 
