@@ -8,6 +8,7 @@ recycle a vector down the columns of a table and NumPy along its rows, so that i
 Where the original gives a wrong value these give the right one; docs/coming-from-r.md lists where.
 """
 
+from inspect import isfunction
 from typing import overload
 
 import numpy as np
@@ -35,30 +36,6 @@ _PRIORS: dict[str, posterior.Prior] = {
     "alternative1": "uniform",
     "alternative2": "binomial",
 }
-
-R_NAMES = (
-    "lambdaExact",
-    "drawPerm",
-    "drawC",
-    "var_fun",
-    "v_prag_fun",
-    "v_opt_fun",
-    "reg_est1",
-    "reg_est_opt1",
-    "u_prag_fun",
-    "u_opt_fun",
-    "reg_est2",
-    "reg_est_opt2",
-    "plus_fun",
-    "minus_fun",
-    "equal_fun",
-    "rev_probabilities_fun",
-    "multiply_P_prob",
-    "prior_fun",
-    "alt_prior_fun",
-    "expected_values_fun",
-)
-"""The functions of the thesis's Functions.R."""
 
 
 @overload
@@ -655,6 +632,10 @@ def expected_values_fun(n_cat1: int, n_cat2: int, probabilities: ArrayLike) -> F
     terms = laws[:, 0] * laws[:, 1]
     terms[np.isnan(terms)] = 0
     return terms.sum(axis=0)
+
+
+R_NAMES = tuple(name for name, x in globals().items() if isfunction(x) and x.__module__ == __name__)
+"""The functions of the thesis's Functions.R, which are those above."""
 
 
 def _length_in_r(r: Array, s: Array) -> int:

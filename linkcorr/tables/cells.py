@@ -71,7 +71,7 @@ class Cells:
                 found = {prior: posterior_means(prior, n, q, observed, r, s)}
             else:  # one likelihood serves all three priors
                 chains = Chains.of(n, swap_rate(n, q), r, s, observed, window)
-                found = dict(zip(PRIORS, exact_means(chains, PRIORS, chains.high), strict=True))
+                found = dict(zip(PRIORS, exact_means(chains, PRIORS), strict=True))
             for name, means in found.items():
                 self._means[name, window] = means.reshape(fields[0].shape)
         return self._means[prior, window]

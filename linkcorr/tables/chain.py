@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
 from scipy.special import gammaln, xlogy
 
 from linkcorr.common.checks import Array, Numbers
@@ -52,7 +52,8 @@ class Chains:
     """The chains of many cells. Each field has one entry a cell.
 
     A chain makes Poisson(``rate``) swaps on the states from ``low`` to ``high``. ``count`` is the
-    state that is known: the last for `likelihood`, the first for `distribution`.
+    state that is known: the last for `likelihood`, the first for `distribution`. ``upper`` is U' in
+    (21), which stays when `within` leaves out unlikely states.
     """
 
     n: Array
@@ -62,6 +63,7 @@ class Chains:
     count: Array
     low: Array
     high: Array
+    upper: Array
 
     @classmethod
     def of(
@@ -81,10 +83,10 @@ class Chains:
         if window is not None:
             reach = np.where(high - low > 2 * window, window, np.inf)
             low, high = np.maximum(low, count - reach), np.minimum(high, count + reach)
-        return cls(n, rate, r, s, count, low, high)
+        return cls(n, rate, r, s, count, low, high, high)
 
     def __getitem__(self, cells: Array) -> Self:
-        fields = self.n, self.rate, self.r, self.s, self.count, self.low, self.high
+        fields = self.n, self.rate, self.r, self.s, self.count, self.low, self.high, self.upper
         return type(self)(*(field[cells] for field in fields))
 
     def within(self, low: Array, high: Array) -> Self:
@@ -133,27 +135,15 @@ class Chains:
             for group in np.array_split(alike, min(parts, len(alike))):
                 yield group, self[group]
 
-    @cached_property
-    def _steps(self) -> "_Steps":
-        """The matrix A (D.36). A step out of the window is dropped, and the rest rescaled."""
-        t = self.states
-        up, down = step_up(self.n, self.r, self.s, t), step_down(self.n, self.r, self.s, t)
-        leaves = np.where(t == self.high, up, 0) + np.where(t == self.low, down, 0)
-        kept = np.maximum(1 - leaves, np.finfo(float).tiny)
-        up = np.where(t < self.high, up, 0)
-        down = np.where((t > self.low) & self.inside, down, 0)
-        return _Steps(up / kept, down / kept, kept)
-
     def likelihood(self) -> Array:
         """Pr(t* = count | t) for each state t (22)."""
-        down, same, up, mean = self._moves_only()
-        return self._series(np.stack([down, same, up]), mean)
+        matrix, mean, _ = self._transitions()
+        return self._series(matrix, mean)
 
     def distribution(self) -> Array:
         """Pr(t* | t = count) for each state t* (22)."""
-        down, same, up, mean = self._moves_only()
-        from_below, from_above = np.roll(up, 1, axis=0), np.roll(down, -1, axis=0)
-        return self._series(np.stack([from_below, same, from_above]), mean)
+        matrix, mean, _ = self._transitions()
+        return self._series(matrix.T, mean)
 
     def stationary_posterior(self) -> Array:
         """The likelihood times the hypergeometric law (19), up to a constant.
@@ -161,52 +151,37 @@ class Chains:
         That law is stationary and the chain reversible, so the product is the distribution after
         a start at t*. In this form it cannot underflow, however far t* lies in the law's tail.
         """
-        return self.distribution() / self._steps.kept
+        matrix, mean, kept = self._transitions()
+        return self._series(matrix.T, mean) / kept
 
-    def _moves_only(self) -> tuple[Array, Array, Array, float]:
-        """The same process with fewer swaps, each more likely to move a cell.
+    def _transitions(self) -> tuple[sparse.dia_array, float, Array]:
+        """The matrix A (D.36) on all the states, the mean number of swaps, and the chance kept.
 
-        Returns the chances of a step down, of none and of a step up, and the mean number of swaps.
+        A step out of the window is dropped, and those that are kept are rescaled. The swaps are
+        fewer than in the thesis, and each is more likely to move a cell: the process is the same.
         """
+        t = self.states
+        up, down = step_up(self.n, self.r, self.s, t), step_down(self.n, self.r, self.s, t)
+        leaves = np.where(t == self.high, up, 0) + np.where(t == self.low, down, 0)
+        kept = np.maximum(1 - leaves, np.finfo(float).tiny)
         # After 20 width^2 moves a chain has forgotten its start, to within rounding.
-        enough = 1000 + 20 * self.width**2
-        rate = self.rate / np.maximum(self.moves / enough, 1)
-        up, down = self._steps.up, self._steps.down
-        mean = max((rate * (up + down)).max(), 1e-300)
-        up, down = up * (rate / mean), down * (rate / mean)
-        return down, np.maximum(1 - up - down, 0), up, mean
+        rate = self.rate / np.maximum(self.moves / (1000 + 20 * self.width**2), 1)
+        up = rate * np.where(t < self.high, up, 0) / kept
+        down = rate * np.where((t > self.low) & self.inside, down, 0) / kept
 
-    def _series(self, diagonals: Array, mean: float) -> Array:
-        """The sum over d of Poisson(d; mean) A^d e (22), by Horner's rule.
+        mean, cells = max((up + down).max(), 1e-300), len(rate)
+        # SciPy holds the entries of a diagonal by their column, which is the state that is entered.
+        diagonals = np.roll(down, -1, 0), np.maximum(mean - up - down, 0), np.roll(up, 1, 0)
+        entries = np.reshape(diagonals, (3, -1)) / mean
+        return sparse.dia_array((entries, [-cells, 0, cells]), (t.size, t.size)), mean, kept
 
-        A has the three ``diagonals``, and e is 1 at ``count`` and 0 elsewhere.
-        """
-        _, width, cells = diagonals.shape
+    def _series(self, matrix: sparse.dia_array, mean: float) -> Array:
+        """The sum over d of Poisson(d; mean) A^d e (22), by Horner's rule. e is 1 at ``count``."""
         d = np.arange(int(mean + _TAIL_SD * np.sqrt(mean) + _TAIL_TERMS) + 1)
         poisson = np.exp(xlogy(d, mean) - mean - gammaln(d + 1))
-        state = (self.count - self.low).astype(np.intp)
-        e = np.ravel_multi_index((state, np.arange(cells)), (width, cells))
-
-        old, new = _Padded(width, cells), _Padded(width, cells)
-        for weight in reversed(poisson.tolist()):
-            np.einsum("kij,kij->ij", diagonals, old.neighbours, out=new.values)
-            np.add.at(new.values.ravel(), e, weight)
-            old, new = new, old
-        return old.values
-
-
-class _Steps(NamedTuple):
-    """The chances of a step up and down, and the chance that was kept of those of all steps."""
-
-    up: Array
-    down: Array
-    kept: Array
-
-
-class _Padded:
-    """``values`` by state and cell, and a view of them at the state below, the same, and above."""
-
-    def __init__(self, width: int, cells: int) -> None:
-        padded = np.zeros((width + 2, cells))
-        self.values = padded[1:-1]
-        self.neighbours = sliding_window_view(padded, (width, cells))[:, 0]
+        e = np.flatnonzero((self.states == self.count) & self.inside)
+        total = np.zeros(self.states.size)
+        for weight in poisson[::-1]:
+            total = matrix @ total
+            total[e] += weight
+        return total.reshape(self.states.shape)

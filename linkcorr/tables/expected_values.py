@@ -49,7 +49,7 @@ def posterior_means(prior: Prior, n: Array, q: Array, observed: Array, r: Array,
 
     means = observed.astype(float)
     exact = ~certain & affordable
-    means[exact] = exact_means(trimmed[exact], [prior], chains.high[exact])[0]
+    means[exact] = exact_means(trimmed[exact], [prior])[0]
     large = np.flatnonzero(~certain & ~affordable)
     for start in range(0, len(large), _CELLS_AT_ONCE):
         cells = large[start : start + _CELLS_AT_ONCE]
@@ -82,12 +82,11 @@ def _is_affordable(chains: Chains, trimmed: Chains) -> Array:
     return short | (trimmed.width <= NARROW)
 
 
-def exact_means(chains: Chains, priors: Sequence[Prior], upper: Array) -> Array:
-    """The posterior means (28) from the series, indexed [prior, cell]. ``upper`` is U' in (21)."""
+def exact_means(chains: Chains, priors: Sequence[Prior]) -> Array:
+    """The posterior means (28) from the series, indexed [prior, cell]."""
     means = np.empty((len(priors), len(chains.count)))
     for cells, group in chains.groups():
-        laws = exact_posteriors(group, priors, upper[cells])
-        means[:, cells] = _mean(group, laws)
+        means[:, cells] = _mean(group, exact_posteriors(group, priors))
     return means
 
 
@@ -106,7 +105,7 @@ def approximate_means(chains: Chains, prior: Prior) -> Array:
     nodes = first + (run - 1) / 2 + run * np.arange(_NODES)[:, None]
     t = np.minimum(nodes, last)
     log_likelihood = np.where(nodes <= last, paths.log_likelihood(t), -np.inf)
-    weights = bayes(chains, prior, log_likelihood, t, chains.high)
+    weights = bayes(chains, prior, log_likelihood, t)
     lean = (weights[-1] - weights[0]) * (run - 1 / run) / 12  # Euler-Maclaurin, for a cut-off end
     return first + (weights * (t - first)).sum(axis=0) + lean
 

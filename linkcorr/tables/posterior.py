@@ -62,32 +62,27 @@ def normalise(log_weights: Array) -> Array:
     return weights / weights.sum(axis=0)
 
 
-def bayes(chains: Chains, prior: Prior, log_likelihood: Array, t: Array, upper: Array) -> Array:
-    """Bayes' rule (27) at the values t."""
-    return normalise(
-        log_likelihood + log_prior(prior, chains.n, chains.r, chains.s, chains.count, upper, t)
-    )
+def bayes(chains: Chains, prior: Prior, log_likelihood: Array, t: Array) -> Array:
+    """Bayes' rule (27) at the values t, which are quicker as integers."""
+    fields = chains.n, chains.r, chains.s, chains.count, chains.upper
+    n, r, s, observed, upper = (x.astype(np.int64) for x in fields)
+    return normalise(log_likelihood + log_prior(prior, n, r, s, observed, upper, t))
 
 
-def exact_posteriors(chains: Chains, priors: Sequence[Prior], upper: Array) -> Array:
+def exact_posteriors(chains: Chains, priors: Sequence[Prior]) -> Array:
     """Pr(t | t*) from the series, indexed [prior, state, cell]."""
     likelihood = chains.likelihood()
     if not likelihood.any(axis=0).all():
         raise ValueError("range is far too narrow for counts this large; lift it with range=None")
     with np.errstate(divide="ignore"):
         log_likelihood = np.log(likelihood)
-    whole = (chains.n, chains.r, chains.s, chains.count, upper, chains.states)
-    n, r, s, observed, upper, t = (x.astype(np.int64) for x in whole)
-    laws = []
-    for prior in priors:
-        if prior == "uniform":
-            laws.append(likelihood / likelihood.sum(axis=0))
-        elif prior == "hypergeometric" and len(t) > NARROW:
-            weights = chains.stationary_posterior()
-            laws.append(weights / weights.sum(axis=0))
-        else:
-            laws.append(normalise(log_likelihood + log_prior(prior, n, r, s, observed, upper, t)))
-    return np.stack(laws)
+    laws = [
+        chains.stationary_posterior()
+        if prior == "hypergeometric" and len(likelihood) > NARROW
+        else bayes(chains, prior, log_likelihood, chains.states.astype(np.int64))
+        for prior in priors
+    ]
+    return np.stack([law / law.sum(axis=0) for law in laws])
 
 
 def posteriors(chains: Chains) -> Array:
@@ -96,11 +91,11 @@ def posteriors(chains: Chains) -> Array:
     large = (chains.moves > MOST_MOVES) & chains.uncut & (chains.width > NARROW)
     small = np.flatnonzero(~large)
     for cells, group in chains[small].groups():
-        result[:, : len(group.states), small[cells]] = exact_posteriors(group, PRIORS, group.high)
+        result[:, : len(group.states), small[cells]] = exact_posteriors(group, PRIORS)
     for cell in np.flatnonzero(large):
         chain = chains[np.array([cell])]
         t = chain.states
         log_likelihood = saddlepoint.Paths(chain).log_likelihood(t)
         for i, prior in enumerate(PRIORS):
-            result[i, : len(t), cell] = bayes(chain, prior, log_likelihood, t, chain.high)[:, 0]
+            result[i, : len(t), cell] = bayes(chain, prior, log_likelihood, t)[:, 0]
     return result

@@ -35,7 +35,7 @@ def hard_cells(count):
 def test_beyond_the_exact_range_means_are_within_2_percent_of_a_standard_deviation(prior):
     errors = []
     for q, chain, wide in hard_cells(250):
-        t, law = wide.states[:, 0], posterior.exact_posteriors(wide, [prior], chain.high)[0, :, 0]
+        t, law = wide.states[:, 0], posterior.exact_posteriors(wide, [prior])[0, :, 0]
         mean = chain.count[0] + law @ (t - chain.count[0])
         sd = np.sqrt(law @ (t - mean) ** 2)
         cell = (np.repeat(x, 30) for x in (chain.n, q, chain.count, chain.r, chain.s))
@@ -69,7 +69,7 @@ def test_at_census_size_e1_is_unbiased_and_e3_lies_on_the_way_there():
 
 def test_the_reversed_chain_gives_bayes_rule_also_within_a_window():
     chain = Chains.of(300, model.swap_rate(300, 0.5), 120, 135, 90, window=5)
-    expected = posterior.exact_posteriors(chain, ["hypergeometric"], chain.high)[0]
+    expected = posterior.exact_posteriors(chain, ["hypergeometric"])[0]
     weights = chain.stationary_posterior()
     np.testing.assert_allclose(weights / weights.sum(), expected, rtol=1e-9)
 
