@@ -3,7 +3,6 @@
 ``python -m linkcorr.reproduction.catalogue`` declares them published, as they now stand.
 """
 
-import inspect
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -72,22 +71,13 @@ class Notebook:
         if written or deleted:  # only running it shows what its parameters are, and checks them
             return Changes(given, written, deleted)
         try:
-            if self.design(**given) == self.design():
-                return Changes({})
+            return Changes({} if self.design(**given) == self.design() else given)
         except ValueError as error:
             raise ValueError(f"{self.name}: {error}") from None
-        published = inspect.signature(self.design).parameters
-        return Changes(
-            {name: x for name, x in given.items() if _listed(x) != _listed(published[name].default)}
-        )
 
     def declare_published(self) -> None:
         """Take the notebook, as it now stands, for the published one."""
         self.checksums.write_text(" ".join(x.checksum for x in lines_of(self.cells())) + "\n")
-
-
-def _listed(value: object) -> tuple[object, ...]:
-    return checks.several("a parameter", value)
 
 
 def _validation(
@@ -132,10 +122,7 @@ def is_for_published(out: Path, *roots: Path) -> bool:
 def select(names: Sequence[str], parameters: Mapping[str, object]) -> list[Notebook]:
     """The named notebooks or the default ones, if between them they declare every parameter."""
     stems = [checks.choice("a notebook", Path(name).stem, NOTEBOOKS) for name in names]
-    if stems:
-        chosen = [notebook for notebook in NOTEBOOKS.values() if notebook.name in stems]
-    else:
-        chosen = [notebook for notebook in NOTEBOOKS.values() if notebook.by_default]
+    chosen = [x for x in NOTEBOOKS.values() if (x.name in stems if stems else x.by_default)]
 
     declared = {name for notebook in chosen for name in notebook.saved_parameters()}
     settable = sorted(declared.difference(SET_BY_RUNNER))

@@ -11,9 +11,6 @@ from linkcorr.reproduction.changes import Changes
 Executed = dict[str, Any]
 """A notebook with its outputs, in nbformat's layout."""
 
-PROGRESS_BAR = re.compile(r"\r[^\r\n]*%\|[^\r\n]*\n?|\r +\r")
-"""One drawing of a bar such as " 40%|####", or the spaces that wipe it out."""
-
 _STYLE_SHEET = re.compile(r"<style.*?</style>\s*", re.DOTALL)
 _HEADING = re.compile(r"^#(?=#* )", re.MULTILINE)
 
@@ -87,10 +84,7 @@ def _without_chatter(outputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
             joined[-1]["text"] += output["text"]  # a line can arrive in pieces
         else:
             joined.append(output)
-    for output in joined:
-        if "text" in output:
-            output["text"] = PROGRESS_BAR.sub("", output["text"])
-    return [output for output in joined if output.get("text") != ""]
+    return joined
 
 
 @dataclass

@@ -2,7 +2,8 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,6 @@ from linkcorr.studies.design import KINDS, Design
 from linkcorr.studies.outcomes import TIE
 from linkcorr.tables import swaps
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.estimators import thesis_estimators
 from linkcorr.tables.model import ratio
 
 
@@ -51,7 +51,9 @@ EXAMPLES = (
     Example("F.17", "left", "independent", 0.2, "Reg_opt_E2", labelled="Reg_opt_E1"),
     Example("F.17", "right", "independent", 0.2, "Qinv"),
 )
-EXAMPLE_Q = (0.8, 0.2)
+
+example_design = partial(Design, q=(0.8, 0.2))
+"""The study's design at the two values of q that the examples use."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Examples:
         if example.q is None:
             return self.truth[kind]
         observed = self.observed[example.q][kind]
-        estimators = thesis_estimators(window=self.design.window_at(self.design.n), published=True)
+        estimators = self.design.estimators(self.design.n)
         return estimators[method or example.method](Cells.of_tables(observed, example.q)).values
 
     def quoted(self) -> pd.DataFrame:
@@ -87,39 +89,23 @@ class Examples:
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each cell. ``as_labelled`` is the method that the caption names."""
-        rows = []
+        frames = []
         for example in EXAMPLES:
-            method = "" if example.q is None else example.method
-            as_labelled = self.table(example, example.labelled)
-            for (i, j), value in np.ndenumerate(self.table(example)):
-                place = example.table, example.part, i + 1, j + 1
-                rows.append((*place, value, method, as_labelled[i, j], example.kind, example.q))
-        columns = [
-            "table",
-            "part",
-            "row",
-            "col",
-            "value",
-            "method",
-            "as_labelled",
-            "attributes",
-            "q",
-        ]
-        return pd.DataFrame(rows, columns=columns)
+            values = self.table(example)
+            row, col = np.indices(values.shape).reshape(2, -1) + 1
+            place = {"table": example.table, "part": example.part, "row": row, "col": col}
+            frame = pd.DataFrame(place).assign(
+                value=values.ravel(),
+                method="" if example.q is None else example.method,
+                as_labelled=self.table(example, example.labelled).ravel(),
+                attributes=example.kind,
+                q=example.q or np.nan,
+            )
+            frames.append(frame)
+        return pd.concat(frames, ignore_index=True)
 
 
-def example_design(
-    n: int = Design.n,
-    n_tab: int = Design.n_tab,
-    n_cat1: int = Design.n_cat1,
-    n_cat2: int = Design.n_cat2,
-    seed: int = Design.seed,
-) -> Design:
-    """The study's design at the two values of q that the examples use."""
-    return Design(n=n, n_tab=n_tab, n_cat1=n_cat1, n_cat2=n_cat2, seed=seed, q=EXAMPLE_Q)
-
-
-def draw_examples(**parameters: int) -> Examples:
+def draw_examples(**parameters: Any) -> Examples:
     """Draw the study's tables, then for each q the first replicate that the stream gives next."""
     design = example_design(**parameters)
     rng = RStream(design.seed)

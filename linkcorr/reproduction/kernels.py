@@ -15,10 +15,13 @@ from jupyter_client.client import KernelClient
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
 
-from linkcorr.reproduction.document import PROGRESS_BAR, Executed
+from linkcorr.reproduction.document import Executed
 from linkcorr.reproduction.parameters import ONE_THREAD
 
-_ENVIRONMENT = ONE_THREAD | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+_ENVIRONMENT = ONE_THREAD | {
+    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+    "LINKCORR_IN_TERMINAL": "1",  # progress bars go to standard error, and so not into the report
+}
 
 _LONGEST_SOCKET_PATH = 90
 
@@ -27,7 +30,7 @@ def execute_all(
     jobs: Mapping[Path, Mapping[str, object]], folder: Path, environment: Mapping[str, str]
 ) -> dict[Path, Executed]:
     """Run each notebook with its parameters, in ``folder``. The first failure stops the others."""
-    start, terminal = time.perf_counter(), _Terminal()
+    start = time.perf_counter()
     environment = {**os.environ, **_ENVIRONMENT, **environment}
     # On the way out the kernels are killed first, which ends the threads that wait for them.
     with ThreadPoolExecutor(len(jobs)) as threads, ExitStack() as stack:
@@ -36,39 +39,15 @@ def execute_all(
             for number, path in enumerate(jobs)
         }
         running = {
-            threads.submit(_execute, path, parameters, kernels[path], terminal): path
+            threads.submit(_execute, path, parameters, kernels[path]): path
             for path, parameters in jobs.items()
         }
         for finished in as_completed(running):
             finished.result()
             seconds = time.perf_counter() - start
-            terminal.say(f"{running[finished].stem}: done in {seconds:.1f} s")
+            wipe = "\r\033[K" if sys.stderr.isatty() else ""  # another notebook's progress bar
+            print(f"{wipe}{running[finished].stem}: done in {seconds:.1f} s", file=sys.stderr)
     return {path: finished.result() for finished, path in running.items()}
-
-
-class _Terminal:
-    """Of what a notebook prints, passes on the progress bars. The rest belongs in the report."""
-
-    def __init__(self) -> None:
-        self.mid_line = False
-
-    def write(self, text: str) -> None:
-        """The end of a bar's line can arrive by itself."""
-        bars = "".join(PROGRESS_BAR.findall(text))
-        if self.mid_line and text.startswith("\n"):
-            bars = "\n" + bars
-        if bars:
-            sys.stderr.write(bars)
-            self.mid_line = not bars.endswith(("\n", "\r"))
-
-    def say(self, line: str) -> None:
-        """Print a line, below any bar that is showing."""
-        print(f"\n{line}" if self.mid_line else line, file=sys.stderr)
-        self.mid_line = False
-
-    def flush(self) -> None:
-        """Show it now."""
-        sys.stderr.flush()
 
 
 class _ThisInterpreter(KernelManager):
@@ -105,9 +84,7 @@ def _kernel(stem: Path, environment: Mapping[str, str]) -> Iterator[_ThisInterpr
             kernel.shutdown_kernel(now=True)
 
 
-def _execute(
-    path: Path, parameters: Mapping[str, object], kernel: _ThisInterpreter, terminal: _Terminal
-) -> Executed:
+def _execute(path: Path, parameters: Mapping[str, object], kernel: _ThisInterpreter) -> Executed:
     import papermill  # slow to load, so the kernels get a head start
 
     try:
@@ -118,7 +95,6 @@ def _execute(
             kernel_name="python3",
             km=kernel,
             progress_bar=False,
-            stdout_file=terminal,
             stderr_file=sys.stderr,
         )
     except papermill.PapermillExecutionError as error:

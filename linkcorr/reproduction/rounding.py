@@ -6,24 +6,20 @@ leaves them slightly off, so that some ties become losses. Here those replicates
 in that way: the matrices as the thesis prints them, and each sum taken from left to right.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from linkcorr.common.checks import Array
-from linkcorr.common.r_random import RStream
-from linkcorr.studies.design import Design
+from linkcorr.studies.engine import permutations
 from linkcorr.studies.outcomes import TIE
 from linkcorr.studies.study import Study
-from linkcorr.tables import swaps
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.estimators import nu_optimal, thesis_estimators
-from linkcorr.tables.model import margins, swap_rate
+from linkcorr.tables.estimators import nu_optimal
+from linkcorr.tables.model import margins
 
 
-@dataclass(frozen=True, eq=False)
-class Ties:
+class Ties(NamedTuple):
     """Percentages of cells and replicates, indexed [q, method, kind, table] like a `Study`.
 
     ``at_expected`` counts the ties at t* = E, and ``lost`` those of them that rounding tips against
@@ -42,7 +38,7 @@ def q_as_run(q: float) -> float:
 def replay_ties(study: Study) -> Ties:
     """Draw the replicates of a study of the thesis's kind again, and work out those that tie."""
     design, files = study.design, study.design.draw_files()
-    estimators = thesis_estimators(window=design.window_at(design.n), published=True)
+    estimators = design.estimators(design.n)
     _, r, s = np.broadcast_arrays(*margins(files.tables))
     whole = np.nonzero(r * s % design.n == 0)  # the cells in which t* can be E
     truth, expected = files.tables[whole], r[whole] * s[whole] / design.n
@@ -54,7 +50,7 @@ def replay_ties(study: Study) -> Ties:
         estimates = {name: method(cells, truth).values for name, method in estimators.items()}
         guesses = {"true": truth, "obs": expected} | {x: estimates[x] for x in ("E1", "E2", "E3")}
         nus = {name: nu_optimal(design.n, q, t, cells.r, cells.s) for name, t in guesses.items()}
-        partners = _permutations(design, q, seed)
+        partners = np.vstack(list(permutations(design.n, q, design.n_sim, seed)))
 
         for cell, (kind, table, row, col) in enumerate(zip(*whole, strict=True)):
             y, z = files.y[table] == row, files.z[kind, table] == col
@@ -73,11 +69,6 @@ def replay_ties(study: Study) -> Ties:
 
     percent = 100 / (design.n_sim * design.n_cat1 * design.n_cat2)
     return Ties(percent * at_expected, percent * lost)
-
-
-def _permutations(design: Design, q: float, seed: int) -> Array:
-    rate = float(swap_rate(design.n, q))
-    return np.vstack(list(swaps.permutations(design.n, rate, design.n_sim, RStream(seed))))
 
 
 def _by_matrices(q: float, y: Array, linked: Array, nus: dict[str, float]) -> dict[str, Array]:

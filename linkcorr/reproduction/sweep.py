@@ -2,9 +2,8 @@
 
 import os
 import sys
-import time
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor, wait
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,7 +21,6 @@ from linkcorr.results.display import Displayed, Summary
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SECONDS_BETWEEN_SAVES = 1.0
 _BAR = "sweep: {n}/{total} designs |{bar:20}| {elapsed} so far, {remaining} to go"
 
 
@@ -90,18 +88,8 @@ def complete(grid: Grid, out: str | os.PathLike[str] | None, *, progress: bool =
 
     results = Results(grid, Path(out).expanduser() if out else folder.new_folder())
     with sweep_workers.pool(len(grid.points)) as pool:
-        for future, number in sweep_workers.submit(pool, grid, results.to_confirm()).items():
-            results.confirm(number, sweep_workers.result(future, grid.describe(number)))
-        try:
-            _run_missing(pool, results, progress)
-        except BaseException:
-            if kept := len(grid.points) - len(results.missing()):
-                print(
-                    f"{kept} of {len(grid.points)} designs are kept in {results.out / CSV}. "
-                    f"The same sweep into {results.out} runs the rest.",
-                    file=sys.stderr,
-                )
-            raise
+        sweep_workers.run(pool, grid, results.to_confirm(), results.add)
+        _run_missing(pool, results, progress)
     results.save()
 
     sweep = Sweep(results.out, grid, results.to_frame())
@@ -110,27 +98,27 @@ def complete(grid: Grid, out: str | os.PathLike[str] | None, *, progress: bool =
 
 
 def _run_missing(pool: Executor, results: Results, progress: bool) -> None:
-    grid = results.grid
-    running = sweep_workers.submit(pool, grid, results.missing())
-    with tqdm(
-        total=len(grid.points),
-        initial=len(grid.points) - len(running),
-        bar_format=_BAR,
-        ascii=" #",
-        disable=not (progress and running),
-        file=progress_stream(),
-    ) as bar:
-        patience = _SECONDS_BETWEEN_SAVES
-        while running:
-            try:
-                wait(running, timeout=patience)
-            finally:  # also on Ctrl-C
-                start, done = time.perf_counter(), [x for x in running if x.done()]
-                if succeeded := [x.result() for x in done if x.exception() is None]:
-                    results.add(succeeded)
-                    results.save()
-            for future in done:  # a failure is raised only now, when the others are saved
-                sweep_workers.result(future, grid.describe(running.pop(future)))
-            bar.update(len(done))
-            # However long the file grows, saving takes a tenth of the time at most.
-            patience = max(_SECONDS_BETWEEN_SAVES, 10 * (time.perf_counter() - start))
+    def keep(csvs: list[str]) -> None:
+        results.add(csvs)
+        results.save()
+        bar.update(len(csvs))
+
+    missing, total = results.missing(), len(results.grid.points)
+    try:
+        with tqdm(
+            total=total,
+            initial=total - len(missing),
+            bar_format=_BAR,
+            ascii=" #",
+            disable=not (progress and missing),
+            file=progress_stream(),
+        ) as bar:
+            sweep_workers.run(pool, results.grid, missing, keep)
+    except BaseException:
+        if kept := total - len(results.missing()):
+            print(
+                f"{kept} of {total} designs are kept in {results.out / CSV}. "
+                f"The same sweep into {results.out} runs the rest.",
+                file=sys.stderr,
+            )
+        raise

@@ -11,10 +11,12 @@ from matplotlib.figure import Figure
 from linkcorr.common import checks
 from linkcorr.common.plot_text import short_labels
 from linkcorr.reproduction.sweep_grid import Grid
-from linkcorr.reproduction.sweep_studies import Layout
+from linkcorr.reproduction.sweep_studies import Sweepable
 from linkcorr.studies.plot import plot_panels
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TICK = 4, 4, 16
+_WITHIN = ("q", "scenarios")
+"""The parameters that list what varies within one design."""
 
 
 def plot_sweep(grid: Grid, results: pd.DataFrame) -> Figure:
@@ -22,11 +24,10 @@ def plot_sweep(grid: Grid, results: pd.DataFrame) -> Figure:
 
     There is a row of panels for each q or scenario, or for a few from the first to the last.
     """
-    layout = grid.study.layout
-    across, *others = grid.swept
-    if across == layout.set_by:
-        values: Sequence[Any] = sorted(results[layout.within].unique())
-        rows = {"": results.assign(place=results[layout.within])}
+    study, (across, *others) = grid.study, grid.swept
+    if across in _WITHIN:
+        values: Sequence[Any] = sorted(results[study.within].unique())
+        rows = {"": results.assign(place=results[study.within])}
     else:
         values = grid.swept[across]
         place = {
@@ -34,30 +35,28 @@ def plot_sweep(grid: Grid, results: pd.DataFrame) -> Figure:
             for number, point in grid.points.items()
         }
         results = results.assign(place=results.design.map(place))
-        by_value = dict(list(results.groupby(layout.within, sort=False)))
-        rows = {f"{layout.within} = {x:.10g}, ": by_value[x] for x in _spread(list(by_value))}
+        by_value = dict(list(results.groupby(study.within, sort=False)))
+        rows = {f"{study.within} = {x:.10g}, ": by_value[x] for x in _spread(list(by_value))}
 
-    panels = {}
-    for prefix, row in rows.items():
-        for title, part in row.groupby(layout.panel, sort=False):
-            panels[f"{prefix}{title}"] = _means(part, layout)
-
-    averaged = ", ".join(name for name in others if name != layout.set_by)
+    panels = {
+        f"{prefix}{title}": _means(part, study)
+        for prefix, row in rows.items()
+        for title, part in row.groupby(study.panel, sort=False)
+    }
+    averaged = ", ".join(name for name in others if name not in _WITHIN)
     return plot_panels(
         panels,
-        layout.value,
+        study.value,
         x_label=f"{across} (means over {averaged})" if averaged else across,
         columns=min(len(panels) // len(rows), _MOST_COLUMNS),
-        share=layout.one_scale,
         mark_x=partial(_mark, values),
     )
 
 
-def _means(rows: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """Each line's mean at each place. A line that lacks some of the designs there has none."""
-    values = rows.groupby(["place", layout.line])[layout.value]
-    means, counts = values.mean().unstack(), values.count().unstack()
-    return means.where(counts.eq(counts.max(axis=1), axis=0))[rows[layout.line].unique()]
+def _means(rows: pd.DataFrame, study: Sweepable) -> pd.DataFrame:
+    """Each line's mean at each place. A line that is NaN in one of the designs there has none."""
+    values = rows.groupby(["place", study.line])[study.value]
+    return values.mean().where(values.count() == values.size()).unstack()[rows[study.line].unique()]
 
 
 def _are_numbers(values: Sequence[object]) -> bool:

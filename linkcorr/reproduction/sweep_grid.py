@@ -16,7 +16,7 @@ from linkcorr.studies.methods import checked_methods
 
 Parameters = Mapping[str, Any]
 
-_LABELLED = ("methods", "tables")
+LABELLED = ("methods", "tables")
 """Every design runs all of these, and the results of each do not depend on the others."""
 
 
@@ -39,21 +39,17 @@ class Grid:
         study = SWEEPABLE[checks.choice("the study of a sweep", name, SWEEPABLE)]
         if not (isinstance(swept, Mapping) and swept):
             raise ValueError("swept must map parameters to their values, as in {'n': [100, 300]}")
-        require_known([*swept, *fixed], study.parameters, f"a sweep of {name} has no parameter")
-
-        listed = {key: _plain(checks.several(f"the sweep of {key}", swept[key])) for key in swept}
-        for key, values in listed.items():
-            if key in _LABELLED:
-                raise ValueError(
-                    f"{key} is not swept: list them all, and each design runs them all"
-                )
+        require_known([*swept, *fixed], [*study.defaults], f"a sweep of {name} has no parameter")
+        for key in swept:
+            if key in LABELLED:
+                raise ValueError(f"{key} is not swept, since each design runs all that are listed")
             if key in fixed:
                 raise ValueError(f"{key} is both swept and fixed; leave out one")
-            if len({repr(x) if isinstance(x, list | dict) else x for x in values}) < len(values):
-                raise ValueError(f"the sweep of {key} repeats a value; give each once")
+
+        listed = {key: _plain(checks.several(f"the sweep of {key}", swept[key])) for key in swept}
         designs = prod(map(len, listed.values()))
         checks.whole("the number of designs in a sweep", designs, high=limits.SWEEP_DESIGNS)
-        given = {key: x if key in _LABELLED else _plain(x) for key, x in fixed.items()}
+        given = {key: x if key in LABELLED else _plain(x) for key, x in fixed.items()}
         if "methods" in given:
             given["methods"] = checked_methods(given["methods"], exact=False)
         return cls(name, listed, given)
@@ -69,16 +65,16 @@ class Grid:
         combinations = enumerate(product(*self.swept.values()), 1)
         return {i: dict(zip(self.swept, values, strict=True)) for i, values in combinations}
 
-    def parameters(self, number: int) -> dict[str, Any]:
-        """All the parameters of one design."""
-        return {**self.study.defaults, **self.fixed, **self.points[number]}
-
-    def with_methods(self, number: int, labels: Iterable[Hashable]) -> Parameters:
-        """The same with only some of the methods, if the study has a choice of them."""
-        parameters = self.parameters(number)
-        if "methods" in parameters:
-            parameters["methods"] = {label: parameters["methods"][label] for label in labels}
+    def parameters(self, number: int, methods: Iterable[Hashable] = ()) -> Parameters:
+        """All the parameters of one design, perhaps with only some of its methods."""
+        parameters: dict[str, Any] = {**self.study.defaults, **self.fixed, **self.points[number]}
+        if methods and "methods" in parameters:
+            parameters["methods"] = {label: parameters["methods"][label] for label in methods}
         return parameters
+
+    def describe(self, number: int) -> str:
+        """One design in words."""
+        return ", ".join(f"{name} = {value!r}" for name, value in self.points[number].items())
 
     def curves(self) -> Curves:
         """Check every design, and return the panels and lines that each of them gives."""
@@ -87,44 +83,29 @@ class Grid:
                 curves = self.study.check(**self.parameters(number))
             except ValueError as error:
                 raise ValueError(f"at {self.describe(number)}: {error}") from None
+        for key, values in self.swept.items():
+            if len(self._axes[key]) < len(values):
+                raise ValueError(f"the sweep of {key} repeats a value; give each once")
         return curves
 
-    def describe(self, number: int) -> str:
-        """One design in words."""
-        return _in_words(self.points[number])
-
-    def identity(self, number: int) -> Hashable:
-        """What makes a design the same one in another grid."""
-        parameters = self.parameters(number)
-        return tuple(checks.several(x, parameters[x]) for x in parameters if x not in _LABELLED)
-
     @cached_property
-    def numbers(self) -> dict[Hashable, int]:
-        """The number of each `identity`."""
-        return {self.identity(number): number for number in self.points}
-
-    def lacks(self, design: Parameters) -> str:
-        """In words, the values of another grid's design that no design of this one has."""
-        taken = {key: [x] for key, x in self.parameters(1).items()} | dict(self.swept)
-        lacking = {
-            key: value
-            for key, value in design.items()
-            if key not in _LABELLED
-            and checks.several(key, value) not in [checks.several(key, x) for x in taken[key]]
-        }
-        return _in_words(lacking)
-
-    @property
-    def has_own_methods(self) -> bool:
-        """Whether it has methods that their labels do not identify."""
-        return any(label != method for label, method in self.fixed.get("methods", {}).items())
-
-    @property
-    def fixed_by_label(self) -> Parameters:
-        """The fixed parameters, with the labels alone of the methods and the tables."""
+    def _axes(self) -> dict[str, dict[Hashable, int]]:
+        """The place of each value of each parameter. One that is not swept has a single value."""
+        fixed = {key: [x] for key, x in self.parameters(1).items() if key not in self.swept}
         return {
-            key: list(map(str, x or ())) if key in _LABELLED else x for key, x in self.fixed.items()
+            key: {checks.several(key, x): place for place, x in enumerate(values)}
+            for key, values in {**self.swept, **fixed}.items()
+            if key not in LABELLED
         }
+
+    def number_of(self, design: Parameters) -> int:
+        """The number here of another grid's design. A KeyError names a value that is not here."""
+        number = 0
+        for key, places in self._axes.items():
+            if checks.several(key, design[key]) not in places:
+                raise KeyError(f"{key} = {design[key]!r}")
+            number = number * len(places) + places[checks.several(key, design[key])]
+        return number + 1
 
 
 def _plain(value: Any) -> Any:
@@ -134,7 +115,3 @@ def _plain(value: Any) -> Any:
     if np.iterable(value) and not isinstance(value, str | Mapping):
         return [_plain(x) for x in value]
     return value
-
-
-def _in_words(parameters: Parameters) -> str:
-    return ", ".join(f"{name} = {value!r}" for name, value in parameters.items())

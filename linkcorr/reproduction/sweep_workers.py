@@ -8,18 +8,20 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from concurrent.futures import Executor, Future
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor, wait
 from contextlib import ExitStack, contextmanager
 
 import loky
 from loky.process_executor import TerminatedWorkerError
 from tqdm import tqdm
 
-from linkcorr.common.text import for_spreadsheet
 from linkcorr.reproduction.parameters import ONE_THREAD
+from linkcorr.reproduction.sweep_folder import as_cell
 from linkcorr.reproduction.sweep_grid import Grid, Parameters
 from linkcorr.reproduction.sweep_studies import SWEEPABLE
+
+_SECONDS_BETWEEN_SAVES = 1.0
 
 
 @contextmanager
@@ -50,32 +52,48 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def submit(pool: Executor, grid: Grid, designs: Mapping[int, Parameters]) -> dict[Future[str], int]:
-    """Hand out some numbered designs. The workers start now, and inherit that Ctrl-C is ignored."""
-    with ExitStack() as restore:
+def run(
+    pool: Executor,
+    grid: Grid,
+    designs: Mapping[int, Parameters],
+    keep: Callable[[list[str]], object],
+) -> None:
+    """Run some numbered designs. About once a second, ``keep`` gets the CSV of those just done."""
+    with ExitStack() as restore:  # the workers start now, and inherit that Ctrl-C is ignored
         if threading.current_thread() is threading.main_thread():
             handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
             restore.callback(signal.signal, signal.SIGINT, handler)
-        return {pool.submit(_run_design, grid.name, i, designs[i]): i for i in designs}
+        running = {
+            pool.submit(_run_design, grid.name, number, grid.describe(number), parameters)
+            for number, parameters in designs.items()
+        }
+    patience = _SECONDS_BETWEEN_SAVES
+    while running:
+        try:
+            wait(running, timeout=patience)
+        finally:  # also on Ctrl-C
+            start, done = time.perf_counter(), {x for x in running if x.done()}
+            if succeeded := [x.result() for x in done if x.exception() is None]:
+                keep(succeeded)
+        try:
+            for future in done:  # a failure is raised only now, when the others are kept
+                future.result()
+        except TerminatedWorkerError:
+            raise ValueError("a worker was stopped, perhaps for lack of memory") from None
+        running -= done
+        # However long the file grows, saving takes a tenth of the time at most.
+        patience = max(_SECONDS_BETWEEN_SAVES, 10 * (time.perf_counter() - start))
 
 
-def _run_design(name: str, number: int, parameters: Parameters) -> str:
-    """The results of one design, as CSV."""
+def _run_design(name: str, number: int, in_words: str, parameters: Parameters) -> str:
+    """The results as CSV. Any error, as of a user's function, is told with its design."""
     study = SWEEPABLE[name]
-    frame = study.run(**parameters)
-    frame.insert(0, "design", number)
-    for labels in (study.layout.panel, study.layout.line):
-        frame[labels] = frame[labels].map(str).map(for_spreadsheet)
-    return frame.to_csv(index=False)
-
-
-def result(future: Future[str], design: str) -> str:
-    """What a worker returns. Any error, as of a user's function, is told with its design."""
     try:
-        return future.result()
-    except (TerminatedWorkerError, MemoryError):
-        raise ValueError("a worker was stopped, perhaps for lack of memory") from None
+        frame = study.run(**parameters)
     except Exception as error:
         cause = str(error) if type(error) is ValueError else f"{type(error).__name__}: {error}"
         notes = getattr(error, "__notes__", [])
-        raise ValueError(". ".join([f"at {design}: {cause}", *notes])) from error
+        raise ValueError(". ".join([f"at {in_words}: {cause}", *notes])) from error
+    frame.insert(0, "design", number)
+    frame[[study.panel, study.line]] = frame[[study.panel, study.line]].map(as_cell)
+    return frame.to_csv(index=False)

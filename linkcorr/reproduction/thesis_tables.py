@@ -60,7 +60,7 @@ def both_formulas(
     published: Study, corrected: Study, table: str, starting_with: str
 ) -> pd.DataFrame:
     """Some of the methods, under the published and under the corrected formulas."""
-    tables = {x.formulas: entries(x.to_frame(), table).text for x in (published, corrected)}
+    tables = {x.design.formulas: entries(x.to_frame(), table).text for x in (published, corrected)}
     stacked = pd.concat(tables, axis=1).stack(0, future_stack=True)
     return stacked[stacked.index.get_level_values(0).str.startswith(starting_with)]
 

@@ -1,7 +1,6 @@
 """One q of a study: link the files many times, and score every estimator on the same draws."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -12,138 +11,109 @@ from linkcorr.common.checks import Array
 from linkcorr.common.r_random import RStream
 from linkcorr.studies import measures
 from linkcorr.studies.design import Design
-from linkcorr.studies.methods import Method, estimators_of
+from linkcorr.studies.methods import BASELINE
 from linkcorr.studies.outcomes import LOSSES, Histograms, Outcomes, losses
 from linkcorr.studies.tasks import Advance
 from linkcorr.studies.true_tables import Files
 from linkcorr.tables import swaps
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.estimators import Estimator
 from linkcorr.tables.model import swap_rate
 
 _FEW_RECORDS = 1_000_000
 """Records in all the permutations at one q, up to which they are kept for the next study."""
 
 
-class Score(NamedTuple):
-    """How one method did on the tables of one `Files` at one q."""
-
-    of_cells: Array  # the means of the `LOSSES`, indexed [loss, kind, table, row, column]
-    of_tables: Array  # see `measures.of_tables`
-
-
-@dataclass(frozen=True, eq=False)
-class Linkages:
-    """What the replicates of one `Files` at one q have shown, in batches of these ``sizes``.
+class Linkages(NamedTuple):
+    """What the replicates of some files at one q have shown.
 
     The ``outcomes`` serve any estimator of single cells. Those that need whole tables were run on
-    each replicate, and ``sums`` holds their losses under the number of the method.
+    each replicate, and ``sums`` holds their losses, [batch, loss, kind, table, row, column].
     """
 
-    sizes: Array
+    files: Files
     outcomes: Outcomes
-    sums: Mapping[int, Array]
+    sums: Mapping[str, Array]
 
-    def scores(self, estimators: Sequence[Estimator]) -> list[Score]:
-        """The score of each estimator. The first is naive."""
-        scores: list[Score] = []
-        for method, estimator in enumerate(estimators):
-            ran = method in self.sums
-            sums = self.sums[method] if ran else self.outcomes.summed_losses(estimator)
-            means = measures.sample_means(sums, self.sizes)
-            if not scores:
+
+class Scores(NamedTuple):
+    """How the methods did at one q. Where true tables differ, the arrays are padded with NaN."""
+
+    of_cells: Array  # the means of the `LOSSES`, indexed [method, loss, kind, table, row, column]
+    of_tables: Array  # `measures.of_tables`, indexed [method, measure, sample, kind, table]
+    linkages: Sequence[Linkages]  # kept, so that other formulas need nothing drawn again
+
+
+def run(
+    design: Design, all_files: Sequence[Files], q_and_seed: tuple[float, int], advance: Advance
+) -> Scores:
+    """Link the files at one q, or work out what that would give, and score the methods."""
+    q, seed = q_and_seed
+    tallies = [_Tally(design, files, q) for files in all_files]
+    if design.exact:
+        for tally in tallies:
+            tally.histograms.fill_exactly(lambda share: advance(share / len(tallies)))
+    else:
+        # Each size starts from the seed, so that no table's draws depend on the other tables.
+        for n in {files.n for files in all_files}:
+            of_that_size = [tally for tally in tallies if tally.files.n == n]
+            for partner in permutations(n, q, design.n_sim, seed):
+                for tally in of_that_size:
+                    tally.add(partner)
+                    advance(len(partner) / design.n_sim / len(tallies))
+    linkages = [Linkages(x.files, x.histograms.outcomes(x.assumed), x.sums) for x in tallies]
+    return score(design, linkages)
+
+
+def score(design: Design, linkages: Sequence[Linkages]) -> Scores:
+    """The scores of the design's methods on linkages that have been drawn."""
+    methods, samples = len(design.methods), 1 + len(design.batches)
+    of_cells = np.full((methods, len(LOSSES), *design.shape), np.nan)
+    of_tables = np.full((methods, len(measures.MEASURES), samples, *design.shape[:2]), np.nan)
+    for files, outcomes, sums in linkages:
+        rows, cols = files.shape
+        for method, (label, estimator) in enumerate(design.estimators(files.n).items()):
+            summed = sums[label] if label in sums else outcomes.summed_losses(estimator)
+            means = measures.sample_means(summed, design.batches)
+            if label == BASELINE:  # which comes first
                 naive = means
-            scores.append(Score(means[0].copy(), measures.of_tables(means, naive)))
-        return scores
-
-
-Scored = tuple[Linkages, list[Score]]
-"""The linkages are kept, so that other formulas can be scored with nothing drawn again."""
+            of_cells[method, :, *files.place, :rows, :cols] = means[0]
+            of_tables[method, :, :, *files.place] = measures.of_tables(means, naive)
+    return Scores(of_cells, of_tables, linkages)
 
 
 class _Tally:
-    """Adds up the replicates of one `Files`."""
+    """Adds up the replicates of some files, batch by batch."""
 
-    def __init__(self, experiment: "Experiment", files: Files, q: float) -> None:
-        self.files, self.assumed = files, experiment.design.assumed(q)
-        self.n_sim = 1 if experiment.design.exact else experiment.design.n_sim
-        self.batches, self.done = min(measures.BATCHES, self.n_sim), 0
-        self.histograms = Histograms(files.tables, files.n, q, self.batches)
-        self.estimators = experiment.estimators(files)
+    def __init__(self, design: Design, files: Files, q: float) -> None:
+        batches = len(design.batches)
+        self.files, self.assumed = files, design.assumed(q)
+        self.ends, self.done = design.batches.cumsum(), 0
+        self.histograms = Histograms(files.tables, files.n, q, batches)
+        self.estimators = design.estimators(files.n)
         self.sums = {
-            method: np.zeros((self.batches, len(LOSSES), *files.tables.shape))
-            for method, estimator in enumerate(self.estimators)
+            label: np.zeros((batches, len(LOSSES), *files.tables.shape))
+            for label, estimator in self.estimators.items()
             if estimator.needs == "tables"
         }
 
-    def add(self, partner: Array, advance: Advance) -> None:
+    def add(self, partner: Array) -> None:
         """Link the files by each of some permutations."""
         files = self.files
         for observed in swaps.linked_tables(partner, files.y, files.z, files.shape):
-            batch_of = self._batch_of(self.done + np.arange(len(observed)))
-            batches, starts = np.unique(batch_of, return_index=True)
-            for batch, part in zip(batches, np.split(observed, starts[1:]), strict=True):
-                self.histograms.count(part, batch)
-            for method, kind, table in product(self.sums, *map(range, files.tables.shape[:2])):
-                each = self._losses(method, observed[:, kind, table], files.tables[kind, table])
-                self.sums[method][batches, :, kind, table] += np.add.reduceat(each, starts)
+            batch_of = self.ends.searchsorted(self.done + np.arange(len(observed)), "right")
             self.done += len(observed)
-            advance(len(observed))
-
-    def _batch_of(self, replicates: Array) -> Array:
-        return replicates * self.batches // self.n_sim
-
-    def _losses(self, method: int, observed: Array, truth: Array) -> Array:
-        """Of an estimator on the replicates of one table, [replicate, loss, row, column]."""
-        observed = observed.astype(float, order="C")
-        cells = Cells.of_tables(observed, self.assumed, ranks=self.files.ranks)
-        return np.stack(losses(self.estimators[method](cells, truth).values, observed, truth), 1)
-
-    def finish(self) -> Scored:
-        """What was seen, and the scores of the estimators."""
-        sizes = np.bincount(self._batch_of(np.arange(self.n_sim)))
-        linkages = Linkages(sizes, self.histograms.outcomes(self.assumed), self.sums)
-        return linkages, linkages.scores(self.estimators)
+            self.histograms.count(observed, batch_of)
+            batches, starts = np.unique(batch_of, return_index=True)
+            for label, (kind, table) in product(self.sums, np.ndindex(files.tables.shape[:2])):
+                seen, truth = observed[:, kind, table].astype(float, "C"), files.tables[kind, table]
+                cells = Cells.of_tables(seen, self.assumed, ranks=files.ranks)
+                each = np.stack(losses(self.estimators[label](cells, truth).values, seen, truth), 1)
+                self.sums[label][batches, :, kind, table] += np.add.reduceat(each, starts)
 
 
-@dataclass(frozen=True, eq=False)
-class Experiment:
-    """True tables, an error process and methods: all that a worker needs to run one q."""
-
-    design: Design
-    files: Sequence[Files]
-    methods: Mapping[str, Method]
-
-    def estimators(self, files: Files) -> list[Estimator]:
-        """The methods as they apply to these files, whose size sets the window."""
-        window = self.design.window_at(files.n)
-        published = self.design.formulas == "published"
-        return estimators_of(self.methods, window=window, published=published)
-
-    def run(self, q_and_seed: tuple[float, int], advance: Advance) -> list[Scored]:
-        """The results on each of `files`."""
-        q, seed = q_and_seed
-        tallies = [_Tally(self, files, q) for files in self.files]
-        if self.design.exact:
-            for tally in tallies:
-                tally.histograms.fill_exactly(lambda share: advance(share / len(tallies)))
-            return [tally.finish() for tally in tallies]
-
-        # Each size starts from the seed, so that no table's draws depend on the other tables.
-        n_sim = self.design.n_sim
-        for n in sorted({files.n for files in self.files}):
-            for partner in _permutations(n, q, n_sim, seed):
-                for tally in tallies:
-                    if tally.files.n == n:
-                        tally.add(partner, lambda done: advance(done / n_sim / len(tallies)))
-        return [tally.finish() for tally in tallies]
-
-
-def _permutations(n: int, q: float, n_sim: int, seed: int) -> Iterable[Array]:
+def permutations(n: int, q: float, n_sim: int, seed: int) -> Iterable[Array]:
     """Batches of linkage errors. They do not depend on the tables, so a sweep can reuse them."""
-    if n * n_sim <= _FEW_RECORDS:
-        return _kept(n, q, n_sim, seed)
-    return _drawn(n, q, n_sim, seed)
+    return (_kept if n * n_sim <= _FEW_RECORDS else _drawn)(n, q, n_sim, seed)
 
 
 def _drawn(n: int, q: float, n_sim: int, seed: int) -> Iterable[Array]:

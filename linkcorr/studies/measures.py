@@ -7,6 +7,7 @@ axis of "samples" holds all the replicates first, and then all but one batch for
 from typing import Literal, get_args
 
 import numpy as np
+import pandas as pd
 
 from linkcorr.common.checks import Array
 from linkcorr.studies.outcomes import LOSSES, TIE
@@ -15,19 +16,19 @@ from linkcorr.tables.model import ratio
 Measure = Literal["relative_mse", "percent_naive_better", "total_relative_rmse"]
 MEASURES = get_args(Measure)
 
-BATCHES = 20
-
 _CELLS = (-2, -1)
 _SQUARED, _CLOSER = LOSSES.index("squared error"), LOSSES.index("naive is closer")
 
 
 def sample_means(sums: Array, sizes: Array) -> Array:
-    """From sums of losses [batch, ...] over so many replicates to their means [sample, ...]."""
+    """From sums of losses [batch, ...] over so many replicates to their means [sample, ...].
+
+    A single batch leaves nothing when it is left out, so it shows no error: that sample is NaN.
+    """
     all_batches = sums.sum(axis=0, keepdims=True)
-    if len(sizes) == 1:
-        return all_batches / sizes[0]
     left = np.concatenate([all_batches, all_batches - sums])
-    return (left.T / (sizes.sum() - np.append(0, sizes))).T
+    with np.errstate(invalid="ignore"):
+        return (left.T / (sizes.sum() - np.append(0, sizes))).T
 
 
 def of_tables(means: Array, naive: Array) -> Array:
@@ -51,7 +52,19 @@ def _total_relative_rmse(rmse: Array, naive_rmse: Array) -> Array:
     return np.where(only_method_errs, np.nan, total)
 
 
-def relative_terms(squares: Array, naive: Array) -> Array:
+def statistics(terms: Array, *, replicates_drawn: bool, tables_drawn: bool) -> Array:
+    """The mean over the tables of a kind, their sd and the mean's se, for each measure.
+
+    ``terms`` is what `of_tables` gives, indexed [sample, measure, method, q, table].
+    """
+    terms = terms.copy()
+    terms[:, 0] = _relative_terms(terms[:, 0], naive=terms[:, 0, :1])
+    se = _standard_error(terms, replicates_drawn, tables_drawn)
+    by_table = pd.DataFrame(terms[0].reshape(se.size, -1))  # which skips NaN, with no warning
+    return np.reshape([by_table.mean(axis=1), by_table.std(axis=1), se.ravel()], (3, *se.shape))
+
+
+def _relative_terms(squares: Array, naive: Array) -> Array:
     """Terms [sample, ..., table] whose mean over the tables is `relative_mse`.
 
     That is a ratio R of two sums, and these are its linearisation, R + (squares - R naive) / the
@@ -62,7 +75,7 @@ def relative_terms(squares: Array, naive: Array) -> Array:
     return relative + ratio(squares - relative * naive, naives)
 
 
-def standard_error(terms: Array, *, replicates_drawn: bool, tables_drawn: bool) -> Array:
+def _standard_error(terms: Array, replicates_drawn: bool, tables_drawn: bool) -> Array:
     """Of the mean over the tables of some terms [sample, ..., table], if all were drawn afresh."""
     tables, variance = terms.shape[-1], np.zeros(terms.shape[1:-1])
     of_one_table = np.zeros(terms.shape[1:])
@@ -76,8 +89,6 @@ def standard_error(terms: Array, *, replicates_drawn: bool, tables_drawn: bool) 
 
 
 def _jackknife(samples: Array) -> Array:
-    """The variance of a statistic, from its values [sample, ...]. One replicate shows none."""
+    """The variance of a statistic, from its values [sample, ...]."""
     left_out = samples[1:]
-    if not len(left_out):
-        return np.full(samples.shape[1:], np.nan)
     return (len(left_out) - 1) * left_out.var(axis=0)

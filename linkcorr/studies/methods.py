@@ -34,7 +34,7 @@ def checked_methods(methods: Methods | None, *, exact: bool) -> dict[str, Method
     if labelled.get(BASELINE, BASELINE) != BASELINE:
         raise ValueError(f"methods cannot relabel {BASELINE!r}, which is the observed table")
     if exact:
-        for label, estimator in zip(labelled, estimators_of(labelled), strict=True):
+        for label, estimator in estimators_of(labelled).items():
             if estimator.needs == "tables":
                 raise ValueError(
                     f"exact=True knows the distribution of single cells only, and method {label!r} "
@@ -45,15 +45,13 @@ def checked_methods(methods: Methods | None, *, exact: bool) -> dict[str, Method
 
 def estimators_of(
     methods: Mapping[str, Method], *, window: int | None = None, published: bool = False
-) -> list[Estimator]:
+) -> dict[str, Estimator]:
     """The estimator of each method, those of the thesis with this window and these formulas."""
     by_name = ESTIMATORS | thesis_estimators(window=window, published=published)
-    estimators = []
-    for label, method in methods.items():
+
+    def estimator(label: str, method: Method) -> Estimator:
         if isinstance(method, str):
-            estimators.append(by_name[method])
-        elif isinstance(method, Estimator):
-            estimators.append(method)
-        else:
-            estimators.append(own_estimator(label, method))
-    return estimators
+            return by_name[method]
+        return method if isinstance(method, Estimator) else own_estimator(label, method)
+
+    return {label: estimator(label, method) for label, method in methods.items()}

@@ -4,7 +4,7 @@ An estimator that looks at one cell at a time needs only how often each cell too
 one evaluation for each such value. Neither time nor memory then grows with the replicates.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -35,8 +35,7 @@ def losses(estimates: Array, observed: Array, truth: Array) -> list[Array]:
     return [error, error**2, excess > TIE, np.abs(excess) <= TIE]
 
 
-@dataclass(frozen=True, eq=False)
-class Outcomes:
+class Outcomes(NamedTuple):
     """Values of t*, each with the true count of its cell.
 
     ``weights`` has a column for each value, and a row for each batch and cell. It says how often
@@ -72,10 +71,11 @@ class Histograms:
         self.zero = starts - self.chains.low.astype(np.intp)  # the place of each cell's value 0
         self.weights = np.zeros((batches, self.widths.sum()), dtype=np.int32)
 
-    def count(self, observed: Array, batch: int) -> None:
-        """Add some observed tables, whose first axis is the replicate."""
-        places = observed + self.zero.reshape(observed.shape[1:])
-        self.weights[batch] += np.bincount(places.ravel("K"), minlength=self.weights.shape[1])
+    def count(self, observed: Array, batch: Array) -> None:
+        """Add some observed tables, whose first axis is the replicate, each to its batch."""
+        places = observed.T + self.zero.reshape(observed.shape[1:]).T[..., None]
+        places += batch * self.weights.shape[1]
+        np.add.at(self.weights.ravel(), places.ravel("K"), np.int32(1))
 
     def fill_exactly(self, advance: Advance) -> None:
         """Take the weights of a single batch from each cell's chain (22), with no simulation."""

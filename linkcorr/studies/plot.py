@@ -73,14 +73,13 @@ def plot_panels(
     x_label: str = Q_LABEL,
     methods: Mapping[str, str] | None = None,
     columns: int | None = None,
-    share: bool = True,
     mark_x: Callable[[Axes], object] = lambda axes: None,
     ax: Axes | Sequence[Axes] | None = None,
 ) -> Figure:
     """A panel for each frame, under its title, with a line for each of its columns.
 
     ``methods`` gives the estimator behind a column whose label is not that estimator's name.
-    ``share`` gives the panels of a row one vertical axis. ``mark_x`` sets a panel's ticks.
+    ``mark_x`` sets a panel's ticks.
     """
     labels = list(dict.fromkeys(label for frame in panels.values() for label in frame))
     look = looks((label, (methods or {}).get(label, label)) for label in labels)
@@ -93,10 +92,8 @@ def plot_panels(
     columns = min(len(panels), columns or _PANELS_IN_A_ROW)
     rows = ceil(len(panels) / columns)
     size = max(columns * _PANEL_WIDTH, 6), rows * _PANEL_HEIGHT
-    with style.panels(ax, *size, rows, columns, sharey="row" if share else "none") as (
-        figure,
-        grid,
-    ):
+    share = "none" if level is None else "row"  # only measures against naive have one scale
+    with style.panels(ax, *size, rows, columns, sharey=share) as (figure, grid):
         all_axes = list(np.ravel(grid))
         if ax is not None and len(all_axes) != len(panels):
             raise ValueError(f"ax must be 1 or {len(panels)} axes, not {len(all_axes)}")

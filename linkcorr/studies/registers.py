@@ -42,16 +42,9 @@ class Registers:
 
     @property
     def patterns(self) -> Array:
-        """The number of pairs with each pattern of agreement.
-
-        Two records differ in the bits of a XOR b. Counting those is a convolution of the two
-        registers' histograms, which the Hadamard transform turns into a product.
-        """
-        values = np.arange(2**K)
-        transform = (-1.0) ** np.bitwise_count(values[:, None] & values)
-        product = (_tally(self.a, 2**K) @ transform) * (_tally(self.b, 2**K) @ transform)
-        by_difference = (product @ transform / 2**K).round()
-        return by_difference[:, ::-1]  # reversing the order turns every bit over
+        """The number of pairs with each pattern of agreement: the bits in which they are equal."""
+        agreeing = (~(a[:, None] ^ b) & (2**K - 1) for a, b in zip(self.a, self.b, strict=True))
+        return np.array([np.bincount(x.ravel(), minlength=2**K) for x in agreeing], dtype=float)
 
     @property
     def agreement_across(self) -> Array:

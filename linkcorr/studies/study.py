@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -14,11 +14,10 @@ from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.loops import one_thread
 from linkcorr.results.display import Displayed, Summary
-from linkcorr.studies import measures
+from linkcorr.studies import engine, measures
 from linkcorr.studies.design import Design, Formulas, Window
-from linkcorr.studies.engine import Experiment, Scored
 from linkcorr.studies.measures import MEASURES, Measure
-from linkcorr.studies.methods import Methods, checked_methods
+from linkcorr.studies.methods import Methods
 from linkcorr.studies.outcomes import LOSSES
 from linkcorr.studies.summary import summarise
 from linkcorr.studies.tasks import run_all
@@ -29,8 +28,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Floats = NDArray[np.float64]
-
-_OF_THE_THESIS = MEASURES[1:]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,61 +45,35 @@ class Study(Displayed):
     (8, 11)
     """
 
-    _experiment: Experiment
-    _scored: list[list[Scored]] = field(repr=False)  # for each q, for each of the files
-
-    @property
-    def design(self) -> Design:
-        """The parameters of the study."""
-        return self._experiment.design
-
-    @property
-    def formulas(self) -> Formulas:
-        """Whether (A.33) and the weights of (29) are as published or corrected."""
-        return self.design.formulas
-
-    @property
-    def exact(self) -> bool:
-        """Whether each cell's distribution was worked out, and not simulated."""
-        return self.design.exact
+    design: Design
+    _scores: Sequence[engine.Scores]  # at each q
 
     @property
     def methods(self) -> tuple[str, ...]:
         """The labels of the methods. The first is "naive", the observed table."""
-        return tuple(self._experiment.methods)
+        return tuple(self.design.methods)
 
     @property
     def kinds(self) -> tuple[str, ...]:
         """The names of the kinds of table, which the frames give as ``attributes``."""
-        return self.design.kinds
+        return tuple(self.design.sizes)
 
     def with_formulas(self, formulas: Formulas) -> Self:
         """The same draws under the published or the corrected formulas."""
-        experiment = replace(self._experiment, design=replace(self.design, formulas=formulas))
-        estimators = [experiment.estimators(files) for files in experiment.files]
-        scored = [
-            [(seen, seen.scores(each)) for (seen, _), each in zip(at_q, estimators, strict=True)]
-            for at_q in self._scored
-        ]
-        return type(self)(experiment, scored)
+        design = replace(self.design, formulas=formulas)
+        return type(self)(design, [engine.score(design, x.linkages) for x in self._scores])
 
     @cached_property
     def tables(self) -> Floats:
         """The true tables."""
-        all_files = self._experiment.files
-        shape = np.max([[axis.stop for axis in files.place] for files in all_files], axis=0)
-        tables = np.full(shape, np.nan)
-        for files in all_files:
-            tables[files.place] = files.tables
+        tables = np.full(self.design.shape, np.nan)
+        for files, *_ in self._scores[0].linkages:
+            tables[*files.place, *map(slice, files.shape)] = files.tables
         return tables
 
     def _mean(self, loss: str) -> Array:
         """The mean of one of the `LOSSES` over the replicates."""
-        means = np.full((len(self.design.q), len(self.methods), *self.tables.shape), np.nan)
-        for means_at_q, at_q in zip(means, self._scored, strict=True):
-            for files, (_, scores) in zip(self._experiment.files, at_q, strict=True):
-                means_at_q[:, *files.place] = [x.of_cells[LOSSES.index(loss)] for x in scores]
-        return means
+        return np.stack([scores.of_cells[:, LOSSES.index(loss)] for scores in self._scores])
 
     @property
     def bias(self) -> Floats:
@@ -135,33 +106,20 @@ class Study(Displayed):
 
         NaN where naive makes no error and the method does, as at q = 1 with a lower q assumed.
         """
-        return np.stack([terms[0, 0].mean(axis=-1) for terms in self._terms], axis=-1)
+        mean, _, _ = self._statistics
+        return mean[MEASURES.index("relative_mse")].transpose(2, 1, 0).copy()
 
     @cached_property
-    def _terms(self) -> list[Array]:
-        """For each kind, what each table adds to a mean, [measure, sample, q, method, table]."""
-        tables: list[list[Array]] = [[] for _ in self.kinds]
-        for files, *at_each_q in zip(self._experiment.files, *self._scored, strict=True):
-            found = np.array([[x.of_tables for x in scores] for _, scores in at_each_q])
-            for kind, values in enumerate(found.transpose(4, 2, 3, 0, 1, 5), files.first[0]):
-                tables[kind].append(values)
-        kinds = [np.concatenate(parts, axis=-1) for parts in tables]
-        for terms in kinds:
-            terms[0] = measures.relative_terms(terms[0], naive=terms[0, :, :, :1])
-        return kinds
-
-    def _statistics(self, measure: Measure) -> pd.DataFrame:
-        """The mean over the tables, their sd, and the mean's se, by kind, method and q."""
-        drawn = {"replicates_drawn": not self.exact, "tables_drawn": self.design.tables is None}
-        index = pd.MultiIndex.from_product([self.methods[1:], self.design.q], names=["method", "q"])
-        frames = {}
-        for kind, all_terms in zip(self.kinds, self._terms, strict=True):
-            terms = all_terms[MEASURES.index(measure), :, :, 1:].swapaxes(1, 2)
-            by_table = pd.DataFrame(terms[0].reshape(-1, terms.shape[-1]), index)
-            se = measures.standard_error(terms, **drawn).ravel()
-            columns = {"mean": by_table.mean(axis=1), "sd": by_table.std(axis=1), "se": se}
-            frames[kind] = pd.DataFrame(columns)
-        return pd.concat(frames, names=["attributes"])
+    def _statistics(self) -> Array:
+        """The mean over the tables, their sd and the mean's se, each [measure, kind, method, q]."""
+        design, terms = self.design, np.stack([scores.of_tables for scores in self._scores])
+        terms = terms.transpose(4, 3, 2, 1, 0, 5)  # [kind, sample, measure, method, q, table]
+        drawn = {"replicates_drawn": not design.exact, "tables_drawn": design.tables is None}
+        by_kind = [
+            measures.statistics(of_kind[..., : len(sizes.records)], **drawn)
+            for of_kind, sizes in zip(terms, design.sizes.values(), strict=True)
+        ]
+        return np.stack(by_kind, axis=2)
 
     def to_frame(self) -> pd.DataFrame:
         """The thesis's two measures, laid out as its Tables E.11 to E.14.
@@ -172,10 +130,9 @@ class Study(Displayed):
             One row for each kind of table (``attributes``), measure, method other than naive,
             and q, with the ``mean`` and ``sd`` over tables. ``sd`` is NaN for a single table.
         """
-        frames = {measure: self._statistics(measure)[["mean", "sd"]] for measure in _OF_THE_THESIS}
-        both = pd.concat(frames, names=["measure"]).swaplevel(0, 1).reset_index()
-        by_kind = both.attributes.map(self.kinds.index).argsort(kind="stable")
-        return both.iloc[by_kind].reset_index(drop=True)
+        mean, sd, _ = self._statistics[:, 1:, :, 1:].swapaxes(1, 2)
+        axes = {"measure": MEASURES[1:], "method": self.methods[1:], "q": self.design.q}
+        return _tidy({"attributes": self.kinds, **axes}, {"mean": mean, "sd": sd})
 
     def by_method(self) -> pd.DataFrame:
         """All three measures side by side.
@@ -187,20 +144,23 @@ class Study(Displayed):
             `relative_mse`, the mean and sd over tables of the thesis's two measures, and the
             Monte Carlo standard error of each of the three, as in ``relative_mse_se``.
         """
-        found = {measure: self._statistics(measure) for measure in MEASURES}
-        columns = {"relative_mse": found["relative_mse"]["mean"]}
-        for measure in _OF_THE_THESIS:
-            columns |= {measure: found[measure]["mean"], f"{measure}_sd": found[measure]["sd"]}
-        columns |= {f"{measure}_se": found[measure]["se"] for measure in MEASURES}
-        return pd.DataFrame(columns).reset_index()
+        mean, sd, se = (dict(zip(MEASURES, x, strict=True)) for x in self._statistics[..., 1:, :])
+        columns = {"relative_mse": mean["relative_mse"]}
+        for measure in MEASURES[1:]:
+            columns |= {measure: mean[measure], f"{measure}_sd": sd[measure]}
+        columns |= {f"{measure}_se": se[measure] for measure in MEASURES}
+        axes = {"attributes": self.kinds, "method": self.methods[1:], "q": self.design.q}
+        return _tidy(axes, columns)
 
-    def _by_kind(self, measure: Measure, statistic: str = "mean") -> dict[str, pd.DataFrame]:
-        """A frame of one measure for each kind of table, with methods down and q across."""
-        values = self._statistics(checks.choice("measure", measure, MEASURES))[statistic]
-        methods = pd.Index(self.methods[1:], name="method")
-        q = pd.Index(self.design.q, name="q")
-        tables = values.to_numpy().reshape(len(self.kinds), len(methods), len(q))
-        return {kind: pd.DataFrame(tables[i], methods, q) for i, kind in enumerate(self.kinds)}
+    def _by_kind(self, measure: Measure) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+        """For each kind of table, a measure and its se, with the methods down and q across."""
+        place = MEASURES.index(checks.choice("measure", measure, MEASURES))
+        mean, _, se = self._statistics[:, place, :, 1:]
+        axes = pd.Index(self.methods[1:], name="method"), pd.Index(self.design.q, name="q")
+        return {
+            kind: (pd.DataFrame(mean[i], *axes), pd.DataFrame(se[i], *axes))
+            for i, kind in enumerate(self.kinds)
+        }
 
     def summary(self, measure: Measure = "relative_mse") -> Summary:
         """The design in words, and one measure of each method at each q, with its standard error.
@@ -215,9 +175,7 @@ class Study(Displayed):
         str
             Text, which a notebook shows with tables.
         """
-        return summarise(
-            self._experiment, measure, self._by_kind(measure), self._by_kind(measure, "se")
-        )
+        return summarise(self.design, measure, self._by_kind(measure))
 
     def plot(
         self,
@@ -251,9 +209,9 @@ class Study(Displayed):
             checks.choice("a method to draw", label, self.methods[1:])
         panels = {
             str(kind): frame.loc[list(dict.fromkeys(shown))].T.sort_index()
-            for kind, frame in self._by_kind(measure).items()
+            for kind, (frame, _) in self._by_kind(measure).items()
         }
-        names = {label: x for label, x in self._experiment.methods.items() if isinstance(x, str)}
+        names = {label: x for label, x in self.design.methods.items() if isinstance(x, str)}
         if ax is not None and np.size(np.asarray(ax, dtype=object)) == 1 and len(panels) > 1:
             names = {f"{x}, {kind}": names.get(x, "") for kind in panels for x in shown}
             together = pd.concat(panels.values(), axis=1).set_axis(list(names), axis=1)
@@ -269,11 +227,8 @@ class Study(Displayed):
             One row for each q, method and cell of each table, which are numbered from 1. It has
             ``truth``, ``bias``, ``variance``, ``rmse`` and ``percent_naive_better``.
         """
-        numbers = [range(1, size + 1) for size in self.tables.shape[1:]]
-        index = pd.MultiIndex.from_product(
-            [self.design.q, self.methods, self.kinds, *numbers],
-            names=["q", "method", "attributes", "table", "row", "col"],
-        )
+        tables, rows, cols = (range(1, size + 1) for size in self.tables.shape[1:])
+        axes = {"q": self.design.q, "method": self.methods, "attributes": self.kinds}
         columns = {
             "truth": np.broadcast_to(self.tables, self.bias.shape),
             "bias": self.bias,
@@ -281,16 +236,22 @@ class Study(Displayed):
             "rmse": self.rmse,
             "percent_naive_better": self.naive_better,
         }
-        frame = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
-        return frame.dropna(subset="truth").reset_index()
+        frame = _tidy({**axes, "table": tables, "row": rows, "col": cols}, columns)
+        return frame.dropna(subset="truth", ignore_index=True)
 
     def cramers_v(self) -> pd.DataFrame:
         """The mean, least and greatest Cramer's V of the true tables (section 4.1)."""
         values = np.full(self.tables.shape[:2], np.nan)
-        for files in self._experiment.files:
-            values[files.place[:2]] = cramers_v(files.tables)
+        for files, *_ in self._scores[0].linkages:
+            values[files.place] = cramers_v(files.tables)
         by_table = pd.DataFrame(values, index=pd.Index(self.kinds, name="attributes"))
         return by_table.agg(["mean", "min", "max"], axis=1)
+
+
+def _tidy(axes: Mapping[str, Sequence[object]], columns: Mapping[str, Array]) -> pd.DataFrame:
+    """A row for each entry of some arrays, with its labels on their ``axes``."""
+    index = pd.MultiIndex.from_product(list(axes.values()), names=list(axes))
+    return pd.DataFrame({name: x.ravel() for name, x in columns.items()}, index).reset_index()
 
 
 def run_study(
@@ -388,9 +349,10 @@ def run_study(
         window=window,
         q_assumed=None if q_assumed is None else checks.several("q_assumed", q_assumed),
         tables=tables,
+        methods=methods,
         formulas=formulas,
         exact=exact,
     )
-    experiment = Experiment(design, design.all_files(), checked_methods(methods, exact=exact))
+    task = partial(engine.run, design, design.all_files())
     with one_thread():
-        return Study(experiment, run_all(experiment.run, design.runs, executor, progress))
+        return Study(design, run_all(task, design.runs, executor, progress))

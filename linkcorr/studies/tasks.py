@@ -16,7 +16,6 @@ Advance = Callable[[float], object]
 QUIET_SECONDS = 5.0
 """A run shows its progress once it has lasted this long."""
 
-_STEPS = 1000
 _LAYOUT = "{desc}: {percentage:3.0f}%|{bar:20}| {elapsed} so far, {remaining} to go"
 
 
@@ -30,7 +29,7 @@ def run_all(
     """The results in the order of the tasks. Each task carries its own seed."""
     with tqdm(
         desc=label,
-        total=_STEPS,
+        total=len(tasks),
         delay=QUIET_SECONDS,
         disable=not progress,
         bar_format=_LAYOUT,
@@ -38,19 +37,15 @@ def run_all(
         miniters=0,  # steps are uneven, so only the clock decides when to redraw
         file=progress_stream(),
     ) as bar:
-        done = 0.0
 
         def advance(share: float) -> None:
-            nonlocal done
-            done += share / len(tasks)
-            bar.update(round(_STEPS * done) - bar.n)
+            bar.update(min(share, len(tasks) - bar.n))  # the shares may add up to a hair too much
 
-        if executor is None:
-            return [function(task, advance) for task in tasks]
+        apply, report = (map, advance) if executor is None else (executor.map, _ignore)
         results = []
-        for result in executor.map(function, tasks, [_ignore] * len(tasks)):
+        for result in apply(function, tasks, [report] * len(tasks)):
             results.append(result)
-            advance(1)
+            bar.update(len(results) - bar.n)
         return results
 
 

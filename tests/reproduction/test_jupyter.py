@@ -25,15 +25,17 @@ CELLS = {
     "limits": "result.conf_int()",
     "frame": "result.table",
     "printed": "print('# not a heading ```')",
-    "study with progress": (
-        "from linkcorr.studies import tasks\n"
-        "tasks.QUIET_SECONDS = 0\n"
-        "study = lc.run_study(n_sim=10, n_tab=2, q=[0.9, 0.5])"
-    ),
     "passing bar": (
         "from linkcorr.common import loops\n"
         "loops._PATIENCE = 0\n"
         "print('sum', sum(loops.steps_of([1, 2], 'adding')))"
+    ),
+    "study with progress": (
+        "import os\n"
+        "del os.environ['LINKCORR_IN_TERMINAL']  # from here on, as in JupyterLab\n"
+        "from linkcorr.studies import tasks\n"
+        "tasks.QUIET_SECONDS = 0\n"
+        "study = lc.run_study(n_sim=10, n_tab=2, q=[0.9, 0.5])"
     ),
     "study": "study",
     "study plot": "study.plot()",
@@ -94,6 +96,11 @@ def test_a_progress_bar_has_a_label_and_is_no_error(shown, cell, label):
     assert shown(cell, "stderr") == ""
 
 
+def test_under_the_runner_a_bar_goes_to_the_terminal(shown):
+    assert "adding:" in shown("passing bar", "stderr")
+    assert shown("passing bar", "stdout") == "sum 3\n"
+
+
 def test_a_tilde_is_the_home_folder(executed, place):
     assert (place / "home/x/figures/moves.png").is_file()
     assert not (place / "~").exists()
@@ -109,7 +116,7 @@ def test_a_plain_notebook_is_rendered_with_its_code_tables_and_figures(executed)
     assert "## Title\n\n```\n# a comment\n```" in page
     assert "```text\nsum 3\n```" in page
     assert "<style" not in page
-    assert "so far" not in page + files["lesson.ipynb"].decode()
+    assert "adding:" not in page + files["lesson.ipynb"].decode()
     nbformat.validate(nbformat.reads(files["lesson.ipynb"].decode(), as_version=4))
 
     without_code = document.report({"lesson": deepcopy(executed)}, {})

@@ -178,7 +178,7 @@ def test_each_notebook_has_its_own_changes_in_the_report(edit_notebook):
 def test_the_same_design_in_other_words_is_no_change():
     study = catalogue.NOTEBOOKS["thesis_study"]
     assert not study.changes({"window": 19, "replicate_seeds": list(range(1, 10))})
-    assert study.changes({"exact": True, "n": 300.0}).parameters == {"exact": True}
+    assert study.changes({"exact": True, "G": 1}).parameters == {"exact": True}
 
 
 def test_a_folder_of_the_first_release_is_still_recognised(tmp_path):

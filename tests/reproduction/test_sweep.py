@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import nbformat
@@ -52,7 +51,7 @@ def ran(in_this_process, monkeypatch, tmp_path):
         designs.append((parameters["n"], *parameters["methods"]))
         return study.run(**parameters)
 
-    monkeypatch.setitem(SWEEPABLE, "thesis_study", replace(study, run=run))
+    monkeypatch.setitem(SWEEPABLE, "thesis_study", study._replace(run=run))
     monkeypatch.chdir(tmp_path)
     return designs
 
@@ -123,7 +122,7 @@ def test_a_sweep_that_fails_keeps_its_designs_and_goes_on_from_them(command, mon
             raise ValueError("no good")
         return study.run(**parameters)
 
-    monkeypatch.setitem(SWEEPABLE, "thesis_study", replace(study, run=run))
+    monkeypatch.setitem(SWEEPABLE, "thesis_study", study._replace(run=run))
     line = f"{SMALL} --sweep n 70 50 60"
     status, _, message = command(line)
     assert status == 1
@@ -263,17 +262,29 @@ def test_a_finished_sweep_is_extended_by_what_it_lacks_alone(ran):
     pd.testing.assert_frame_equal(extended.to_frame(), results())
 
 
-def test_a_method_that_is_left_out_stays_and_is_averaged_only_where_it_is_whole(ran):
+def test_a_later_sweep_may_not_drop_a_method_or_pass_another_off_as_it(ran):
     fixed = {"n_tab": 1, "n_sim": 5, "q": 0.9}
-    first = lc.run_sweep({"n": [50], "seed": [1]}, "grid", methods=[half_way()], **fixed)
-    sweep = lc.run_sweep({"n": [50, 60], "seed": [1]}, "grid", methods=["Q"], **fixed)
-    kept = sweep.to_frame().query("method == 'half_way'").reset_index(drop=True)
-    pd.testing.assert_frame_equal(kept, first.to_frame())
-    assert np.isnan(sweep.plot().axes[0].lines[0].get_ydata()).tolist() == [False, True]
-    sweep = lc.run_sweep({"n": [50, 60], "seed": [1, 2]}, "grid", methods=["Q"], **fixed)
+    lc.run_sweep({"n": [50]}, "grid", methods={"Q": half_way()}, **fixed)
+    before = Path("grid/sweep.csv").read_bytes()
+    with pytest.raises(ValueError, match="holds another sweep, with 'Q' on 'dependent'"):
+        lc.run_sweep({"n": [50, 60]}, "grid", methods=["E3"], **fixed)
+    with pytest.raises(ValueError, match="holds other results of 'Q'"):
+        lc.run_sweep({"n": [50, 60]}, "grid", methods=["Q", "E3"], **fixed)
+    assert Path("grid/sweep.csv").read_bytes() == before
+
+
+def test_her_table_is_not_mixed_with_the_drawn_ones_of_its_name(ran):
+    fixed = {"methods": ["Q"], "n_sim": 5}
+    lc.run_sweep({"q": [0.9]}, "grid", tables={"dependent": SQUARE}, **fixed)
+    with pytest.raises(ValueError, match="holds other results of 'Q' on 'dependent'"):
+        lc.run_sweep({"q": [0.9, 0.8]}, "grid", **fixed)
+
+
+def test_the_figure_has_no_mean_over_designs_of_which_one_has_no_value(ran):
+    swept = {"n": [50, 60], "q_assumed": [1, 0.8]}  # at q = 1, a lower one leaves the measure NaN
+    sweep = lc.run_sweep(swept, "grid", methods=["Q"], q=1, n_tab=1, n_sim=2)
+    assert sweep.to_frame().relative_mse.isna().mean() == 0.5
     assert np.isnan(sweep.plot().axes[0].lines[0].get_ydata()).all()
-    with pytest.raises(ValueError, match="holds other results of 'half_way'"):
-        lc.run_sweep({"n": [50, 60], "seed": [1, 2]}, "grid", methods={"half_way": "Q"}, **fixed)
 
 
 def test_her_sweep_is_extended_only_while_her_function_and_table_are_the_same(ran):
@@ -285,8 +296,8 @@ def test_her_sweep_is_extended_only_while_her_function_and_table_are_the_same(ra
     before = Path("grid/sweep.csv").read_bytes()
     with pytest.raises(ValueError, match=r"holds other results of .*mine.* on 'NA'"):
         sweep([0.9, 0.8, 0.7], 2, NA=SQUARE)
-    with pytest.raises(ValueError, match="holds another table 'NA'"):
-        lc.run_sweep({"q": [0.9, 0.8]}, "grid", methods="Q", tables={"NA": WIDE}, n_sim=9)
+    with pytest.raises(ValueError, match=r"holds other results of .*mine.* on 'NA'"):
+        sweep([0.9, 0.8], 1, NA=WIDE)
     assert Path("grid/sweep.csv").read_bytes() == before
 
     frame = sweep([0.9, 0.8, 0.7], 1, wide=WIDE, NA=SQUARE)
@@ -326,7 +337,8 @@ def test_a_sweep_of_version_1_is_extended(command, ran, data, version):
         ("--sweep n 50 --methods mine.py", "needs the function too"),
         ("--sweep n 50 --methods mine.py:f", "there is no file mine.py"),
         ("--sweep q 0.9 --tables counts.csv", "counts.csv"),
-        ("adaptive --sweep n 50 --methods Q", "no parameter 'methods'"),
+        ("adaptive --sweep n 50 -p exact True", "needs whole tables"),
+        ("neighbour_model --sweep G 1 --methods Q", "no parameter 'methods'"),
         ("tutorial --sweep seed 1 2", "must be one of 'thesis_study'"),
         ("adaptive thesis_study --sweep n 50", "one notebook"),
         (

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import linkcorr as lc
-from linkcorr.studies.measures import BATCHES, MEASURES
+from linkcorr.studies.design import BATCHES
+from linkcorr.studies.measures import MEASURES
 
 TABLE = np.array([[30, 10, 5], [15, 45, 20]])
 SEEDS = 60
