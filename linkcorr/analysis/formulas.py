@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import prod
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,26 +32,68 @@ _QUOTED = re.compile(r"""`[^`]*`|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
 _ALIAS = re.compile(r"_quoted_\d+_")
 
 
-@dataclass(frozen=True)
-class _Text:
-    """A formula as ``written``, and as ``code`` with aliases for ``names`` and ``labels``."""
+class _Parsed:
+    """A formula as ``written``, with aliases for the ``names`` and the ``labels`` that it quotes.
 
-    written: str
-    code: str
-    names: dict[str, str]
-    labels: dict[str, str]
+    ``left`` is what stands before the ~, if there is one, and ``right`` what stands after it.
+    """
 
-    @classmethod
-    def of(cls, written: str) -> Self:
+    def __init__(self, written: str) -> None:
+        if not isinstance(written, str):
+            raise ValueError(f"the formula must be text, such as 'cost ~ age', not {written!r}")
         aliases = {x: f"_quoted_{k}_" for k, x in enumerate(_QUOTED.findall(written))}
-        names = {alias: x[1:-1] for x, alias in aliases.items() if x[0] == "`"}
-        labels = {alias: ast.literal_eval(x) for x, alias in aliases.items() if x[0] != "`"}
-        return cls(written, _QUOTED.sub(lambda x: aliases[x[0]], written), names, labels)
+        code = _QUOTED.sub(lambda x: aliases[x[0]], written)
+        if re.search(r"(?<![\w)\]])\.(?!\w)", code):
+            raise ValueError(f"the formula {written!r} must name its terms, in place of the dot")
+        self.written, self.labels = written, dict[str, str]()
+        self.names = {alias: x[1:-1] for x, alias in aliases.items() if x[0] == "`"}
+        with self._explained():
+            self.labels = {y: ast.literal_eval(x) for x, y in aliases.items() if x[0] != "`"}
+            formula = Formula(code)
+        left, right = getattr(formula, "lhs", None), getattr(formula, "rhs", formula)
+        if not isinstance(right, SimpleFormula) or not isinstance(left, SimpleFormula | None):
+            raise ValueError(f"the formula {written!r} must have one part on each side, without |")
+        self.left, self.right = left, right
+
+    def inputs(
+        self, side: SimpleFormula, is_column: Callable[[str], object]
+    ) -> dict[Factor, dict[str, str]]:
+        """For each factor: the words in it that stand for columns, with those columns' names.
+
+        formulaic's own list lacks those inside a spline.
+        """
+        others, inputs = {*TRANSFORMS, *vars(builtins), *self.labels}, {}
+        for factor in (factor for term in side for factor in term.factors):
+            if factor.eval_method is Factor.EvalMethod.LITERAL:
+                continue
+            words = [factor.expr]
+            if factor.eval_method is not Factor.EvalMethod.LOOKUP:
+                nodes = list(ast.walk(ast.parse(factor.expr.strip())))
+                called = [x.func for x in nodes if isinstance(x, ast.Call)]
+                words = [x.id for x in nodes if isinstance(x, ast.Name) and x not in called]
+                words = [x for x in words if x not in others or is_column(x)]
+            inputs[factor] = {word: self.names.get(word, word) for word in words}
+        return inputs
+
+    def evaluated(self, formula: SimpleFormula, frame: pd.DataFrame, output: str) -> Any:
+        """formulaic's matrix of some part."""
+        with self._explained(), np.errstate(all="ignore"):
+            return formula.get_model_matrix(
+                frame, context=self.labels, output=output, na_action="ignore"
+            )
 
     def restored(self, code: str) -> str:
         """Without the aliases."""
         quoted = self.names | {alias: repr(label) for alias, label in self.labels.items()}
         return _ALIAS.sub(lambda x: quoted.get(x[0], x[0]), code)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (FormulaicError, AttributeError, SyntaxError, TypeError, ValueError) as error:
+            reason = self.restored(str(error).partition("\n")[0])
+            raise ValueError(f"the formula {self.written!r} cannot be read: {reason}") from None
 
 
 class ModelMatrix(NamedTuple):
@@ -67,7 +109,7 @@ class Half:
     """One side of a formula, for the rows of some linked ``data``."""
 
     formula: SimpleFormula
-    text: _Text
+    text: _Parsed
     data: Rows
 
     @cached_property
@@ -90,7 +132,7 @@ class Half:
     def matrix(self, used: Array) -> ModelMatrix:
         """For some rows."""
         frame = _frame(self._all_inputs, self.data.records, used)
-        matrix = self._evaluated(self.formula, frame, "numpy")
+        matrix = self.text.evaluated(self.formula, frame, "numpy")
         x = np.asfortranarray(matrix, dtype=float)
         names = pd.Index(map(self.text.restored, matrix.model_spec.column_names), name="term")
         if names.empty:
@@ -106,27 +148,15 @@ class Half:
     @cached_property
     def _inputs(self) -> dict[Factor, dict[str, Column]]:
         """The columns that each factor reads, under the words that stand for them."""
-        find, names = self.data.columns.find, self.text.names
+        columns = self.data.columns
         return {
-            factor: {word: find(names.get(word, word)) for word in self._words(factor)}
-            for term in self.formula
-            for factor in term.factors
-            if factor.eval_method is not Factor.EvalMethod.LITERAL
+            factor: {word: columns.find(name) for word, name in own.items()}
+            for factor, own in self.text.inputs(self.formula, columns.named).items()
         }
 
     @property
     def _all_inputs(self) -> dict[str, Column]:
         return {word: x for own in self._inputs.values() for word, x in own.items()}
-
-    def _words(self, factor: Factor) -> list[str]:
-        """Those that stand for columns. formulaic's own list lacks those inside a spline."""
-        if factor.eval_method is Factor.EvalMethod.LOOKUP:
-            return [factor.expr]
-        nodes = list(ast.walk(ast.parse(factor.expr.strip())))
-        called = [x.func for x in nodes if isinstance(x, ast.Call)]
-        words = [x.id for x in nodes if isinstance(x, ast.Name) and x not in called]
-        others = {*TRANSFORMS, *vars(builtins), *self.text.labels}
-        return [x for x in words if self.data.columns.named(x) or x not in others]
 
     def _column(self, factor: Factor) -> Column:
         """The factor's values for every record of its source, as the weights would learn them."""
@@ -143,42 +173,31 @@ class Half:
         """One value for each row: a number, a category, or a sum of a spline's columns."""
         known = _known(self._inputs[factor], records)
         frame = _frame(self._inputs[factor], records, variables.some(known))
-        matrix = self._evaluated(SimpleFormula([Term([factor])]), frame, "sparse")
+        matrix = self.text.evaluated(SimpleFormula([Term([factor])]), frame, "sparse")
         values = pd.Series(np.nan, range(len(known)), name=self.text.restored(factor.expr))
         values[known] = matrix @ np.arange(1.0, matrix.shape[1] + 1)
         kind, _ = matrix.model_spec.encoder_state.get(factor.expr, (None, None))
         return values.astype("category") if kind is Factor.Kind.CATEGORICAL else values
 
-    def _evaluated(self, formula: SimpleFormula, frame: pd.DataFrame, output: str) -> Any:
-        with _explained(self.text.written, self.text.restored), np.errstate(all="ignore"):
-            return formula.get_model_matrix(
-                frame, context=self.text.labels, output=output, na_action="ignore"
-            )
-
 
 def sides(written: str, data: Rows) -> tuple[Half | None, Half]:
     """What stands to the left of the ~, if there is one, and what stands to the right."""
-    if not isinstance(written, str):
-        raise ValueError(f"the formula must be text, such as 'cost ~ age', not {written!r}")
-    with _explained(written, str):
-        text = _Text.of(written)
-    if re.search(r"(?<![\w)\]])\.(?!\w)", text.code):
-        raise ValueError(f"the formula {written!r} must name its terms, in place of the dot")
-    with _explained(written, text.restored):
-        formula = Formula(text.code)
-    left, right = getattr(formula, "lhs", None), getattr(formula, "rhs", formula)
-    if not isinstance(right, SimpleFormula) or not isinstance(left, SimpleFormula | None):
-        raise ValueError(f"the formula {written!r} must have one part on each side, without |")
-    return None if left is None else Half(left, text, data), Half(right, text, data)
+    text = _Parsed(written)
+    return None if text.left is None else Half(text.left, text, data), Half(text.right, text, data)
 
 
-@contextmanager
-def _explained(written: str, restored: Callable[[str], str]) -> Iterator[None]:
-    try:
-        yield
-    except (FormulaicError, AttributeError, SyntaxError, TypeError, ValueError) as error:
-        reason = restored(str(error).partition("\n")[0])
-        raise ValueError(f"the formula {written!r} cannot be read: {reason}") from None
+def names_in(written: str, is_column: Callable[[str], bool]) -> dict[str, bool]:
+    """The columns that a formula reads, and whether each stands on its right side as it is.
+
+    >>> names_in("`cost in 2020` ~ sex + bs(age, df=4)", lambda name: False)
+    {'cost in 2020': False, 'sex': True, 'age': False}
+    """
+    text, names = _Parsed(written), dict[str, bool]()
+    for side in filter(None, (text.left, text.right)):
+        for factor, own in text.inputs(side, is_column).items():
+            as_it_is = side is text.right and factor.eval_method is Factor.EvalMethod.LOOKUP
+            names |= {name: as_it_is or names.get(name, False) for name in own.values()}
+    return names
 
 
 def _known(inputs: Mapping[str, Column], records: Records) -> Array:

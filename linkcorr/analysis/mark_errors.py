@@ -88,19 +88,19 @@ class MarkErrors:
     @cached_property
     def _errors(self) -> list[_Error]:
         """Of the terms that no later one holds. The errors of the rest are part of theirs."""
-        model, (w, margins, association, _) = self.model, self.fit
+        model, (w, marks) = self.model, self.fit
         held = {x for own in model.terms.values() for x, y in combinations(own, 2) if y.holds(x)}
         of_pairs = model.by_pattern(model.as_true * w * (1 - w))
         errors = []
         for (x, y), term, known in zip(
-            model.factors, association.terms, association.variances, strict=True
+            model.factors, marks.association.terms, marks.association.variances, strict=True
         ):
             if not {x, y} & held:
                 shape = len(x), len(y)
                 errors.append(
                     self._error(term, known.reshape(shape), term.totals(of_pairs).reshape(shape))
                 )
-        for side, margin in margins.items():
+        for side, margin in marks.margins.items():
             # In a margin it matters only whether a record has a match, and not which.
             matched = model.prior.plausible.ends[side].matched(w)
             of_records = model.of_records[side] * matched * (1 - matched)

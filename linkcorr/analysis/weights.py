@@ -14,6 +14,7 @@ keys, they share the true pairs' association, and the two cancel.
 
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, combinations, product
 from typing import NamedTuple, Self
@@ -47,16 +48,20 @@ _SAMPLE = 10_000
 """So many patterns are enough to describe the surely false pairs, or to find the indices."""
 
 
-class Fit(NamedTuple):
-    """The weight ``w`` of each plausible pair, and the marks that give it.
+@dataclass(eq=False)
+class Marks:
+    """The regressions that give them, and the ``shift`` that keeps the number of matches."""
 
-    ``shift`` is the part of the log odds that keeps the number of matches.
-    """
-
-    w: Array
     margins: dict[Side, Margin]
     association: Regression
-    shift: float
+    shift: float = 0.0
+
+
+class Fit(NamedTuple):
+    """The weight ``w`` of each plausible pair, and the ``marks`` that give it."""
+
+    w: Array
+    marks: Marks
 
 
 class Model:
@@ -100,15 +105,8 @@ class Model:
             [*codes.values(), *(x.codes for x in terms["pair"])], len(pairs)
         )
         self.as_true, self._as_false = self._weights(prior.plausible), as_false[rows]
-        as_false[rows] = 0
-        surely_false = np.bincount(pattern, as_false)
-        self.pattern, used = pd.factorize(pattern[rows])
-        self.pattern, self._surely_false = narrow(self.pattern), surely_false[used]
-        surely_false[used] = 0
-        counts, others = _thinned(surely_false)
-        self._surely_false = np.append(self._surely_false, counts)
-        example = example[np.append(used, others)]
-        self.size = len(example)
+        self.pattern, self._surely_false, used = _in_use(pattern, rows, as_false)
+        self.size, example = len(used), example[used]
         self._in_margin = {side: own[example] for side, own in codes.items()}
 
         records: dict[Source, Array] = {
@@ -123,7 +121,7 @@ class Model:
         products = [x * y for x, y in self.factors]
         # To shrink an association is to attenuate it, so only a large one may be shrunk far.
         association = Regression(products, self.size, [_FREEDOM / len(term) for term in products])
-        self._start = Fit(np.empty(0), margins, association, shift=0.0)
+        self._start = Marks(margins, association)
 
     @classmethod
     def of(
@@ -171,7 +169,7 @@ class Model:
         """
         if np.array_equal(probability, self.prior.probability):
             return self.fit
-        return self._em(self.fit, probability, false_rates=False)
+        return self._em(self.fit.marks, probability, false_rates=False)
 
     @cached_property
     def moves(self) -> list[Array]:
@@ -182,37 +180,39 @@ class Model:
         ]
 
     def _em(
-        self, start: Fit, probability: Array, *, false_rates: bool, steps: int = _MOST_STEPS
+        self, start: Marks, probability: Array, *, false_rates: bool, steps: int = _MOST_STEPS
     ) -> Fit:
         """Until the weights are still. The number of matches stays that of the probabilities."""
         w0 = probability[self.prior.rows]
         total = float(self._weights(self.prior.pairs) @ probability)
         still = _STILL * (w0 @ (1 - w0))
-        fit = self._expect(deepcopy(start._replace(w=np.empty(0))), w0, total)
+        marks = deepcopy(start)
+        w = self._expect(marks, w0, total)
         for _ in range(steps):
-            change = fit.w
-            self._maximise(fit, false_rates=false_rates)
-            fit = self._expect(fit, w0, total)
-            change -= fit.w
+            self._maximise(marks, w, false_rates=false_rates)
+            change, w = w, self._expect(marks, w0, total)
+            change -= w
             if np.abs(change).sum() <= still:
                 break
-        return fit
+        return Fit(w, marks)
 
-    def _expect(self, fit: Fit, w0: Array, total: float) -> Fit:
-        """The weights, given the marks."""
-        mark = fit.shift + sum(x.mark()[self._in_margin[side]] for side, x in fit.margins.items())
-        w = self.rivals.tilted(w0, (np.exp(mark) * fit.association.factor).take(self.pattern))
-        return fit._replace(w=w, shift=fit.shift + self.rivals.shift(w, self.as_true, total))
+    def _expect(self, marks: Marks, w0: Array, total: float) -> Array:
+        """The weights, given the marks. Their shift takes a step towards the total."""
+        mark = sum(x.mark()[self._in_margin[side]] for side, x in marks.margins.items())
+        factor = np.exp(marks.shift + mark) * marks.association.factor
+        w = self.rivals.tilted(w0, factor.take(self.pattern))
+        marks.shift += self.rivals.shift(w, self.as_true, total)
+        return w
 
-    def _maximise(self, fit: Fit, *, false_rates: bool) -> None:
-        """A step for each regression of the fit, given its weights."""
-        true = self.by_pattern(self.as_true * fit.w)
-        false = self._surely_false + self.by_pattern(self._as_false * (1 - fit.w))
+    def _maximise(self, marks: Marks, w: Array, *, false_rates: bool) -> None:
+        """A step for each regression of the marks, given the weights."""
+        true = self.by_pattern(self.as_true * w)
+        false = self._surely_false + self.by_pattern(self._as_false * (1 - w))
         overall = (true.sum() + 0.5) / (false.sum() + 0.5)
         apart = np.full(self.size, overall)
-        for side, margin in fit.margins.items():
+        for side, margin in marks.margins.items():
             at = self._in_margin[side]
-            matched = true if side in self.survey or not self.survey else self.by_pattern(fit.w)
+            matched = true if side in self.survey or not self.survey else self.by_pattern(w)
             own_true, own_false, matched = (
                 np.bincount(at, x, len(margin.records)) for x in (true, false, matched)
             )
@@ -220,7 +220,7 @@ class Model:
             if false_rates:
                 margin.fit_false_pairs(own_false)
             apart *= margin.true_over_false.logistic(own_true, own_false, overall)[at]
-        fit.association.logistic(true, false, apart)
+        marks.association.logistic(true, false, apart)
 
     def _with_indices(self) -> dict[Source, list[Basis]]:
         """The terms, with each file's leading canonical variate under some early weights."""
@@ -241,6 +241,20 @@ class Model:
         for side in self.survey:
             return np.asarray(self.of_records[side][pairs.ends[side].record])
         return np.broadcast_to(1.0, len(pairs))
+
+
+def _in_use(pattern: Array, rows: Array, as_false: Array) -> tuple[Array, Array, Array]:
+    """The patterns of the rows are kept, and a sample of the others.
+
+    Returned are each row's place among those, their surely false pairs, and their old numbers.
+    """
+    place, of_rows = pd.factorize(pattern[rows])
+    as_false[rows] = 0
+    surely_false = np.bincount(pattern, as_false)
+    with_rows = surely_false[of_rows]
+    surely_false[of_rows] = 0
+    without, others = _thinned(surely_false)
+    return narrow(place), np.append(with_rows, without), np.append(of_rows, others)
 
 
 def _thinned(counts: Array) -> tuple[Array, Array]:
