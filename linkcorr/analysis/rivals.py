@@ -31,9 +31,12 @@ class Rivals:
 
     @classmethod
     def among(cls, pairs: Ends) -> Self:
-        """A pair is contested if it shares a record that can have only one match."""
+        """A pair is contested if it shares a record that can have only one match.
+
+        Any other pair may be counted with those. The first is, so that they are never none.
+        """
         shared = [(end.counts() > 1)[end.record] for end in pairs.single_ends]
-        shared[0][0] = True  # or there might be no record to sum by
+        shared[0][0] = True
         contested = np.flatnonzero(np.any(shared, axis=0))
         own = pairs.take(contested)
         return cls(contested, Ends(own.a.compact(), own.b.compact(), own.side))

@@ -11,7 +11,7 @@ import pandas as pd
 from linkcorr.analysis.columns import Column, Columns, Source, records_of
 from linkcorr.analysis.mark_errors import MarkErrors
 from linkcorr.analysis.prior import Calibrated, Prior
-from linkcorr.analysis.scope import Expansion, Sample, Scope, raked
+from linkcorr.analysis.scope import Expansion, Sample, Scope, raking_factors
 from linkcorr.analysis.weights import Fit, Model
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import End, Ends
@@ -138,7 +138,7 @@ class Rows:
         assert self.scope.keep is not None
         d, unmatched = self.model.survey.get(self.scope.keep, 1.0), 1 - end.matched(w)
         left = 1 - end.totals(of_pairs * end.shares(w))
-        factors = raked(self.model.with_a_total(self.scope.keep), d * unmatched, d * left)
+        factors = raking_factors(self.model.with_a_total(self.scope.keep), d * unmatched, d * left)
         return np.concatenate([of_pairs, unmatched * factors])
 
     @cached_property

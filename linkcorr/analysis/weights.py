@@ -244,7 +244,7 @@ class Model:
 
 
 def _in_use(pattern: Array, rows: Array, as_false: Array) -> tuple[Array, Array, Array]:
-    """The patterns of the rows are kept, and a sample of the others.
+    """The patterns of the rows are kept, and a sample of the others. ``as_false`` is used up.
 
     Returned are each row's place among those, their surely false pairs, and their old numbers.
     """

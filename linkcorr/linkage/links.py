@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from linkcorr.analysis.columns import MATCHED
-from linkcorr.analysis.scope import sample_of
+from linkcorr.analysis.options import sample_of
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side

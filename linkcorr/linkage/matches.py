@@ -10,8 +10,9 @@ import pandas as pd
 
 from linkcorr.analysis.columns import Columns, counted_file
 from linkcorr.analysis.linked_data import LinkedData
+from linkcorr.analysis.options import Recall, sample_of, scope_of
 from linkcorr.analysis.rows import Rows
-from linkcorr.analysis.scope import Recall, Sample, against_the_links, sample_of, scope_of
+from linkcorr.analysis.scope import Sample, against_the_links
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side
