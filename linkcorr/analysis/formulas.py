@@ -31,6 +31,8 @@ from linkcorr.tables.crosstab import Variable
 _QUOTED = re.compile(r"""`[^`]*`|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
 _ALIAS = re.compile(r"_quoted_\d+_")
 
+_STANDARDISING = ("center", "scale", "standardize", "poly")
+
 
 class _Parsed:
     """A formula as ``written``, with aliases for the ``names`` and the ``labels`` that it quotes.
@@ -75,11 +77,13 @@ class _Parsed:
             inputs[factor] = {word: self.names.get(word, word) for word in words}
         return inputs
 
-    def evaluated(self, formula: SimpleFormula, frame: pd.DataFrame, output: str) -> Any:
+    def evaluated(
+        self, formula: SimpleFormula, frame: pd.DataFrame, output: str, **transforms: Callable
+    ) -> Any:
         """formulaic's matrix of some part."""
         with self._explained(), np.errstate(all="ignore"):
             return formula.get_model_matrix(
-                frame, context=self.labels, output=output, na_action="ignore"
+                frame, context=self.labels | transforms, output=output, na_action="ignore"
             )
 
     def restored(self, code: str) -> str:
@@ -132,7 +136,9 @@ class Half:
     def matrix(self, used: Array) -> ModelMatrix:
         """For some rows."""
         frame = _frame(self._all_inputs, self.data.records, used)
-        matrix = self.text.evaluated(self.formula, frame, "numpy")
+        counts = self.data.counts[used]
+        transforms = {name: partial(_standardised, name, counts) for name in _STANDARDISING}
+        matrix = self.text.evaluated(self.formula, frame, "numpy", **transforms)
         x = np.asfortranarray(matrix, dtype=float)
         names = pd.Index(map(self.text.restored, matrix.model_spec.column_names), name="term")
         if names.empty:
@@ -198,6 +204,14 @@ def names_in(written: str, is_column: Callable[[str], bool]) -> dict[str, bool]:
             as_it_is = side is text.right and factor.eval_method is Factor.EvalMethod.LOOKUP
             names |= {name: as_it_is or names.get(name, False) for name in own.values()}
     return names
+
+
+def _standardised(name: str, counts: Array, values: Any, *args: Any, **options: Any) -> Any:
+    """By the moments of a file in which each row occurs about as often as it counts."""
+    times = np.diff(np.cumsum(counts).round(), prepend=0).astype(np.intp)
+    transform = partial(TRANSFORMS[name], _state={})
+    transform(np.repeat(np.asarray(values), times), *args, **options)
+    return transform(np.asarray(values), *args, **options)
 
 
 def _known(inputs: Mapping[str, Column], records: Records) -> Array:

@@ -276,6 +276,18 @@ def test_a_slope_is_not_attenuated(linkage, formula, term):
     assert (LEARNT in fit.remarks) == formula.startswith(("either", "retired"))
 
 
+@pytest.mark.parametrize("term", ["center(x)", "scale(x)", "standardize(x)", "poly(x, 2)"])
+def test_unlikely_pairs_do_not_move_a_centre_or_a_scale(certain, term):
+    """The last half of the pairs are unlikely, and lie far from the rest on the same line."""
+    x = np.append(np.random.default_rng(0).normal(size=200), np.linspace(5, 9, 200))
+    a, b = pd.DataFrame({"x": x}), pd.DataFrame({"y": 1 + 2 * x})
+    with_them, without = (
+        matches.link("x", "y").regress(f"y ~ {term}").params
+        for matches in (certain(a, b, np.repeat([1 - 1e-9, 2e-4], 200)), certain(a[:200], b[:200]))
+    )
+    pd.testing.assert_series_equal(with_them, without, atol=1e-6)
+
+
 def test_a_name_of_both_files_needs_its_file(linkage):
     linked = linkage.matches.link(["sex"], ["sex"])
     assert linked.regress("I(a_sex == 'f') ~ b_sex").params.iloc[1] < -0.95
