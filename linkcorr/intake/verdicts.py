@@ -186,7 +186,7 @@ def _scores(frame: pd.DataFrame, name: Hashable, sign: int) -> Array:
             f"the score {name!r} is named like a distance. Pass lower_is_better=True, or rename it "
             "if higher is better"
         )
-    return sign * _numbers(frame, name)
+    return _numbers(frame, name) if sign > 0 else -_numbers(frame, name)
 
 
 def _probabilities(frame: pd.DataFrame, columns: Columns, threshold: float | None) -> Array | None:

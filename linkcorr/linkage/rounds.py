@@ -3,13 +3,15 @@
 The file is an ordinary sheet. A round adds its pairs as blank rows, which the answers fill in.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 
 from linkcorr.common.checks import Array
 from linkcorr.common.output import write_all
@@ -21,6 +23,8 @@ from linkcorr.linkage.reviews import Reviews, Sheet
 from linkcorr.matching.calibrator import Calibrator
 
 ROUND = 100
+
+_SECONDS_TO_WAIT = 30
 
 _ANSWER = ["correct", "reviewer", "answered_at"]
 
@@ -56,11 +60,12 @@ class Rounds:
 
     def upcoming(self) -> int | None:
         """The place of the first pair with no answer, after drawing a round if need be."""
-        if (wanted := self.size - len(self.answered)) <= 0:
-            return None
-        if not len(self._waiting):
-            self._add(self._draw(min(ROUND, wanted)))
-        return int(self._waiting[0])
+        with self._in_turn():
+            if (wanted := self.size - len(self.answered)) <= 0:
+                return None
+            if not len(self._waiting):
+                self._add(self._draw(min(ROUND, wanted)))
+            return int(self._waiting[0])
 
     def answers_of(self, reviewer: str) -> dict[int, str]:
         """One reviewer's answers by the places of their pairs, in the order of the sheet."""
@@ -69,15 +74,23 @@ class Rounds:
 
     def record(self, place: int, answer: str, reviewer: str) -> None:
         """Put an answer on disk. It replaces this reviewer's earlier one, and nobody else's."""
-        self._catch_up()
-        is_open = (self._place == place) & (self._is_by(reviewer) | ~self._is_filled)
-        if not is_open.any():
-            self._add(np.array([place]))
-        row = is_open.argmax() if is_open.any() else len(self._sheet) - 1
-        now = datetime.now(UTC).isoformat(timespec="milliseconds")
-        sheet = self._sheet.copy()
-        sheet.loc[row, _ANSWER] = [answer, for_spreadsheet(reviewer), now]
-        self._save(sheet)
+        with self._in_turn():
+            is_open = (self._place == place) & (self._is_by(reviewer) | ~self._is_filled)
+            if not is_open.any():
+                self._add(np.array([place]))
+            row = is_open.argmax() if is_open.any() else len(self._sheet) - 1
+            now = datetime.now(UTC).isoformat(timespec="milliseconds")
+            sheet = self._sheet.copy()
+            sheet.loc[row, _ANSWER] = [answer, for_spreadsheet(reviewer), now]
+            self._save(sheet)
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        """Keep other screens from the file, from reading it until it has been written."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path.with_name(f".{self.path.name}.lock"), _SECONDS_TO_WAIT, mode=0o666):
+            self._catch_up()
+            yield
 
     @property
     def _is_filled(self) -> Array:
@@ -99,7 +112,6 @@ class Rounds:
         return self.calibrator.most_telling(size, self.rng, earlier)
 
     def _add(self, places: Array) -> None:
-        self._catch_up()
         new = as_typed(blank_sheet(self.pairs, places, self.hide))
         sheet = pd.concat([self._sheet, new], ignore_index=True).fillna("")
         self._save(sheet[[*sheet.columns.drop(_ANSWER), *_ANSWER]])

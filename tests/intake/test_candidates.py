@@ -276,6 +276,19 @@ def test_row_numbers_are_not_joined_as_ids():
         lc.Pairs.from_fastlink(frame - 1, a, B)
 
 
+@pytest.mark.parametrize("kind", ["float", "Int64", "category"])
+def test_missing_row_numbers_are_left_out(kind):
+    frame = pd.DataFrame({".x": [1, None, 2], ".y": [3, 2, 1]}).astype(kind)
+    assert links_of(lc.Pairs(frame, A, B)) == {(30, 9), (10, 7)}
+
+
+def test_the_users_files_are_left_as_they_were():
+    a, b = A.reset_index(), B.reset_index()
+    pairs = lc.Pairs(LINKS, a, b)
+    assert (pairs.a.index.name, list(pairs.a)) == ("person", ["name"])
+    assert a.equals(A.reset_index()) and b.equals(B.reset_index())
+
+
 def test_too_many_pairs_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "PAIRS", 2)
     with pytest.raises(ValueError, match="3 pairs are past the limit of 2"):

@@ -80,6 +80,18 @@ def test_links_chosen_by_score_need_no_audit_and_take_one(how):
     assert links.correct("education", "income", q=audit).q == pytest.approx(audit.q)
 
 
+def test_links_are_judged_alike_in_every_form():
+    matches, links = PAIRS.calibrate(), PAIRS.select("random")
+    frame = links.index.to_frame(index=False)
+    forms = links.index, links.index.swaplevel(), frame[::-1], frame.add_prefix("id_")
+    for form in forms:
+        assert matches.quality(form).to_frame().equals(matches.quality(links).to_frame())
+    with pytest.raises(ValueError, match=r"1 of the links are not among .* \(1, 9999\)"):
+        matches.quality(pd.DataFrame({"a": [1], "b": [9999]}))
+    with pytest.raises(ValueError, match="in the columns 'a' and 'b'"):
+        matches.quality(frame[["a"]])
+
+
 def test_the_audit_sheet_holds_no_formulas():
     sheet = lc.Pairs(IDS, A.assign(note="=1+1"), B).select("all").audit_sample(2)
     assert sheet.a_note.tolist() == ["'=1+1"] * 2

@@ -13,6 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import linkcorr as lc
+from linkcorr.linkage.loading import restored
+from linkcorr.linkage.saved import Saved
 
 A, B = lc.example_files()
 IDS = A.reset_index().merge(B.reset_index(), on="birth_date")[["id_a", "id_b"]]
@@ -94,6 +96,17 @@ def test_every_result_is_exactly_the_same_in_any_order_of_the_rows(saved, name, 
     assert_same(loaded, matches)
     loaded.save(tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == path.read_bytes()
+
+
+def test_the_next_round_from_saved_matches_is_that_from_the_pairs(tmp_path):
+    agrees = IS_TRUE ^ (np.random.default_rng(1).random(len(IDS)) < 0.1)
+    pairs = lc.Pairs(IDS.assign(score=SCORE, gamma_name=1 * agrees), A, B)
+    sheet = pairs.review_sample(100).assign(correct=lambda x: x.a == x.b)
+    pairs.calibrate(sheet).save(path := tmp_path / "m.linkcorr")
+    loaded, _ = restored(Saved.read(path), A, B)
+    without_levels = lc.Pairs(IDS.assign(score=SCORE), A, B)
+    rounds = [x.review_sample(100, done=sheet) for x in (pairs, loaded, without_levels)]
+    assert rounds[0].equals(rounds[1]) and not rounds[0].equals(rounds[2])
 
 
 def test_the_file_of_version_1_still_opens(data):

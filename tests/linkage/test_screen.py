@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -69,6 +71,18 @@ def test_two_open_screens_lose_none_of_each_others_answers():
         screen.answer(answer)
     assert sorted(on_disk().reviewer) == ["Ann", "Ann", "Bo", "Bo"]
     assert len(PAIRS.disagreements("review.csv")) == 1
+
+
+def test_screens_that_answer_at_the_same_moment_take_turns(monkeypatch):
+    def slowly(sheet, as_csv=rounds.as_csv):
+        time.sleep(0.2)  # between the reading of the file and its writing
+        return as_csv(sheet)
+
+    screens = [PAIRS.review("review.csv", reviewer=name) for name in ("Ann", "Bo")]
+    monkeypatch.setattr(rounds, "as_csv", slowly)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda screen: screen.answer("yes"), screens))
+    assert sorted(on_disk().reviewer) == ["Ann", "Bo"]
 
 
 def test_a_second_opinion_is_blind_and_of_the_same_pairs():
