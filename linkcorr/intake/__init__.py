@@ -1,1 +1,1 @@
-"""A linker's output as `Candidates`: its `ids`, `verdicts`, `flags` and `comparisons`."""
+"""A linker's output as `Candidates`, and a review's `sheet`, as arrays of positions."""

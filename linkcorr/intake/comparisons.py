@@ -46,12 +46,13 @@ def find_comparisons(
 
 def levels_of(values: pd.Series, rows: Array | slice = slice(None)) -> Array:
     """Codes from 0 for some rows. A similarity is cut at its tenths, and missing comes last."""
-    codes, distinct = pd.factorize(values.to_numpy()[rows], use_na_sentinel=False)
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
     numbers = as_numbers(pd.Series(distinct))
     if numbers is not None:
         levels, level = np.unique(np.floor(10 * numbers.astype(np.float32)), return_inverse=True)
         if len(levels) <= _MOST_LEVELS:
-            return np.asarray(level.astype(np.int8)[codes])
+            codes = level.astype(np.int8)[codes][rows]
+            return np.asarray(pd.factorize(codes, sort=True)[0], dtype=np.int8)  # with no gaps
     raise ValueError(
         f"the comparison {values.name!r} must hold a few numbered levels, or a similarity from 0 "
         f"to 1, but has {checks.examples(distinct)}; list the columns that do with comparisons="

@@ -173,7 +173,12 @@ def read_verdicts(
 
 
 def _numbers(frame: pd.DataFrame, name: Hashable) -> Array:
-    values = checks.floats(f"the score {name!r}", checks.column(frame, name, "pairs"))
+    column = checks.column(frame, name, "pairs")
+    values = (
+        np.asarray(column)
+        if column.dtype == float
+        else checks.floats(f"the score {name!r}", column)
+    )
     if missing := np.count_nonzero(np.isnan(values)):
         raise ValueError(f"the score {name!r} is missing for {missing:,} of the pairs")
     return values

@@ -1,1 +1,1 @@
-"""From a linker's output, or from files, to the tables and counts that the estimators take."""
+"""The front doors: `Pairs`, `Matches` and `Links`, with the review and saved matches."""
