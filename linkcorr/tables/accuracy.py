@@ -1,7 +1,7 @@
 """What is known about q, the probability that a link is correct."""
 
 import math
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
@@ -89,6 +89,24 @@ def accuracies_of_blocks(
     if unknown := q.keys() - set(blocks):
         raise ValueError(f"q names block {checks.examples(unknown)}, which table does not have")
     return tuple(Accuracy.of(q[name], f"q of block {name!r}") for name in blocks)
+
+
+def overall(known: Sequence[Accuracy], links: Array, *, shared: bool) -> Accuracy:
+    """The mean over groups of so many ``links``, which may have ``shared`` one audit."""
+    q, sizes = np.array([(x.q, x.evidence) for x in known]).T
+    weights = links / links.sum() if links.any() else np.full(len(q), 1 / len(q))
+    mean, audited = float(q[0] + weights @ (q - q[0])), sizes[np.isfinite(sizes)]
+    if shared or len(known) == 1 or not len(audited):
+        return replace(known[0], q=mean)
+    variance = weights**2 @ (q * (1 - q) / sizes)
+    size = mean * (1 - mean) / variance if variance > 0 else audited.sum()
+    source = f"from audits of {audited.sum():,.0f} links in {len(audited):,} of the blocks"
+    return Accuracy(mean, size, source=source)
+
+
+def on_average(known: Sequence[Accuracy]) -> str:
+    """What a sentence adds to a q that is a mean."""
+    return " on average over the blocks" if len({x.q for x in known}) > 1 else ""
 
 
 def effective(q: Numbers, kappa: Numbers) -> Numbers:

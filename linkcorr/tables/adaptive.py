@@ -12,17 +12,17 @@ from linkcorr.common.checks import Array
 from linkcorr.tables.averaging import average
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import margins, variance
-from linkcorr.tables.raking import Margin, rake, without_negatives
-from linkcorr.tables.table_models import LARGE_TABLE, Models, models_of
+from linkcorr.tables.raking import KnownMargin, rake, without_negatives
+from linkcorr.tables.table_models import LARGE_TABLE, STRENGTHS, Models, models_of
 
 MOST_SHRINKAGE = 3
 """Standard errors by which a cell may stray from its unbiased estimate."""
 
-_CELLS_AT_ONCE, _WEIGHTS_AT_ONCE = 3000, 2**16
-"""A batch of this size stays in the processor's cache."""
+_CELLS_AT_ONCE, _WEIGHTS_AT_ONCE = 24_000, 2**16
+"""The size of a batch, counted over all of its models."""
 
 
-def adaptive(cells: Cells, known: Sequence[Margin] = ()) -> Array:
+def adaptive(cells: Cells, known: Sequence[KnownMargin] = ()) -> Array:
     """The estimate of each table of a stack, non-negative and with the observed totals.
 
     Given ``known`` margins, the cells are shrunk to the log-linear table that has them, and not to
@@ -56,7 +56,8 @@ def _batches(cells: Cells, smooth: Array) -> Iterator[tuple[Cells, Models]]:
         for start in range(0, len(tables), size):
             yield replace(first, observed=tables[None, start : start + size]), models
         return
-    size = max(_CELLS_AT_ONCE // tables[0].size, 1)
+    models_each = 2 if cells.ranks is None else 2 + len(STRENGTHS)
+    size = max(_CELLS_AT_ONCE // (models_each * tables[0].size), 1)
     for start in range(0, len(tables), size):
         apart = np.s_[start : start + size, None]  # each table is a group of its own
         batch = Cells.of_tables(tables[apart], q[apart], cells.ranks)

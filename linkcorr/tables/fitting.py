@@ -10,7 +10,7 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.tables import raking
-from linkcorr.tables.accuracy import Accuracy, Q, accuracies_of_blocks, effective
+from linkcorr.tables.accuracy import Accuracy, Q, accuracies_of_blocks
 from linkcorr.tables.estimators import ESTIMATORS, ROUNDING, USABLE_METHODS, Estimator
 from linkcorr.tables.labelled import Stack
 from linkcorr.tables.multiway import outside_in
@@ -59,26 +59,16 @@ class BlockFit:
 
     stack: Stack
     settings: Settings
-    accuracies: tuple[Accuracy, ...]
     evidence: Evidence
     estimates: Array
     clipped: Array
     used_order: bool
-
-    @property
-    def q(self) -> float:
-        """The share of correct links: for blocks, the mean over the links."""
-        sizes, q = self.stack.counts.sum(axis=(1, 2)), self.evidence.q.ravel()
-        if (q == q[0]).all() or not sizes.any():
-            return float(q[0])
-        return float(np.average(q, weights=sizes))
 
     def of_blocks(self, places: Array) -> Self:
         """Some of the blocks, as one table."""
         return replace(
             self,
             stack=replace(self.stack, counts=self.stack.counts[places], blocks=None),
-            accuracies=tuple(self.accuracies[place] for place in places),
             evidence=self.evidence.of_blocks(places),
             estimates=self.estimates[places],
             clipped=self.clipped[places],
@@ -90,14 +80,14 @@ class BlockFit:
         The blocks' rates keep their proportions. Given ``places``, only those blocks change, and
         the mean is theirs.
         """
-        in_use = 1 - (self if places is None else self.of_blocks(places)).q
-        accuracies = list(self.accuracies)
+        in_use = 1 - (self if places is None else self.of_blocks(places)).evidence.accuracy.q
+        accuracies = list(self.evidence.accuracies)
         for place in range(len(accuracies)) if places is None else places:
             own, q = accuracies[place], 1 - error_rate
             if in_use > 0:
                 q = own.q + (1 - own.q) * (1 - error_rate / in_use)
             accuracies[place] = own.moved_to(max(q, min(own.q, _LEAST_Q)))
-        return _fit(self.stack, tuple(accuracies), self.settings, shared=self.evidence.shared)
+        return _fit(self.stack, replace(self.evidence, accuracies=accuracies), self.settings)
 
 
 def fit_blocks(blocks: Stack, q: Q, settings: Settings) -> BlockFit:
@@ -106,14 +96,16 @@ def fit_blocks(blocks: Stack, q: Q, settings: Settings) -> BlockFit:
         if blocks.blocks is None:
             raise ValueError("q has a value for each block, but table is not a mapping of blocks")
         accuracies = accuracies_of_blocks(dict(q.items()), blocks.blocks)
-        return _fit(blocks, accuracies, settings, shared=accuracies[0].joint)
-    return _fit(blocks, (Accuracy.of(q),) * len(blocks.counts), settings, shared=True)
+        shared = accuracies[0].joint
+    else:
+        accuracies, shared = (Accuracy.of(q),) * len(blocks.counts), True
+    if not blocks.counts.any():
+        raise ValueError("table holds no links: every count is 0")
+    evidence = Evidence(blocks.counts, accuracies, shared, alone=blocks.blocks is None)
+    return _fit(blocks, evidence, settings)
 
 
-def _fit(
-    blocks: Stack, accuracies: tuple[Accuracy, ...], settings: Settings, *, shared: bool
-) -> BlockFit:
-    evidence = _evidence(blocks, accuracies, shared=shared)
+def _fit(blocks: Stack, evidence: Evidence, settings: Settings) -> BlockFit:
     cells = replace(evidence.cells, ranks=blocks.ranks(settings.ordered))
     estimates, clipped = blocks.counts.copy(), np.zeros(blocks.counts.shape, dtype=bool)
     used_order = False
@@ -127,21 +119,4 @@ def _fit(
             clipped[evidence.usable] |= values < -ROUNDING
             values = raking.rake(values, cells.r, cells.s)
         estimates[evidence.usable] = np.where(cells.q == 1, cells.observed, values)
-    return BlockFit(blocks, settings, accuracies, evidence, estimates, clipped, used_order)
-
-
-def _evidence(blocks: Stack, accuracies: tuple[Accuracy, ...], *, shared: bool) -> Evidence:
-    by_block = (len(accuracies), 1, 1)
-    q = np.reshape([accuracy.q for accuracy in accuracies], by_block)
-    audit_size = np.reshape([accuracy.evidence for accuracy in accuracies], by_block)
-    kappa = np.reshape([accuracy.kappa for accuracy in accuracies], by_block)
-
-    n, q_used = blocks.counts.sum(axis=(1, 2)), effective(q, kappa).ravel()
-    if not n.any():
-        raise ValueError("table holds no links: every count is 0")
-    usable = n >= 2
-    if blocks.blocks is None and len(n) == 1:
-        checks.link_probability(q_used[0], n[0])
-    else:  # in a smaller block, chance alone explains over half of the correct links
-        usable &= n * q_used >= 2 - q_used
-    return Evidence(blocks.counts, q, audit_size, kappa, usable, shared, accuracies[0].loose)
+    return BlockFit(blocks, settings, evidence, estimates, clipped, used_order)

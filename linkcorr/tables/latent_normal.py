@@ -1,9 +1,7 @@
 """Smooth tables for ordered categories: two correlated normal variables, cut to fit the margins."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, roots_sh_legendre
 
 from linkcorr.common.checks import Array
 from linkcorr.tables.model import ratio
@@ -12,8 +10,8 @@ from linkcorr.tables.raking import rake
 STEP = 0.1
 """A trend of strength k has the correlation tanh(k STEP). So k STEP is Fisher's z."""
 
-_GAUSS_NODES = (0.5 - 12**-0.5, 0.5 + 12**-0.5)
-"""Where Gauss's two-point rule looks within a step."""
+_QUADRATURE = np.transpose(roots_sh_legendre(8))
+"""Gauss's nodes on the unit interval, each with its weight."""
 
 _FAR = 12
 """A normal quantile that stands in for infinity."""
@@ -33,11 +31,9 @@ def latent_normal_tables(r: Array, s: Array, ranks: tuple[Array, Array], strengt
 
     n = r.sum(axis=-2, keepdims=True)
     ranked = row_totals.sum(axis=-2, keepdims=True) * column_totals.sum(axis=-1, keepdims=True) / n
-    tables = {}
-    for strength, at_corners in _departures_from_independence(u, v, strengths):
-        in_cells = np.diff(np.diff(at_corners, axis=-2), axis=-1)
-        tables[strength] = r * s / n + ranked * in_cells[..., row_places, column_places]
-    return rake(np.array([tables[strength] for strength in strengths]), r, s)
+    z = STEP * strengths.reshape(-1, *[1] * r.ndim)
+    in_cells = np.diff(np.diff(_departure_from_independence(u, v, z), axis=-2), axis=-1)
+    return rake(r * s / n + ranked * in_cells[..., row_places, column_places], r, s)
 
 
 def nearest_strengths(table: Array, ranks: tuple[Array, Array], strengths: Array) -> Array:
@@ -48,8 +44,7 @@ def nearest_strengths(table: Array, ranks: tuple[Array, Array], strengths: Array
     """
     ranked = table[np.ix_(*(np.argsort(x)[: np.isfinite(x).sum()] for x in ranks))]
     n, r, s = ranked.sum(), ranked.sum(axis=1), ranked.sum(axis=0)
-    densities = (np.exp(-(_thresholds(x) ** 2) / 2) / np.sqrt(2 * np.pi) for x in (r, s))
-    u, v = (ratio(-n * np.diff(at), x) for at, x in zip(densities, (r, s), strict=True))
+    u, v = (ratio(-n * np.diff(_density(_thresholds(x))), x) for x in (r, s))
     correlation = ratio(n * u @ ranked @ v, (r @ u**2) * (s @ v**2))
     return np.argsort(np.abs(np.tanh(strengths * STEP) - correlation))
 
@@ -60,27 +55,18 @@ def _thresholds(totals: Array) -> Array:
     return ndtri(ratio(up_to, up_to[..., -1:])).clip(-_FAR, _FAR)
 
 
-def _departures_from_independence(
-    u: Array, v: Array, strengths: Array
-) -> Iterator[tuple[int, Array]]:
-    """Each strength, with Pr(U < u, V < v) less its value at correlation 0.
+def _departure_from_independence(u: Array, v: Array, z: Array) -> Array:
+    """Pr(U < u, V < v) at Fisher's z, less its value at 0.
 
-    The derivative of that probability in the correlation is the density (Plackett 1954). So it is
-    an integral, which is taken step by step from 0, upwards and then downwards.
+    Its derivative in the correlation is the density (Plackett 1954), so it is an integral over z.
     """
-    for sign in (1, -1):
-        integral = np.zeros(())
-        for steps in range(1, (sign * strengths).max() + 1):
-            for node in _GAUSS_NODES:
-                z = sign * (steps - node) * STEP
-                d_correlation = sign * STEP / 2 / np.cosh(z) ** 2
-                integral = integral + _density(u, v, np.tanh(z)) * d_correlation
-            if sign * steps in strengths:
-                yield sign * steps, integral
+    integral = np.zeros(())
+    for node, weight in _QUADRATURE:
+        correlation, sd = np.tanh(node * z), 1 / np.cosh(node * z)  # sd is that of V given U
+        residual = (v / sd - correlation * u / sd).clip(-_FAR, _FAR)  # exp is slow near underflow
+        integral = integral + weight * z * sd * _density(u) * _density(residual)
+    return integral
 
 
-def _density(u: Array, v: Array, correlation: float) -> Array:
-    """The density of U, times that of V given U."""
-    sd = np.sqrt(1 - correlation**2)
-    residual = (v / sd - correlation * u / sd).clip(-_FAR, _FAR)  # exp is slow near underflow
-    return np.exp(-(u**2) / 2) / (2 * np.pi * sd) * np.exp(-(residual**2) / 2)
+def _density(x: Array) -> Array:
+    return np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)

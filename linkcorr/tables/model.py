@@ -45,21 +45,29 @@ def chance_variance(n: Numbers, r: Numbers, s: Numbers) -> Numbers:
     return r * s * (n - r) * (n - s) / (n * n * (n - 1))
 
 
-def variance(n: Numbers, q: Numbers, t: Numbers, r: Numbers, s: Numbers) -> Numbers:
-    """Var(t*) (14), collected in powers of d = t - E.
+def swap_coefficients(n: Numbers, q: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+    """Equation 14 for any linear function f of the table, as its three coefficients.
 
-    With b = a^(2 - 2/n), the seven printed terms add up to
+    With d = T - E, and g for f less its row and column means, the variance of sum(f T*) is
 
-        (b - a^2) d^2  +  (a - b) / (n - 2) (n - 2r) (n - 2s) / n d  +  (1 - b) chance variance,
+        sum(g^2 (first E + second d))  +  third sum(f d)^2.
 
-    which loses no digits at census size and has a limit at n = 2.
+    They follow from a and b = a^(2 - 2/n), lose no digits at census size and have a limit at n = 2.
     """
     a, log_a = attenuation(n, q), -2 * swap_rate(n, q) / (n - 1)
+    first = -np.expm1(log_a * (2 - 2 / n)) * n / (n - 1)  # (1 - b) n / (n - 1)
+    second = -a * log_a * exprel(log_a * (n - 2) / n)  # (a - b) n / (n - 2)
+    third = a * a * np.expm1(-2 * log_a / n)  # b - a^2
+    return first, second, third
+
+
+def variance(n: Numbers, q: Numbers, t: Numbers, r: Numbers, s: Numbers) -> Numbers:
+    """Var(t*) (14): the seven printed terms, collected in powers of d = t - E."""
+    first, second, third = swap_coefficients(n, q)
     d = t - r * s / n
-    quadratic = a * a * np.expm1(-2 * log_a / n)
-    linear = -a * log_a / n * exprel(log_a * (n - 2) / n) * (n - 2 * r) * (n - 2 * s) / n
-    constant = -np.expm1(log_a * (2 - 2 / n)) * chance_variance(n, r, s)
-    return np.maximum((quadratic * d + linear) * d + constant, 0)
+    constant = first * (n - 1) / n * chance_variance(n, r, s)
+    linear = second * (n - 2 * r) * (n - 2 * s) / n**2
+    return np.maximum((third * d + linear) * d + constant, 0)
 
 
 def ratio(numerator: Numbers, denominator: Numbers, otherwise: Numbers = 0.0) -> Array:

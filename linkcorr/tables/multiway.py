@@ -16,7 +16,7 @@ from linkcorr.tables.adaptive import adaptive
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.labelled import Stack
 from linkcorr.tables.pooling import pool
-from linkcorr.tables.raking import Margin
+from linkcorr.tables.raking import KnownMargin
 
 Levels = tuple[int, ...]
 
@@ -39,7 +39,7 @@ def outside_in(table: Stack, q: Array, ordered: bool | None) -> tuple[Array, boo
             if levels not in known:
                 merged = Stack(grouping.add_up(own.counts), row_labels, col_labels)
                 known[levels] = estimate(merged, *levels)
-            margins.append(Margin(known[levels], grouping.add_up, grouping.spread))
+            margins.append(KnownMargin(known[levels], grouping.add_up, grouping.spread))
         blocks = Cells.of_tables(own.counts, q, None if margins else own.ranks(ordered))
         in_order.append(blocks.ranks is not None)
         return pool(blocks, adaptive(blocks, margins))

@@ -5,7 +5,7 @@ import numpy as np
 from linkcorr.common.checks import Array
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.model import ratio, variance
-from linkcorr.tables.raking import Margin, rake
+from linkcorr.tables.raking import KnownMargin, rake
 
 _CHANCE_PER_CELL = 2
 """Noise alone gives each cell a squared standardised gap of 1. Up to twice that is let pass."""
@@ -32,7 +32,7 @@ def pool(blocks: Cells, estimates: Array) -> Array:
 
     movable = np.ravel(blocks.q < 1)  # a block with no wrong links stays as it is
     rest = np.maximum(target - estimates[~movable].sum(axis=0), 0)
-    of_blocks = Margin(rest, lambda tables: tables.sum(axis=0), lambda factors: factors)
+    of_blocks = KnownMargin(rest, lambda tables: tables.sum(axis=0), lambda factors: factors)
     pooled = estimates.copy()
     pooled[movable] = rake(estimates[movable], blocks.r[movable], blocks.s[movable], [of_blocks])
     return pooled

@@ -23,7 +23,7 @@ _SWEEPS, _SETTLED = 60, 1e-3
 _SWEEPS_AGAINST_NEGATIVES = 12
 
 
-class Margin(NamedTuple):
+class KnownMargin(NamedTuple):
     """Further totals of some tables: how to ``add_up`` the cells, and ``spread`` a total back."""
 
     totals: Array
@@ -31,7 +31,7 @@ class Margin(NamedTuple):
     spread: Callable[[Array], Array]
 
 
-def rake(tables: Array, r: Array, s: Array, margins: Sequence[Margin] = ()) -> Array:
+def rake(tables: Array, r: Array, s: Array, margins: Sequence[KnownMargin] = ()) -> Array:
     """The tables with row totals r and column totals s that keep the odds ratios of ``tables``.
 
     Proportional fitting crawls on nearly diagonal tables, so this solves the same equations by
@@ -60,7 +60,7 @@ def rake(tables: Array, r: Array, s: Array, margins: Sequence[Margin] = ()) -> A
     )
 
 
-def _proportional_fit(fit: Array, r: Array, s: Array, margins: Sequence[Margin]) -> Array:
+def _proportional_fit(fit: Array, r: Array, s: Array, margins: Sequence[KnownMargin]) -> Array:
     """Scale the tables to each of the margins in turn, and then to their rows and columns."""
     finest_first = sorted(margins, key=lambda margin: -margin.totals.size)
     for _ in range(_SWEEPS):

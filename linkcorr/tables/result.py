@@ -1,6 +1,6 @@
 """From the estimates of a bare table's blocks to a `Correction`, with its remarks."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 import numpy as np
@@ -13,18 +13,23 @@ from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Covariance
 from linkcorr.results.levels import label_text
 from linkcorr.tables.account import account_of
+from linkcorr.tables.accuracy import on_average
 from linkcorr.tables.estimators import ROUNDING
 from linkcorr.tables.fitting import BlockFit
 
+Amend = Callable[[Correction, BlockFit, Array | None], Correction]
+"""What a survey design makes of the correction of the blocks at some places, given their fit."""
 
-def correction_of(whole: BlockFit, places: Array | None = None) -> Correction:
+
+def correction_of(
+    whole: BlockFit, places: Array | None = None, amend: Amend | None = None
+) -> Correction:
     """The total of the blocks at these places. By default, of all."""
     fit = whole if places is None else whole.of_blocks(places)
     stack = fit.stack
-    blocks: Blocks[Correction] = Blocks()
-    if stack.blocks is not None:
-        blocks = Blocks(pd.Index(stack.blocks), partial(correction_of, whole))
-    return Correction(
+    names = stack.blocks or ()
+    small = [name for name, usable in zip(names, fit.evidence.usable, strict=False) if not usable]
+    result = Correction(
         rows=stack.rows,
         cols=stack.cols,
         values=fit.estimates.sum(axis=0),
@@ -33,38 +38,36 @@ def correction_of(whole: BlockFit, places: Array | None = None) -> Correction:
         linkage=Covariance.on_request(fit.evidence.covariance),
         intervals=fit.evidence,
         n=round(stack.counts.sum()),
-        q=fit.q,
+        q=fit.evidence.accuracy.q,
         method=fit.settings.name,
         describes="the true table of the linked records",
-        remarks=_remarks(fit),
+        remarks=_remarks(fit, small),
         caveat="The limits and se allow for the method's bias. Missed links are not repaired.",
         account=partial(account_of, fit),
-        blocks=blocks,
-        at_error_rate=partial(_at_error_rate, whole, places),
+        blocks=Blocks(pd.Index(names), partial(correction_of, whole, amend=amend)),
+        at_error_rate=partial(_at_error_rate, whole, places, amend),
         clipped_cells=np.any(fit.clipped, axis=0),
-        uncorrected=_uncorrected(fit),
+        uncorrected=small,
         ordered=fit.used_order,
         raked=fit.settings.rake,
     )
+    return result if amend is None else amend(result, fit, places)
 
 
-def _at_error_rate(whole: BlockFit, places: Array | None, error_rate: float) -> Correction:
+def _at_error_rate(
+    whole: BlockFit, places: Array | None, amend: Amend | None, error_rate: float
+) -> Correction:
     """The blocks are pooled, so that some of them cannot be fitted again without the others."""
-    return correction_of(whole.at_error_rate(error_rate, places), places)
+    return correction_of(whole.at_error_rate(error_rate, places), places, amend)
 
 
-def _uncorrected(fit: BlockFit) -> list[Hashable]:
-    if fit.stack.blocks is None:
-        return []
-    return [fit.stack.blocks[place] for place in np.flatnonzero(~fit.evidence.usable)]
-
-
-def _remarks(fit: BlockFit) -> list[str]:
+def _remarks(fit: BlockFit, small: list[Hashable]) -> list[str]:
     """Where q came from, and whatever was left out, passed through or clipped."""
-    lines = [_source_of_q(fit), *fit.stack.notes]
+    mean, over = fit.evidence.accuracy, on_average(fit.evidence.accuracies)
+    lines = [f"q = {mean.q:.4g}{over}, {mean.source}.", *fit.stack.notes]
     if fit.stack.blocks is not None:
         lines.append(f"The table is the total of {len(fit.stack.blocks):,} blocks.")
-    if small := _uncorrected(fit):
+    if small:
         noun = "block" if len(small) == 1 else "blocks"
         lines.append(
             f"Too small to correct, and passed through unchanged: {len(small):,} {noun} "
@@ -83,17 +86,6 @@ def _remarks(fit: BlockFit) -> list[str]:
         source = "your function" if callable(fit.settings.method) else "the thesis"
         lines.append(f"Negative, as {source} defines this method: {_listed(fit, negative)}.")
     return lines
-
-
-def _source_of_q(fit: BlockFit) -> str:
-    first, sentence = fit.accuracies[0], f"q = {fit.q:.4g}"
-    if any(accuracy.q != first.q for accuracy in fit.accuracies):
-        sentence += " on average over the blocks"
-    if fit.evidence.shared or len(fit.accuracies) == 1:
-        sentence += f", {first.source}"
-    elif audited := [x.evidence for x in fit.accuracies if np.isfinite(x.evidence)]:
-        sentence += f", with audits of {sum(audited):,.0f} links in {len(audited):,} of the blocks"
-    return sentence + "."
 
 
 def _listed(fit: BlockFit, marked: Array) -> str:

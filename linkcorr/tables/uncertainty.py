@@ -4,17 +4,19 @@ Both rest on the unbiased estimate, whose error has mean 0 and a known variance 
 table is. So they hold for every method, and owe nothing to a prior.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from scipy.special import exprel, ndtri
+from scipy.special import ndtri
 
+from linkcorr.common import checks
 from linkcorr.common.checks import Array, Numbers
 from linkcorr.results.covariance import Covariance, Grouping
 from linkcorr.results.intervals import ONE_SIGMA, score_reach
-from linkcorr.tables.accuracy import Margin, effective, jeffreys_limits
+from linkcorr.tables.accuracy import Accuracy, effective, jeffreys_limits, overall
 from linkcorr.tables.cells import Cells
 from linkcorr.tables.fixed_margins import FixedMargins
 from linkcorr.tables.model import (
@@ -23,7 +25,7 @@ from linkcorr.tables.model import (
     frechet_bounds,
     margins,
     ratio,
-    swap_rate,
+    swap_coefficients,
     variance,
 )
 
@@ -31,47 +33,53 @@ _CONTRADICTION = 5
 """Standard errors below 0 at which an unbiased estimate contradicts q."""
 
 
-class Noise(NamedTuple):
-    """For each cell of the unbiased total: what wrong links do to it, if q is known."""
-
-    variance: Array
-    slope: Array  # of the variance in the true count
-    one_link: Array  # how far the estimate moves with one link
-
-
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Observed blocks [block, row, column], and what is known of each one's q [block, 1, 1].
+    """Observed blocks [block, row, column], and what is known of each one's q.
 
-    ``size`` is that of an audit, and infinite for a stated q. ``shared`` says that one audit serves
-    all blocks. ``usable`` [block] is false for blocks that pass through uncorrected. ``loose`` is
-    as in `Accuracy`.
+    ``shared`` says that one audit serves all blocks, and ``alone`` that the table has no blocks.
     """
 
     observed: Array
-    q: Array
-    size: Array
-    kappa: Array
-    usable: Array
+    accuracies: Sequence[Accuracy]
     shared: bool
-    loose: Margin | None
+    alone: bool
 
     def of_blocks(self, places: Array) -> Self:
         """Some of the blocks by themselves."""
-        fields = self.observed, self.q, self.size, self.kappa, self.usable
-        observed, q, size, kappa, usable = (x[places] for x in fields)
-        return type(self)(observed, q, size, kappa, usable, self.shared, self.loose)
+        accuracies = [self.accuracies[place] for place in places]
+        return replace(self, observed=self.observed[places], accuracies=accuracies)
 
     def summed(self, grouping: Grouping) -> Self:
         """The evidence on a table with merged categories, to which the same model applies."""
         return replace(self, observed=grouping.add_up(self.observed))
 
     @cached_property
+    def accuracy(self) -> Accuracy:
+        """Of all the links."""
+        return overall(self.accuracies, self.observed.sum(axis=(1, 2)), shared=self.shared)
+
+    @cached_property
+    def usable(self) -> Array:
+        """False for the blocks that pass through uncorrected."""
+        n = self.observed.sum(axis=(1, 2))
+        q = np.array([effective(x.q, x.kappa) for x in self.accuracies])
+        if self.alone:
+            checks.link_probability(q[0], n[0])
+        # In a smaller block, chance alone explains over half of the correct links.
+        return np.asarray((n >= 2) & (self.alone | (n * q >= 2 - q)))
+
+    @cached_property
+    def _known(self) -> Array:
+        """q, the size of its audit and kappa, each indexed [usable block, 1, 1]."""
+        known = np.array([(x.q, x.evidence, x.kappa) for x in self.accuracies])
+        return np.asarray(known[self.usable].T[..., None, None])
+
+    @cached_property
     def cells(self) -> Cells:
         """The usable blocks."""
-        return Cells.of_tables(
-            self.observed[self.usable], effective(self.q, self.kappa)[self.usable]
-        )
+        q, _, kappa = self._known
+        return Cells.of_tables(self.observed[self.usable], effective(q, kappa))
 
     @cached_property
     def unbiased(self) -> Array:
@@ -96,11 +104,10 @@ class Evidence:
         Noise and the uncertainty of q are joined on each side as a root sum of squares (Zou and
         Donner 2008), which keeps the skew of a small audit.
         """
-        noise = self._noise
-        reach = score_reach(noise.variance, noise.slope, level)
+        noise, slope, one_link = self._noise
+        reach = score_reach(noise, slope, level)
         # Counts are whole: where one link moves more often than the level allows, allow for it.
-        one_link_moves = noise.variance > (1 - level) * noise.one_link**2
-        reach = np.maximum(reach, np.where(one_link_moves, noise.one_link, 0))
+        reach = np.maximum(reach, np.where(noise > (1 - level) * one_link**2, one_link, 0))
         down, up = np.hypot(reach, self._q_reach(level))
         # A block that passed through can hold whatever its margins allow.
         least, most = self._bounds
@@ -112,7 +119,7 @@ class Evidence:
 
     def covariance(self) -> Covariance:
         """The joint covariance of the unbiased total's cells, with the uncertainty of q."""
-        return self._of_swaps() + self.doubt()
+        return self._of_swaps() + self.beyond_swaps()
 
     def covariance_of(self, estimate: Array) -> Covariance:
         """How the errors of an estimate go together. The parts are those of `standard_error`."""
@@ -121,12 +128,12 @@ class Evidence:
         bias = self._independent(estimate - self._centre)
         return self._of_swaps() + self._independent(further) + bias + self._of_passed(1.0)
 
-    def doubt(self, unit: Numbers = 1.0) -> Covariance:
+    def beyond_swaps(self, unit: Numbers = 1.0) -> Covariance:
         """The covariance due to audits, and to the blocks that passed through.
 
         ``unit`` [block, 1, 1] is the weight of a link in each block.
         """
-        unit = np.broadcast_to(unit, self.q.shape)
+        unit = np.broadcast_to(unit, (len(self.observed), 1, 1))
         # The mean square of the moves to both 95% limits. The far one counts for more, as it
         # should where an audit found few errors.
         moves = self._q_moves(0.95, unit[self.usable]) / ndtri(0.975)
@@ -168,25 +175,26 @@ class Evidence:
     @cached_property
     def _variance(self) -> Array:
         """The unbiased total's variance, with the uncertainty of q."""
-        return self._noise.variance + self._q_reach(ONE_SIGMA).max(axis=0) ** 2
+        return self._noise[0] + self._q_reach(ONE_SIGMA).max(axis=0) ** 2
 
     @cached_property
     def _q_for_noise(self) -> Array:
         # An audit with no errors does not show that there are none: allow for one more.
         # kappa is not applied: it says that wrong links leave no bias, not that they add no noise.
-        q = (self.q / (1 + 1 / self.size))[self.usable]
+        q, size, _ = self._known
         just_above_chance = 1.01 / self.cells.n
-        return np.maximum(q, just_above_chance)
+        return np.maximum(q / (1 + 1 / size), just_above_chance)
 
     @cached_property
-    def _noise(self) -> Noise:
+    def _noise(self) -> tuple[Array, Array, Array]:
+        """The unbiased total's variance if q is known, its slope, and the move by one link."""
         blocks, t = self.cells, self._plausible_truth()
         fewer, more = blocks.feasible(t - 1), blocks.feasible(t + 1)
         of_block = self._variance_at(t)
         slope = ratio(self._variance_at(more) - self._variance_at(fewer), more - fewer)
         total = of_block.sum(axis=0)
         share = ratio(of_block, total)
-        return Noise(total, (share * slope).sum(axis=0), (share / blocks.a).sum(axis=0))
+        return total, (share * slope).sum(axis=0), (share / blocks.a).sum(axis=0)
 
     def _plausible_truth(self) -> Array:
         """The unbiased estimate. A cell that is all noise takes a fit to all the blocks instead."""
@@ -201,17 +209,17 @@ class Evidence:
         blocks, q = self.cells, self._q_for_noise
         n, r, s = blocks.n, blocks.r, blocks.s
         of_swaps = variance(n, q, t, r, s) / blocks.a**2
-        if self.loose is None:
+        if (loose := self.accuracies[0].loose) is None:
             return of_swaps
         # Each wrong link redraws a category, and the other margin spreads the change.
-        drawn, fixed = (s, r) if self.loose == "cols" else (r, s)
+        drawn, fixed = (s, r) if loose == "cols" else (r, s)
         return of_swaps + 2 * (1 - q) * drawn * (1 - drawn / n) * (fixed / n) ** 2
 
     def _q_moves(self, level: float, unit: Numbers = 1.0) -> Array:
         """The unbiased estimate's moves as q goes to its limits [limit, audit, row, column]."""
-        blocks = self.cells
-        limits = jeffreys_limits(self.q[self.usable], self.size[self.usable], level)
-        a = np.maximum(attenuation(blocks.n, effective(limits, self.kappa[self.usable])), 1e-9)
+        blocks, (q, size, kappa) = self.cells, self._known
+        limits = effective(jeffreys_limits(q, size, level), kappa)
+        a = np.maximum(attenuation(blocks.n, limits), 1e-9)
         moves = unit * (blocks.observed - blocks.expected) * (1 / a - 1 / blocks.a)
         return moves.sum(axis=1, keepdims=True) if self.shared else moves
 
@@ -220,19 +228,3 @@ class Evidence:
         moves = self._q_moves(level)
         fall, rise = np.maximum(-moves.min(axis=0), 0), np.maximum(moves.max(axis=0), 0)
         return np.stack([np.linalg.norm(fall, axis=0), np.linalg.norm(rise, axis=0)])
-
-
-def swap_coefficients(n: Array, q: Array) -> tuple[Array, Array, Array]:
-    """Equation 14 for any linear function f of the table, as its three coefficients.
-
-    With d = T - E, and g for f less its row and column means, the variance of sum(f T*) is
-
-        sum(g^2 (first E + second d))  +  third sum(f d)^2.
-
-    For a single cell this is `model.variance`, whose a and b these are.
-    """
-    a, log_a = attenuation(n, q), -2 * swap_rate(n, q) / (n - 1)
-    first = -np.expm1(log_a * (2 - 2 / n)) * n / (n - 1)  # (1 - b) n / (n - 1)
-    second = -a * log_a * exprel(log_a * (n - 2) / n)  # (a - b) n / (n - 2)
-    third = a * a * np.expm1(-2 * log_a / n)  # b - a^2
-    return first, second, third

@@ -14,7 +14,6 @@ import numpy as np
 from scipy import sparse
 
 from linkcorr.common.checks import Array
-from linkcorr.results.blocks import Blocks
 from linkcorr.results.correction import Correction
 from linkcorr.results.covariance import Between, Covariance, adder
 from linkcorr.results.domains import Domains
@@ -96,16 +95,15 @@ def correct_weighted(links: WeightedLinks, labels: Stack, q: Q, settings: Settin
             "and blocks; put the variable with more categories in the rows"
         )
     effective_counts = replace(labels, counts=links.table / links.unit)
-    return _correction(links, fit_blocks(effective_counts, q, settings))
+    return correction_of(fit_blocks(effective_counts, q, settings), amend=partial(_weigh, links))
 
 
-def _correction(links: WeightedLinks, whole: BlockFit, places: Array | None = None) -> Correction:
-    """The total of the blocks at these places. By default, of all."""
-    of_blocks = partial(_correction, links, whole)
-    at_error_rate = partial(_at_error_rate, links, whole, places)
-    fit = whole
+def _weigh(
+    links: WeightedLinks, result: Correction, fit: BlockFit, places: Array | None
+) -> Correction:
+    """From the correction of the effective counts, of the blocks at these places or of all."""
     if places is not None:
-        links, fit = links.of_blocks(places), whole.of_blocks(places)
+        links = links.of_blocks(places)
     a = np.ones(links.unit.shape)
     a[fit.evidence.usable] = fit.evidence.cells.a
     rho, sigma = links.shares
@@ -115,14 +113,12 @@ def _correction(links: WeightedLinks, whole: BlockFit, places: Array | None = No
     domains = Domains.of(
         links.design, links.record, adder(links.row * cols + links.col, rows * cols)
     )
-
-    result = correction_of(whole, places)
     return replace(
         result,
         values=(fit.estimates * links.unit).sum(axis=0),
         unshrunk=rescale(links.table, expected, 1 / a).sum(axis=0),
         observed_values=links.table.sum(axis=0),
-        linkage=wrong_links + Covariance.on_request(partial(fit.evidence.doubt, links.unit)),
+        linkage=wrong_links + Covariance.on_request(partial(fit.evidence.beyond_swaps, links.unit)),
         sampling=Covariance.on_request(partial(_total_covariance, links, a)) - wrong_links,
         sampling_df=domains.of_cells((rows, cols)),
         domains=domains,
@@ -132,15 +128,7 @@ def _correction(links: WeightedLinks, whole: BlockFit, places: Array | None = No
         n=len(links.record),
         describes="the true weighted table of the linked records",
         caveat="Missed links are not repaired.",
-        blocks=Blocks(result.blocks.labels, of_blocks) if result.blocks else result.blocks,
-        at_error_rate=at_error_rate,
     )
-
-
-def _at_error_rate(
-    links: WeightedLinks, whole: BlockFit, places: Array | None, error_rate: float
-) -> Correction:
-    return _correction(links, whole.at_error_rate(error_rate, places), places)
 
 
 def _linkage_noise(links: WeightedLinks, a: Array) -> Covariance:

@@ -21,7 +21,7 @@ from linkcorr.tables.cells import Cells
 from linkcorr.tables.latent_normal import latent_normal_tables
 from linkcorr.tables.model import margins, variance
 from linkcorr.tables.pooling import pool
-from linkcorr.tables.raking import Margin
+from linkcorr.tables.raking import KnownMargin
 from linkcorr.tables.table_models import STRENGTHS
 
 EFFECTS = table_models.EFFECTS.ravel()
@@ -206,7 +206,7 @@ def test_cells_are_shrunk_to_the_table_that_has_the_known_margins():
     observed[:2] += [[-5, 5], [5, -5]]
     cells = Cells.of_tables(observed, 0.7)
     grouping = Grouping(np.repeat([0, 1], 500), np.arange(2))
-    known = Margin(grouping.add_up(cells.unbiased), grouping.add_up, grouping.spread)
+    known = KnownMargin(grouping.add_up(cells.unbiased), grouping.add_up, grouping.spread)
     fit = adaptive(cells, [known])
     P, a = 50 + 30 / 0.7, 0.7
     h = 1 / (1 / P + 1 / (100 - P))

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from linkcorr.tables import raking
 from linkcorr.tables.model import margins
-from linkcorr.tables.raking import Margin, rake, without_negatives
+from linkcorr.tables.raking import KnownMargin, rake, without_negatives
 
 SHAPES = array_shapes(min_dims=2, max_dims=2, max_side=12)
 COUNTS = st.sampled_from([0.0, 0, 1, 2, 50, 1e4, 1e9])
@@ -37,7 +37,7 @@ def test_totals_that_cannot_be_met_are_refused(corner, total):
 
 def test_further_margins_are_met_with_the_rows_and_columns():
     start, other = np.random.default_rng(0).lognormal(3, 1, (2, 5, 3, 4))
-    over_tables = Margin(other.sum(axis=0), lambda x: x.sum(axis=0), lambda x: x)
+    over_tables = KnownMargin(other.sum(axis=0), lambda x: x.sum(axis=0), lambda x: x)
     fit = rake(start, *margins(other)[1:], [over_tables])
     for axis in range(3):
         np.testing.assert_allclose(fit.sum(axis), other.sum(axis), atol=0.01)

@@ -46,7 +46,7 @@ def test_the_links_of_a_block_that_passes_through_count_as_random():
     at_random = stats.hypergeom(6, 3, 3).var()
     assert_allclose(result.se**2, at_random)
     assert_allclose(result.linkage.variances(), at_random)
-    assert_allclose(result.intervals.doubt(unit=3).variances(), 9 * at_random)
+    assert_allclose(result.intervals.beyond_swaps(unit=3).variances(), 9 * at_random)
     assert_allclose(result.conf_int(), [TABLE, TABLE + 3])
 
 
