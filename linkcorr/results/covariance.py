@@ -172,7 +172,7 @@ class Covariance(ABC):
             rows = sparse.csr_array(jacobian, dtype=float)
             step = max(_NUMBERS_AT_ONCE // rows.shape[1], 1)
             batches = (rows[i : i + step].toarray() for i in range(0, rows.shape[0], step))
-            variances = np.concatenate([np.vecdot(x, self.times(x)) for x in batches])
+            variances = np.concatenate([(x * self.times(x)).sum(axis=1) for x in batches])
         return _OfFunctions(self, jacobian, variances)
 
 
@@ -196,7 +196,12 @@ class _Sum(Covariance):
 
     @cached_property
     def _terms(self) -> list[tuple[int, Covariance]]:
-        return [(sign, part() if callable(part) else part) for sign, part in self.parts]
+        terms = []
+        for sign, part in self.parts:
+            built = part() if callable(part) else part
+            within = built._terms if isinstance(built, _Sum) else [(1, built)]
+            terms += [(sign * own_sign, term) for own_sign, term in within]
+        return terms
 
     def main_diagonal(self) -> Array:
         return np.asarray(sum(sign * term.main_diagonal() for sign, term in self._terms))

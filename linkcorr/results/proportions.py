@@ -23,23 +23,26 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Proportions(Estimate):
-    """The result of `Correction.proportions`: shares from 0 to 1, and NaN in an empty line.
-
-    ``records`` is the size of each share's line.
-    """
+    """The result of `Correction.proportions`: shares from 0 to 1, and NaN in an empty line."""
 
     by: Base
-    records: Array
+    source: CorrectedTable
 
     def _limits(self, level: float) -> tuple[Array, Array]:
         """A share of 0 or 1 shows no variance, and takes the design effect of the whole table."""
         (t, z), (sampling, linkage) = self._quantiles(level), self._variances
+        totals = Grouping.lines(self.by, self.values.shape).totals(self.source.unshrunk)
+        records = totals / self.source.mean_weight
         share = np.clip(self.unshrunk, 0, 1)
-        binomial = quotient(share * (1 - share), self.records)
+        binomial = quotient(share * (1 - share), records)
         overall = np.fmax(quotient(np.nansum(sampling), np.nansum(binomial)), 1)
         informative = (binomial > 0) & (sampling > _ROUNDING * binomial)
         design_effect = np.where(informative, quotient(sampling, binomial), overall)
-        return wilson_limits(share, t**2 * quotient(design_effect, self.records), z**2 * linkage)
+        return wilson_limits(share, t**2 * quotient(design_effect, records), z**2 * linkage)
+
+    def _under_independence(self) -> Array:
+        grouping = Grouping.lines(self.by, self.values.shape)
+        return _shares(grouping, self.source._under_independence())
 
     def _number_format(self) -> str:
         return "{:.2%}"
@@ -79,10 +82,9 @@ def proportions(source: CorrectedTable, by: Base = "row") -> Proportions:
         rows=source.rows,
         cols=source.cols,
         sampling_df=grouping.spread(source.degrees_of_freedom_of(grouping)),
-        null=_shares(grouping, source._under_independence()),
         title=_TITLES[by],
         by=by,
-        records=grouping.totals(source.unshrunk) / source.mean_weight,
+        source=source,
     )
     return result.noting([_EMPTY]) if np.isnan(result.values).any() else result
 

@@ -115,20 +115,25 @@ def _ratios(
         stratum = np.unique(stratum * len(level.labels) + level.codes, return_inverse=True)[1]
     shape = group.max() + 1, stratum.max() + 1, 2
     place = np.ravel_multi_index((group, stratum, ~is_event[outcome.codes]), shape)
+    # The lines that the ratios do not tell apart are merged first.
+    place, row_groups = np.unique(place, axis=0, return_inverse=True)
+    place, col_groups = np.unique(place, axis=1, return_inverse=True)
+    grouping = Grouping(row_groups.ravel(), col_groups.ravel())
+    to_stack = adder(place.ravel(), np.prod(shape))
 
     def stack(table: Array) -> Array:
-        return np.bincount(place.ravel(), table.ravel(), np.prod(shape)).reshape(shape)
+        return (grouping.add_up(table).ravel() @ to_stack).reshape(shape)
 
     def ratio(table: Array) -> Array:
         return mantel_haenszel.ratio(stack(table), of_risks)
 
     # The variances are those of the logarithm without shrinkage, taken to the estimate's scale.
     scale, unshrunk = np.nan_to_num(ratio(source.values), posinf=0), stack(source.unshrunk)
-    jacobian = scale_rows(mantel_haenszel.log_slopes(unshrunk, of_risks), scale)
+    jacobian = scale_rows(mantel_haenszel.log_slopes(unshrunk, of_risks) @ to_stack.T, scale)
     result = source.derive(
         Ratios,
         ratio,
-        partial(_of_ratios, place, jacobian),
+        partial(_of_ratios, grouping, jacobian),
         partial(_ratios, reference=reference, event=event, adjust=adjust, of_risks=of_risks),
         rows=exposure.labels[~is_reference],
         sampling_df=_degrees_of_freedom(source, group.ravel(), exposure.axis),
@@ -152,19 +157,16 @@ def _ratios(
     return result.noting([f"No limits for {empty}: the ratio rests on an empty cell."])
 
 
-def _of_ratios(place: Array, jacobian: sparse.csr_array, of_cells: Covariance) -> Covariance:
-    """The covariance of the ratios, from their derivatives in the totals of the cells' places.
+def _of_ratios(grouping: Grouping, jacobian: sparse.csr_array, of_cells: Covariance) -> Covariance:
+    """The covariance of the ratios, from their derivatives in the cells of a merged table.
 
     A ratio rests on a few lines only, so some ratios at a time take a table with the others merged.
     """
-    place, row_groups = np.unique(place, axis=0, return_inverse=True)
-    place, col_groups = np.unique(place, axis=1, return_inverse=True)
-    of_cells = of_cells.summed(Grouping(row_groups.ravel(), col_groups.ravel()))
-    jacobian, variances = jacobian @ adder(place.ravel(), jacobian.shape[1]).T.tocsr(), []
+    of_cells, (rows, cols), variances = of_cells.summed(grouping), grouping.shape, []
     for start in range(0, jacobian.shape[0], _RATIOS_AT_ONCE):
         some = jacobian[start : start + _RATIOS_AT_ONCE]
-        row, col = np.unravel_index(some.indices, place.shape)
-        apart = Grouping(_apart(row, place.shape[0]), _apart(col, place.shape[1]))
+        row, col = np.divmod(some.indices, cols)
+        apart = Grouping(_apart(row, rows), _apart(col, cols))
         variances.append(of_cells.summed(apart).through(some @ apart.matrix).variances())
     return of_cells.through(jacobian, np.concatenate(variances))
 

@@ -8,8 +8,8 @@ linker proposes *candidate pairs*, the *links* are those that an uncorrected ana
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -81,10 +81,6 @@ class FromLinks(Estimate):
     describes: str = "the true matches"
     caveat: str = ""
     account: Callable[[float], Account] | None = None
-
-    def assuming(self, error_rate: float) -> Self:
-        """The same result had the evidence pointed to that share of wrong links."""
-        return replace(super().assuming(error_rate), left_out=self.left_out)
 
     def statement(self, level: float = 0.95) -> Summary:
         """A paragraph on the linkage and its quality, for items 6.3, 12.3 and 13.1 of RECORD.

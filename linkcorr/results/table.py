@@ -111,7 +111,8 @@ class CorrectedTable(FromLinks):
     def assuming(self, error_rate: float) -> Self:
         """The same correction had the evidence pointed to that share of wrong links."""
         other = super().assuming(error_rate)
-        return replace(other, blocks=replace(other.blocks, labels=self.blocks.labels))
+        blocks = replace(other.blocks, labels=self.blocks.labels)
+        return replace(other, blocks=blocks, left_out=self.left_out)
 
     @property
     def mean_weight(self) -> float:

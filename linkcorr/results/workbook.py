@@ -160,9 +160,9 @@ def _write(book: Any, name: str, sheet: Sheet) -> None:
     """Whatever is not a figure is stored as text."""
     worksheet, prose = book.add_worksheet(name), name == _STATEMENT
     first = next((x for x in sheet if isinstance(x, Table)), Table(pd.DataFrame()))
-    levels = 1 if prose else first.frame.index.nlevels
+    levels, figures = 1 if prose else first.frame.index.nlevels, max(first.frame.shape[1], 10)
     worksheet.set_column(0, levels - 1, _PROSE_WIDTH if prose else _LABEL_WIDTH)
-    worksheet.set_column(levels, _EXCEL_COLUMNS - 1, _FIGURE_WIDTH)
+    worksheet.set_column(levels, levels + figures - 1, _FIGURE_WIDTH)
     # Without the prefix, Excel would take "=..." for a formula once the cell had been edited.
     style = {"quote_prefix": True} | ({"text_wrap": True, "valign": "top"} if prose else {})
     plain, bold = book.add_format(style), book.add_format(style | {"bold": True})

@@ -82,8 +82,10 @@ def test_the_percentages_imply_the_risk_ratio():
 def test_limits_hold_their_estimate(table):
     for estimate in estimates(table):
         frame = estimate.to_frame(0.5)
-        assert not (frame["low"] > frame["estimate"] + 1e-9).any()
-        assert not (frame["high"] < frame["estimate"] - 1e-9).any()
+        frame = frame[frame["estimate"].notna()]  # that of an empty line is not
+        assert len(frame)
+        assert (frame["low"] <= frame["estimate"] + 1e-9).all()
+        assert (frame["high"] >= frame["estimate"] - 1e-9).all()
 
 
 def test_the_covariance_is_positive_semi_definite_and_agrees_with_se(table):

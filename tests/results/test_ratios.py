@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
@@ -79,10 +79,10 @@ def test_changing_the_reference_inverts_the_ratio(table, q):
     table[0, 0] += 4
     result = lc.correct(table, q)
     one, other = (result.odds_ratio(reference=x, event=0).to_frame().iloc[0] for x in (0, 1))
-    if 1e-6 < one["estimate"] < 1e6:
-        assert_allclose(one[["estimate", "low"]], 1 / other[["estimate", "high"]], atol=1e-300)
     assert not one["low"] > one["estimate"]
     assert not one["high"] < one["estimate"]
+    assume(1e-6 < one["estimate"] < 1e6)
+    assert_allclose(one[["estimate", "low"]], 1 / other[["estimate", "high"]], atol=1e-300)
 
 
 def test_an_empty_cell_gives_no_limits_and_says_so():
