@@ -106,8 +106,8 @@ def _shares(grouping: Grouping, table: Array) -> Array:
 
 def _of_shares(grouping: Grouping, table: Array, of_cells: Covariance) -> Covariance:
     """The covariance of the shares p = t / T, by the delta method: dp = (dt - p dT) / T."""
-    p = np.nan_to_num(_shares(grouping, table)).ravel()
     per_total = reciprocal(grouping.totals(table)).ravel()
+    p = table.ravel() * per_total
     of_cell, with_total = of_cells.main_diagonal(), of_cells.with_totals(grouping)
     of_total = (with_total @ grouping.matrix)[grouping.cells]
     variances = (of_cell - 2 * p * with_total + p**2 * of_total) * per_total**2
