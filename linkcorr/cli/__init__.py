@@ -67,19 +67,9 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
-def _leaving_file(argv: Sequence[str]) -> list[str]:
-    """Unless FILE comes first, --review takes one sheet, since FILE may be the next word."""
-    words = list(argv)
-    if len(words) > 1 and words[1].startswith("-"):
-        while "--review" in words[:-1]:
-            place = words.index("--review")
-            words[place : place + 2] = [f"--review={words[place + 1]}"]
-    return words
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Bad input ends in one message and the status 1."""
-    args = parser().parse_args(_leaving_file(sys.argv[1:] if argv is None else argv))
+    args = parser().parse_args(argv)
     # Each of these ends the command as Ctrl-C does, so that it tidies up. nohup is respected.
     heeded = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     handlers = {number: signal.signal(number, signal.default_int_handler) for number in heeded}

@@ -115,4 +115,4 @@ def run(args: Namespace) -> None:
     figures.check(args)
     source = from_pairs if args.a or args.b or is_saved(args.file) else from_counts
     result = source.corrected_table(args)
-    writing.deliver(args, result, figures.work_out(args, result))
+    writing.deliver_estimate(args, result, figures.work_out(args, result))

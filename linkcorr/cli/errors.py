@@ -1,6 +1,7 @@
 """``linkcorr errors``."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 import linkcorr
@@ -48,47 +49,40 @@ def add_arguments(command: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linkcorr.cli import writing
+    from linkcorr.cli import reading, writing
+    from linkcorr.files.histogram import read_histogram
+    from linkcorr.files.numbers import read_count
 
     if bool(args.file) == bool(args.histogram):
         raise ValueError("give either FILE or --histogram")
     writing.check(args)
     if args.a or args.b:
-        _of_pairs(args)
-    else:
-        _of_histogram(args)
-
-
-def _of_histogram(args: Namespace) -> None:
-    from linkcorr.cli import reading, writing
-    from linkcorr.files.histogram import read_histogram
-    from linkcorr.files.numbers import read_count
-
+        return _of_pairs(args)
     options.refuse(args, [*_FOR_QUALITY, "no_flag"], "needs pairs, with --a and --b")
     with reading.reader_of(args) as reader:
         typed = [read_count(text, "a value of --histogram") for text in args.histogram or ()]
         counts = typed or read_histogram(reader, args.file)
     fit = linkcorr.estimate_errors(
         histogram=counts, other_size=args.other_size, G=args.G, common_p=not args.p_per_class
-    ).noting(reader.notes)
-    writing.deliver(args, fit)
+    )
+    _deliver_model(args, fit.noting(reader.notes))
 
 
 def _of_pairs(args: Namespace) -> None:
     """The neighbour model's rates. Where it cannot give them, precision and recall may be had."""
     from linkcorr.cli import reading, writing
+    from linkcorr.files.exports import frame_file
     from linkcorr.linkage.archive import is_saved
 
     options.refuse(args, ["histogram", "other_size"], "is not for pairs")
     for_quality = ["saved matches"] if is_saved(args.file) else options.given(args, _FOR_QUALITY)
     if for_quality:
         options.refuse(args, _FOR_MODEL, f"cannot go with {for_quality[0]}")
-    source = reading.source_of(args, lambda *_: None)
-
+    source = reading.source_of(args)
     pairs, notes = source.pairs, source.notes
     if not for_quality:
         try:
-            fit = pairs.estimate_errors(G=args.G, common_p=not args.p_per_class).noting(notes)
+            fit = pairs.estimate_errors(G=args.G, common_p=not args.p_per_class)
         except ValueError:
             if options.given(args, _FOR_MODEL):
                 raise
@@ -96,12 +90,23 @@ def _of_pairs(args: Namespace) -> None:
                 "The counts of neighbours alone do not support the neighbour model's rates."
             )
         else:
-            writing.deliver(args, fit)
-            return
+            return _deliver_model(args, fit.noting(notes))
 
     matches = source.matches()
     quality = matches.quality(pairs.select(args.select) if args.select else None)
-    summaries = [matches.summary(args.level), *notes]
+    rates = quality.to_frame(args.level).reset_index(names="rate")
     if args.select:
-        summaries.append(f"\n{quality.summary(args.level)}")
-    writing.deliver_quality(args, matches, quality, "\n".join(summaries))
+        notes.append(f"\n{quality.summary(args.level)}")
+    summary, plot = (
+        "\n".join([matches.summary(args.level), *notes]),
+        partial(matches.plot, args.level),
+    )
+    writing.deliver(args, summary, lambda _, path: frame_file(rates, path.suffix.lower()), plot)
+
+
+def _deliver_model(args: Namespace, fit: "linkcorr.ErrorRates") -> None:
+    from linkcorr.cli import writing
+    from linkcorr.files.exports import rates_file
+
+    content = partial(rates_file, fit, args.level)
+    writing.deliver(args, fit.summary(args.level), lambda _, path: content(path), fit.plot)

@@ -64,8 +64,9 @@ def run(args: Namespace) -> None:
 
     if not (args.a_columns or args.b_columns):
         raise ValueError("name some columns, with --a-columns, --b-columns or both")
-    wanted = linking.listed_columns(args)
-    linked, types, _, notes = linking.linked_data(args, lambda *_: wanted, args.cross or ())
+    columns = linking.listed_columns(args)
+    linked, notes = linking.linked_data(args, lambda *_: columns, args.cross or ())
+    types = {column.heading: column.typed for column in columns}
     if draws is None:
         frame = linked.to_frame()
     elif "draw" in linked.columns:
@@ -85,7 +86,7 @@ def run(args: Namespace) -> None:
 
     what = "weighted rows" if draws is None else f"rows in {draws} draws"
     wrote = f"Wrote {len(frame):,} {what} to {args.out}, and how to use them to {note}."
-    writing.show("\n".join([summary, *notes, *linking.how_read(types), wrote]))
+    writing.show("\n".join([summary, *notes, wrote]))
 
 
 def _number_of_draws(args: Namespace) -> int | None:

@@ -1,18 +1,19 @@
-"""From the options on follow-up to the time, the event and the entry that Cox's model takes."""
+"""From the options on follow-up to Cox's model, with the time, the event and the entry it takes."""
 
 import math
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from linkcorr.analysis.linked_data import LinkedData
-from linkcorr.cli.linking import Linked
+from linkcorr.cli.linking import Column
 from linkcorr.common.text import printable
+from linkcorr.results.coefficients import Coefficients
 
 _DAYS_OF_A_YEAR = 365.25
 
@@ -27,113 +28,78 @@ def stated_time(text: str) -> float | date | None:
     return None
 
 
-def derived(
-    args: Namespace, linked: Linked, names: dict[str, str]
-) -> tuple[LinkedData, dict[str, str], list[str]]:
-    """The data with the columns that ``cox`` needs, its arguments, and remarks on them.
-
-    ``names`` has the column for each name as it was typed.
-    """
-    in_dates = _are_dates(args, linked, names)
-    event = args.event or "matched"
-    if event == "matched" and not args.until and linked.files[names[args.time]] != args.keep:
+def cox(
+    args: Namespace, data: LinkedData, columns: Mapping[str, Column], notes: list[str]
+) -> Coefficients:
+    """The model. ``columns`` are by their names as typed, and the ``notes`` gain remarks."""
+    in_dates, event = _are_dates(args, columns), args.event or "matched"
+    if event == "matched" and not args.until and columns[args.time].side != args.keep:
         raise ValueError(
             f"the unmatched records have no {args.time!r}; say when their follow-up ends, with "
             "--until"
         )
-    if event in names and (kind := linked.types[names[event]]).kind in ("categories", "codes"):
-        raise ValueError(f"--event must hold 1 and 0, but {event!r} has {kind.description}")
+    if event in columns and (typed := columns[event].typed).kind in ("categories", "codes"):
+        raise ValueError(f"--event must hold 1 and 0, but {event!r} has {typed.description}")
 
-    times = _Times(args, names, in_dates, args.keep not in (None, linked.files[names[args.time]]))
-    wanted = {"time": args.time, "event": event} | ({"entry": args.entry} if args.entry else {})
-    new: dict[str, Callable[[pd.DataFrame], pd.Series]] = {}
+    def derived(frame: pd.DataFrame, part: str) -> pd.Series:
+        return _follow_up(frame, args, columns, in_dates=in_dates)[part]
+
     scale = f" since {args.since}" if args.since else " in years" if in_dates else ""
     until = f" until {args.until}" if args.until else ""
-    if scale or until:
-        wanted["time"] += scale + until
-        new[wanted["time"]] = times.end
-    if until:
-        wanted["event"] += until
-        new[wanted["event"]] = times.happened
-    if scale and args.entry:
-        wanted["entry"] += scale
-        new[wanted["entry"]] = times.entry
-    remarks = [_remark(args, in_dates=in_dates)]
-    if args.until and times.through_linkage:
-        rows = linked.data.to_frame()
-        if early := times.too_early(rows).sum():
-            remarks.append(
-                printable(
-                    f"In {early:,} candidate pairs {args.time} comes before follow-up begins. They "
-                    "count as no event."
-                )
-            )
-    return linked.data.assign(**new), wanted, remarks
+    parts = {"time": (args.time, scale + until), "event": (event, until)}
+    parts |= {"entry": (args.entry, scale)} if args.entry else {}
+    names = {part: name + change for part, (name, change) in parts.items()}
+    new = {names[part]: partial(derived, part=part) for part in parts if parts[part][1]}
+
+    notes.append(_remark(args, in_dates=in_dates))
+    if args.until and args.keep and (early := derived(data.to_frame(), "too_early").sum()):
+        remark = f"In {early:,} candidate pairs {args.time} comes before follow-up begins."
+        notes.append(printable(f"{remark} They count as no event."))
+    return data.assign(**new).cox(args.formula, **names, strata=args.baseline_by)
 
 
-@dataclass(frozen=True)
-class _Times:
-    """Functions of a frame of the columns. ``through_linkage``: only a match has the --time."""
+def _follow_up(
+    frame: pd.DataFrame, args: Namespace, columns: Mapping[str, Column], *, in_dates: bool
+) -> dict[str, pd.Series]:
+    """Each row's entry and time on the model's clock, and with --until its event.
 
-    args: Namespace
-    names: dict[str, str]
-    in_dates: bool
-    through_linkage: bool
+    No match means no event, and nor does one outside the follow-up: a pair whose event is
+    ``too_early`` is taken for a false one. A row that begins after --until has no time.
+    """
 
-    def entry(self, frame: pd.DataFrame) -> pd.Series:
-        """When each row comes to be at risk."""
-        return self._on_the_clock(frame, self._at(frame, self.args.entry))
-
-    def end(self, frame: pd.DataFrame) -> pd.Series:
-        """When it leaves. One that begins after --until has no follow-up, and is left out."""
-        times = self._at(frame, self.args.time)
-        if self.args.until:
-            last = self._at(frame, self.args.until)
-            untimed = times.isna() & (self.happened(frame) == 0)
-            times = times.mask(untimed | self._outside(frame), last)
-            times = times.mask(last.isna() | (last < self._start(frame)))
-        return self._on_the_clock(frame, times)
-
-    def happened(self, frame: pd.DataFrame) -> pd.Series:
-        """With --until. No match means no event, and nor does one outside the follow-up."""
-        events = frame[self.names.get(self.args.event, "matched")].astype(float)
-        if self.args.keep:
-            events = events.mask(events.isna() & ~frame["matched"].astype(bool), 0)
-        return events.mask(self._outside(frame), 0)
-
-    def too_early(self, frame: pd.DataFrame) -> pd.Series:
-        """A pair whose event precedes the record's follow-up is taken for a false one."""
-        return (self._at(frame, self.args.time) < self._start(frame)) & self.through_linkage
-
-    def _outside(self, frame: pd.DataFrame) -> pd.Series:
-        too_late = self._at(frame, self.args.time) > self._at(frame, self.args.until)
-        return too_late | self.too_early(frame)
-
-    def _start(self, frame: pd.DataFrame) -> pd.Series | float:
-        name = self.args.entry or self.args.since
-        return self._at(frame, name) if name else -math.inf
-
-    def _at(self, frame: pd.DataFrame, name: str) -> pd.Series:
+    def at(name: str) -> pd.Series:
         """A column, or a stated time. Dates become days, so that equal spans stay equal."""
-        column = self.names.get(name)
-        times = pd.Series(stated_time(name), frame.index) if column is None else frame[column]
-        if not self.in_dates:
+        times = frame[columns[name].heading] if name in columns else stated_time(name)
+        times = pd.Series(times, frame.index)
+        if not in_dates:
             return times.astype(float)
         days = (times.to_numpy("datetime64[us]") - np.datetime64("0000")) / np.timedelta64(1, "D")
         return pd.Series(days, frame.index)
 
-    def _on_the_clock(self, frame: pd.DataFrame, times: pd.Series) -> pd.Series:
-        if self.args.since:
-            times = times - self._at(frame, self.args.since)
-        return times / _DAYS_OF_A_YEAR if self.in_dates else times
+    time, zero = at(args.time), at(args.since) if args.since else 0
+    start = at(args.entry or args.since) if args.entry or args.since else -math.inf
+    parts = {}
+    if args.until:
+        last = at(args.until)
+        too_early = (time < start) & (args.keep not in (None, columns[args.time].side))
+        outside = too_early | (time > last)
+        event = frame[columns[args.event].heading if args.event in columns else "matched"]
+        event = event.astype(float).mask(outside, 0)
+        if args.keep:
+            event = event.mask(event.isna() & ~frame["matched"].astype(bool), 0)
+        time = time.mask(outside | (time.isna() & (event == 0)), last)
+        time = time.mask(last.isna() | (last < start))
+        parts = {"event": event, "too_early": too_early}
+    unit = _DAYS_OF_A_YEAR if in_dates else 1
+    return parts | {"entry": (start - zero) / unit, "time": (time - zero) / unit}
 
 
-def _are_dates(args: Namespace, linked: Linked, names: dict[str, str]) -> bool:
+def _are_dates(args: Namespace, columns: Mapping[str, Column]) -> bool:
     """The times must all be dates, or all numbers."""
     dates = {}
     for option in ("time", "since", "entry", "until"):
-        if (name := getattr(args, option)) in names:
-            column = linked.types[names[name]]
+        if (name := getattr(args, option)) in columns:
+            column = columns[name].typed
             if "numbers" not in column.kind and "dates" not in column.kind:
                 raise ValueError(
                     f"--{option} needs numbers or dates, but {name!r} has {column.description}"

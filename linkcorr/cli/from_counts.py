@@ -23,6 +23,7 @@ from linkcorr.results.correction import Correction
 from linkcorr.tables.accuracy import Q
 from linkcorr.tables.correction import correct
 from linkcorr.tables.crosstab import Variable, crosstab, left_out_note
+from linkcorr.tables.labelled import MISSING, single
 from linkcorr.tables.linked_file import correct_links
 
 _FOR_LISTS = ("blocks", "count", "no_count", "no_flag", "q_column", *DESIGN)
@@ -46,10 +47,11 @@ def corrected_table(args: Namespace) -> Correction:
     refuse(args, _FOR_LISTS, "needs --rows and --cols")
     assert q is not None  # since --q-column was refused
     with reading.reader_of(args) as reader:
-        table, left_out = read_count_table(
-            reader, args.file, totals, missing=args.missing, wide=args.wide
-        )
-    result = replace(correct(table, q, **method_of(args)), left_out=left_out)
+        table = read_count_table(reader, args.file, totals, missing=args.missing, wide=args.wide)
+    dropped = [MISSING] if args.missing == "drop" else []
+    kept = table.drop(index=dropped, columns=dropped, errors="ignore")
+    left_out = int(table.to_numpy().sum() - kept.to_numpy().sum())
+    result = replace(correct(single("the table", kept), q, **method_of(args)), left_out=left_out)
     return result.noting([*reader.notes, *left_out_note(left_out)])
 
 

@@ -1,9 +1,9 @@
 """From a command's options to `Matches` and to `LinkedData`, by way of pairs or a saved file."""
 
 from argparse import Namespace
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from linkcorr.analysis.basis import FEW_VALUES
 from linkcorr.analysis.linked_data import LinkedData
@@ -23,89 +23,73 @@ _NEARLY_ALL = 0.9
 """A column is an identifier if this share of the records have a value of their own."""
 
 
-class Wanted(NamedTuple):
-    """A column of a linked data set: its file, its name there, and how `read_typed` takes it."""
+@dataclass(eq=False)
+class Column:
+    """A column for a linked data set, by its file and its name there.
+
+    `linked_data` finds how it is ``typed``, and its ``heading`` in the data set.
+    """
 
     side: Side
     name: str
     as_categories: bool = False
     for_model: bool = False
+    typed: Typed = field(init=False)
+    heading: str = field(init=False)
 
-
-class Linked(NamedTuple):
-    """The ``data``, the ``types`` and ``files`` of its columns, and ``notes`` on reading."""
-
-    data: LinkedData
-    types: dict[str, Typed]
-    files: dict[str, Side]
-    notes: list[str]
+    def read(self, file: LinkedFile, name: str) -> Any:
+        """Its values. Linked data are to hold no ids."""
+        text, key = file.text(name), file.text(file.id_column) if file.id_column else "NULL"
+        [(is_own_id, filled, distinct)] = file.query(f"""
+            SELECT bool_and({text} = {key}), count(*), count(DISTINCT {text})
+            FROM {file.table} WHERE {text} NOT IN ('', 'NA')""")
+        refusal = ValueError(
+            f"{file.title(name)} identifies the records, and linked data hold no ids; leave it out"
+        )
+        if is_own_id and (distinct == len(file) or int(distinct) > FEW_VALUES):
+            raise refusal
+        typed = read_typed(file, name, as_categories=self.as_categories, for_model=self.for_model)
+        could_be_ids = typed.kind in ("categories", "codes") or "id" in name_words(name)
+        if could_be_ids and int(distinct) > max(FEW_VALUES, _NEARLY_ALL * int(filled)):
+            raise refusal
+        self.typed = typed
+        return typed.values
 
 
 def linked_data(
     args: Namespace,
-    choose: Callable[[LinkedFile, LinkedFile], list[Wanted]],
+    choose: Callable[[LinkedFile, LinkedFile], Iterable[Column]],
     crossed: Sequence[list[str]] = (),
-) -> Linked:
-    """For a command with the options of `options.add_rows_and_types`, the survey and the matches.
+) -> tuple[LinkedData, list[str]]:
+    """The data, and notes on how they were read.
 
     ``choose`` gives the columns, of which those of one file may be ``crossed``.
     """
     scope = scope_of(args)
-    wanted: list[Wanted] = []
-    typed: dict[Side, dict[str, Typed]] = {"a": {}, "b": {}}
-
-    def read(column: Wanted, file: LinkedFile, name: str) -> Any:
-        typed[column.side][name] = _variable(file, column)
-        return typed[column.side][name].values
+    columns: list[Column] = []
 
     def ask(a: LinkedFile, b: LinkedFile) -> None:
         ask_for_scope(args, a, b, counted=args.keep)
-        wanted.extend(sorted(choose(a, b), key=lambda column: column.side))
-        for column in wanted:
-            (a if column.side == "a" else b).wanted[column.name] = partial(read, column)
+        columns.extend(sorted(choose(a, b), key=lambda column: column.side))
+        for column in columns:
+            (a if column.side == "a" else b).wanted[column.name] = column.read
 
     source = reading.source_of(args, ask)
-    columns = [typed[column.side][column.name] for column in wanted]
-    if not any(f"as {args.date_format}" in column.remarks for column in columns):
+    if not any(f"as {args.date_format}" in column.typed.remarks for column in columns):
         refuse(args, ["date_format"], "fits none of the columns that need it")
-    if isinstance(scope["recall"], dict):  # its labels are text, and the column may now be numbers
-        for own in typed.values():
-            if (groups := own.get(args.recall_by)) is not None:
-                values = {as_text(value): value for value in set(groups.values)}
-                values |= {label: values[x] for label, x in groups.codes.items() if x in values}
-                scope["recall"] = {values.get(x, x): share for x, share in scope["recall"].items()}
+    # The labels of --recall are text, and their column may now be numbers.
+    for groups in (column.typed for column in columns if column.name == args.recall_by):
+        values = {as_text(value): value for value in set(groups.values)}
+        values |= {label: values[x] for label, x in groups.codes.items() if x in values}
+        scope["recall"] = {values.get(x, x): share for x, share in scope["recall"].items()}
 
-    names = [[column.name for column in wanted if column.side == side] for side in "ab"]
+    names = [[column.name for column in columns if column.side == side] for side in "ab"]
     terms = [[*own, *(group for group in crossed if set(group) <= set(own))] for own in names]
     data = source.matches().link(*terms, keep=args.keep, **scope)
-    types = dict(zip(map(str, data.columns), columns, strict=False))
-    files = {heading: column.side for heading, column in zip(types, wanted, strict=True)}
-    return Linked(data, types, files, source.notes)
-
-
-def _variable(file: LinkedFile, wanted: Wanted) -> Typed:
-    """A column for a linked data set, which is to hold no ids."""
-    name, text = wanted.name, file.text(wanted.name)
-    key = "NULL" if file.id_column is None else file.text(file.id_column)
-    [(is_own_id, filled, distinct)] = file.query(f"""
-        SELECT bool_and({text} = {key}), count(*), count(DISTINCT {text})
-        FROM {file.table} WHERE {text} NOT IN ('', 'NA')""")
-    refusal = ValueError(
-        f"column {name!r} of {file.path} identifies the records, and linked data hold no ids; "
-        "leave it out"
-    )
-    if is_own_id and (distinct == len(file) or int(distinct) > FEW_VALUES):
-        raise refusal
-    typed = read_typed(file, name, as_categories=wanted.as_categories, for_model=wanted.for_model)
-    could_be_ids = typed.kind in ("categories", "codes") or "id" in name_words(name)
-    if could_be_ids and int(distinct) > max(FEW_VALUES, _NEARLY_ALL * int(filled)):
-        raise refusal
-    return typed
-
-
-def how_read(types: Mapping[str, Typed]) -> list[str]:
-    """A sentence for each column."""
-    return [printable(f"Read {name!r} as {column.description}.") for name, column in types.items()]
+    for column, heading in zip(columns, data.columns, strict=False):
+        column.heading = str(heading)
+        source.notes.append(printable(f"Read {heading!r} as {column.typed.description}."))
+    return data, source.notes
 
 
 def scope_of(args: Namespace) -> dict[str, Any]:
@@ -134,7 +118,7 @@ def file_with(names: Sequence[str], a: LinkedFile, b: LinkedFile) -> LinkedFile:
     return b if in_b and not in_a else a
 
 
-def listed_columns(args: Namespace) -> list[Wanted]:
+def listed_columns(args: Namespace) -> list[Column]:
     """Those that an export names."""
     files: dict[Side, list[str]] = {"a": args.a_columns or [], "b": args.b_columns or []}
     categories = args.categories or ()
@@ -147,7 +131,7 @@ def listed_columns(args: Namespace) -> list[Wanted]:
                 "--cross needs two or more columns that are all in --a-columns, or all in "
                 f"--b-columns, unlike {' '.join(group)}"
             )
-    return [Wanted(side, x, x in categories) for side, names in files.items() for x in names]
+    return [Column(side, x, x in categories) for side, names in files.items() for x in names]
 
 
 def _recall(args: Namespace) -> float | dict[Hashable, float] | None:

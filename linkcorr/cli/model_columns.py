@@ -4,16 +4,17 @@ import builtins
 import keyword
 import re
 from argparse import Namespace
+from collections.abc import Iterable
 
 from formulaic.transforms import TRANSFORMS
 
+from linkcorr.analysis.linked_data import LinkedData
 from linkcorr.cli.follow_up import stated_time
-from linkcorr.cli.linking import Linked, Wanted, linked_data
+from linkcorr.cli.linking import Column, linked_data
 from linkcorr.cli.options import named
 from linkcorr.common import checks
 from linkcorr.common.ends import Side
 from linkcorr.files.linked_file import LinkedFile
-from linkcorr.files.records import Records
 
 _WORD = re.compile(r"""`([^`]*)`|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d][\w.]*+)(?!\s*(?:\(|=[^=]))""")
 """A name between backticks, or a word that is no quoted label, function or argument's name."""
@@ -24,49 +25,45 @@ _OF_PYTHON = {*TRANSFORMS, *vars(builtins), *keyword.kwlist}
 """These mean a column only if a file has one so named."""
 
 
-def linked_for_model(args: Namespace) -> tuple[Linked, dict[str, str]]:
-    """The linked data; and for each name as it was typed, that of its column there."""
+def linked_for_model(args: Namespace) -> tuple[LinkedData, dict[str, Column], list[str]]:
+    """The linked data, the column for each name as it was typed, and notes."""
     names = _names_in(args.formula)
     names += named(args.exposure, args.time, args.event, args.entry, args.since)
     names += args.baseline_by or ()
     if args.until and stated_time(args.until) is None:
         names.append(args.until)
-    found: dict[str, tuple[Side, str]] = {}
+    plain_terms = _names_in(_CALL.sub("", args.formula.rpartition("~")[2]))
+    categories = args.categories or ()
+    found: dict[str, Column] = {}
 
-    def choose(a: LinkedFile, b: LinkedFile) -> list[Wanted]:
+    def choose(a: LinkedFile, b: LinkedFile) -> Iterable[Column]:
         files: dict[Side, LinkedFile] = {"a": a, "b": b}
-        for name in dict.fromkeys(names):
+        columns: dict[tuple[Side, str], Column] = {}
+        for name in names:
             if place := _place(name, files, args.keep):
-                found[name] = place
+                found[name] = columns.setdefault(place, Column(*place, for_model=True))
+                found[name].as_categories |= name in categories
+                if name in plain_terms and name not in categories:
+                    _refuse_labelled_codes(name, files[place[0]], place[1])
         if not found:
             raise ValueError("the model names no column of either file")
-        for name in args.categories or ():
-            if name not in found:
-                raise ValueError(f"--categories names {name!r}, which is not in the model")
-        for name in _names_in(_CALL.sub("", args.formula.rpartition("~")[2])):
-            if name in found and name not in (args.categories or ()):
-                _refuse_labelled_codes(name, files[found[name][0]], found[name][1])
-        categories = [found[name] for name in args.categories or ()]
-        return [Wanted(*x, x in categories, for_model=True) for x in dict.fromkeys(found.values())]
+        if unused := [name for name in categories if name not in found]:
+            raise ValueError(f"--categories names {unused[0]!r}, which is not in the model")
+        return columns.values()
 
-    linked = linked_data(args, choose)
-    in_order = sorted(dict.fromkeys(found.values()), key=lambda place: place[0])
-    headings = dict(zip(in_order, linked.types, strict=True))
-    return linked, {name: headings[place] for name, place in found.items()}
+    data, notes = linked_data(args, choose)
+    return data, found, notes
 
 
 def _names_in(formula: str) -> list[str]:
     return [quoted or word for quoted, word in _WORD.findall(formula) if quoted or word]
 
 
-def _refuse_labelled_codes(term: str, records: Records, name: str) -> None:
+def _refuse_labelled_codes(term: str, file: LinkedFile, name: str) -> None:
     """Regions and points on a scale are labelled alike. With only two, the model is the same."""
-    labels = records.value_labels(name)
-    if len(labels.of) > 2 and set(records.sample[records.own_name(name)]) <= {
-        "",
-        *labels.of.values(),
-        *labels.missing,
-    }:
+    labels = file.value_labels(name)
+    is_labelled = file.sample[file.own_name(name)].isin(["", *labels.of.values(), *labels.missing])
+    if len(labels.of) > 2 and is_labelled.all():
         raise ValueError(
             f"the codes of {term!r} all have value labels. If they are categories, pass "
             f"--categories {term}; if they are numbers, write I({term})"

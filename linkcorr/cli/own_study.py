@@ -54,7 +54,7 @@ def tables(files: Sequence[Path]) -> dict[str, pd.DataFrame]:
             if file.stem in found:
                 raise ValueError(f"--tables has two of the name {file.stem!r}; rename one")
             try:
-                table, _ = read_count_table(reader, file, Totals())
+                table = read_count_table(reader, file, Totals())
             except ValueError as error:
                 if " --" not in str(error):
                     raise
@@ -62,7 +62,7 @@ def tables(files: Sequence[Path]) -> dict[str, pd.DataFrame]:
                     f"{error}. Those are options of linkcorr correct. For --tables, save the file "
                     "as UTF-8, with words as the labels of its rows and columns, and no totals"
                 ) from None
-            found[file.stem] = pd.DataFrame(table.counts[0])
+            found[file.stem] = pd.DataFrame(table.to_numpy())
     for note in reader.notes:
         print(printable(note), file=sys.stderr)
     return found

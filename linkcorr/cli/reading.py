@@ -50,7 +50,9 @@ def reader_of(args: Namespace) -> Reader:
     return Reader(args.encoding, args.sheet, args.separator, *labels, date_format)
 
 
-def source_of(args: Namespace, ask: Callable[[LinkedFile, LinkedFile], object]) -> Source:
+def source_of(
+    args: Namespace, ask: Callable[[LinkedFile, LinkedFile], object] | None = None
+) -> Source:
     """The command's FILE, with the columns that ``ask`` marks as wanted of the two files.
 
     The library gets the frames once the database is closed, and nothing else keeps them.
@@ -58,7 +60,8 @@ def source_of(args: Namespace, ask: Callable[[LinkedFile, LinkedFile], object]) 
     with reader_of(args) as reader:
         a = LinkedFile(reader, args.a, args.a_id, _named(args, "rows", "a_columns"))
         b = LinkedFile(reader, args.b, args.b_id, _named(args, "cols", "b_columns"))
-        ask(a, b)
+        if ask:
+            ask(a, b)
         if is_saved(args.file):
             _refuse_settled(args)
             review = _review_of(args, a, b)

@@ -58,20 +58,17 @@ def add_arguments(command: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linkcorr.cli import follow_up, linking, model_columns, writing
+    from linkcorr.cli import follow_up, model_columns, writing
     from linkcorr.results.coefficients import INTERCEPT
 
     writing.check(args)
     _check(args)
-    linked, names = model_columns.linked_for_model(args)
-    notes = [*linked.notes, *linking.how_read(linked.types)]
+    data, columns, notes = model_columns.linked_for_model(args)
     if args.time:
-        data, times, remarks = follow_up.derived(args, linked, names)
-        model = data.cox(args.formula, **times, strata=args.baseline_by).noting(notes + remarks)
+        model = follow_up.cox(args, data, columns, notes)
     else:
-        model = linked.data.regress(
-            args.formula, family=args.family or "gaussian", exposure=args.exposure
-        ).noting(notes)
+        model = data.regress(args.formula, family=args.family or "gaussian", exposure=args.exposure)
+    model = model.noting(notes)
 
     further = []
     if args.sensitivity is not None:
@@ -79,7 +76,7 @@ def run(args: Namespace) -> None:
         if len(terms) > 1:
             raise ValueError(f"--sensitivity needs one term, among {list(model.rows)}")
         further.append(figures.sensitivity(args, model, terms))
-    writing.deliver(args, model, further)
+    writing.deliver_estimate(args, model, further)
 
 
 def _check(args: Namespace) -> None:

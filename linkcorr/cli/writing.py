@@ -7,24 +7,18 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from linkcorr.cli.messages import advice_with_flags
 from linkcorr.common import checks
 from linkcorr.common.output import write_all
 from linkcorr.common.review_files import spare_review_sheet
-from linkcorr.files.exports import frame_file, render
-from linkcorr.linkage.matches import Matches
-from linkcorr.linkage.quality import Quality
-from linkcorr.neighbours.error_rates import ErrorRates
+from linkcorr.files.exports import render
 from linkcorr.results.coefficients import Coefficients
 from linkcorr.results.correction import Correction
 from linkcorr.results.estimate import Estimate
 from linkcorr.results.sensitivity import Sensitivity
-
-if TYPE_CHECKING:
-    from linkcorr.results.workbook import Further
-
+from linkcorr.results.workbook import Further
 
 _ENDINGS = {
     "--out": (".csv", ".tsv", ".json", ".xlsx"),
@@ -56,50 +50,39 @@ def check_files(
         taken.append(path)
 
 
-def deliver(
-    args: Namespace,
-    result: Correction | Coefficients | ErrorRates,
-    further: "Sequence[Further]" = (),
+def deliver_estimate(
+    args: Namespace, result: Correction | Coefficients, further: Sequence[Further]
 ) -> None:
-    """Print a result and the figures that were worked out from it, and write the files."""
+    """A table or a model, and the figures that were worked out from it."""
     level = args.level
-    summaries = [result.summary(level)]
-    summaries += [x.summary(level) if isinstance(x, Estimate) else x.summary() for x in further]
-    if not isinstance(result, ErrorRates) and args.statement:
-        summaries.append(result.statement(level))
+    summaries = [x.summary(level) if isinstance(x, Estimate) else x.summary() for x in further]
+    summaries += [result.statement(level)] if args.statement else []
+    curves = [x.plot for x in further if isinstance(x, Sensitivity)]
+    deliver(
+        args,
+        "\n\n".join([result.summary(level), *summaries]),
+        partial(render, result=result, level=level, also=further),
+        curves[0] if curves else partial(result.plot, level),
+    )
 
-    tables = {option: path for option, path in _outputs(args).items() if option != "--plot"}
-    files = {path: render(option, path, result, level, further) for option, path in tables.items()}
+
+def deliver(
+    args: Namespace, summary: str, content: Callable[[str, Path], bytes], plot: Callable[[], Any]
+) -> None:
+    """Write the figure, and the ``content`` for each other option and its path. Then print."""
+    files = {path: content(x, path) for x, path in _outputs(args).items() if x != "--plot"}
     if args.plot:
-        drawn = next((x for x in further if isinstance(x, Sensitivity)), result)
-        plot = partial(drawn.plot, level) if isinstance(drawn, Estimate) else drawn.plot
-        files[args.plot] = _image(plot, args.plot)
+        os.environ["MPLBACKEND"] = "agg"
+        plot().savefig(image := BytesIO(), format=args.plot.suffix.lower()[1:], dpi=200)
+        files[args.plot] = image.getvalue()
     write_all(files)
-    show(advice_with_flags("\n\n".join(summaries)))
-
-
-def deliver_quality(args: Namespace, matches: Matches, quality: Quality, summary: str) -> None:
-    """The same for precision and recall. The figure has them against the threshold."""
-    files = {}
-    if args.out:
-        rates = quality.to_frame(args.level).reset_index(names="rate")
-        files[args.out] = frame_file(rates, args.out.suffix.lower())
-    if args.plot:
-        files[args.plot] = _image(partial(matches.plot, args.level), args.plot)
-    write_all(files)
-    show(advice_with_flags(summary))
-
-
-def _image(plot: Callable[[], Any], path: Path) -> bytes:
-    os.environ["MPLBACKEND"] = "agg"
-    plot().savefig(image := BytesIO(), format=path.suffix.lower()[1:], dpi=200)
-    return image.getvalue()
+    show(summary)
 
 
 def show(text: str) -> None:
-    """Print, whatever characters the terminal lacks."""
+    """Print with the command line's advice, whatever characters the terminal lacks."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(advice_with_flags(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def _outputs(args: Namespace) -> dict[str, Path]:

@@ -21,20 +21,21 @@ def integers(records: Records, name: str) -> Array | None:
     """Ids as integers, masked where they are empty or NA. None if there is anything else."""
     if records.stored_type(name) in _INTEGERS:
         return records.fetch(f"{records.stored(name)}::BIGINT")
-    text = records.text(name)
-    number = f"try_cast({text} AS BIGINT)"
-    # pandas adds .0 to ids of which some are missing.
-    is_plain = f"{text} = {number}::VARCHAR OR {text} = {number} || '.0' OR {text} IN ('', 'NA')"
-    if records.query(f"FROM {records.table} WHERE ({is_plain}) IS NOT TRUE LIMIT 1"):
-        return None
-    return records.fetch(number)
+    cell, text = f"{records.stored(name)}::VARCHAR", records.text(name)
+    number = f"try_cast({cell} AS BIGINT)"
+    # The first case is the quick one. pandas adds .0 to ids of which some are missing.
+    whole = f"""CASE WHEN {cell} = {number}::VARCHAR THEN {number}
+        WHEN {text} IN ({number}::VARCHAR, {number} || '.0') THEN {number} END"""
+    others = f"FROM {records.table} WHERE {whole} IS NULL AND {text} NOT IN ('', 'NA') LIMIT 1"
+    ids = records.fetch(whole)
+    return None if np.ma.is_masked(ids) and records.query(others) else ids
 
 
 def numbers(records: Records, name: str) -> Array:
     """With a decimal point or comma, and NaN where one is missing."""
     if records.stored_type(name) in (*_INTEGERS, "DOUBLE"):
         return records.fetch(f"coalesce({records.stored(name)}::DOUBLE, 'nan')")
-    number = f"try_cast(replace({records.text(name)}, ',', '.') AS DOUBLE)"
+    number = f"try_cast(replace({records.stored(name)}::VARCHAR, ',', '.') AS DOUBLE)"
     _refuse_unclear_marks(records, name, number)
     values = records.fetch(f"coalesce({number}, 'nan')")
     if (unread := np.isnan(values)).any():  # percentages, missing values and mistakes
@@ -50,12 +51,12 @@ def _refuse_unclear_marks(records: Records, name: str, number: str) -> None:
 
     A semicolon between the cells suggests a decimal comma, and so casts that doubt on points.
     """
-    text, has_semicolons = records.text(name), records.sheet.separator == ";"
+    cell, has_semicolons = f"{records.stored(name)}::VARCHAR", records.sheet.separator == ";"
 
     def marked(mark: str) -> tuple[str, ...]:
         return records.query(f"""
-            SELECT min({text}), bool_and(regexp_full_match({text}, '-?{FRACTION_OR_THOUSANDS}'))
-            FROM {records.table} WHERE contains({text}, '{mark}') AND {number} IS NOT NULL""")[0]
+            SELECT min({cell}), bool_and(regexp_full_match({cell}, ' *-?{FRACTION_OR_THOUSANDS} *'))
+            FROM {records.table} WHERE contains({cell}, '{mark}') AND {number} IS NOT NULL""")[0]
 
     example, is_unclear = marked("." if has_semicolons else ",")
     if is_unclear:

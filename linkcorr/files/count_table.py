@@ -1,7 +1,5 @@
 """A table of counts, with labels down its side and along its top."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,16 +16,13 @@ from linkcorr.files.sheet import Row, Sheet, text_sql
 from linkcorr.files.table_layout import FOR_LISTS, locate_table
 from linkcorr.files.totals import Totals
 from linkcorr.tables.crosstab import Missing
-from linkcorr.tables.labelled import MISSING, Stack, single, suspects, without
+from linkcorr.tables.labelled import MISSING, single
 
 
 def read_count_table(
     reader: Reader, path: Path, totals: Totals, *, missing: Missing = "category", wide: bool = False
-) -> tuple[Stack, int]:
-    """The table in a file, and the number of links that were left out for a missing label.
-
-    ``wide`` says that the first row and column are labels.
-    """
+) -> pd.DataFrame:
+    """The table in a file. ``wide`` says that the first row and column are labels."""
     sheet = open_sheet(path, reader)
     (corner, *cols), lines, skipped = locate_table(sheet.name, _all_rows(reader, sheet), wide=wide)
     rows = [line[0] for line in lines]
@@ -43,7 +38,8 @@ def read_count_table(
     if not reader.exact_labels:
         check_labels(rows, sheet.name, missing)
         check_labels(cols, sheet.name, missing)
-    table = single(sheet.name, pd.DataFrame(counts, pd.Index(rows, name=corner or None), cols))
+    table = pd.DataFrame(counts, pd.Index(rows, name=corner or None), cols)
+    single(sheet.name, table)  # which checks the counts and the labels
     reader.notes.append(
         f"Read {sheet.name} as a table of counts, with the rows {checks.examples(rows)} and the "
         f"columns {checks.examples(cols)}."
@@ -51,23 +47,11 @@ def read_count_table(
     if skipped:
         reader.notes.append(f"Skipped in {sheet.name}: {'; '.join(map(shown, skipped))}.")
 
-    totals.require([*rows, *cols], sheet.name)
-    table = without(table, totals.drop)
-    reader.notes += table.notes
-    while certain := totals.settle(suspects(table), sheet.name):
-        table = _without_lines(table, [(found.line, found.label) for found in certain])
-        named = ", ".join(f"{found.line} {found.label!r}" for found in certain)
-        reader.notes.append(f"Left out as totals: {named}.")
-    before = table.counts.sum()
-    if missing == "drop":
-        table = _without_lines(table, [("row", MISSING), ("column", MISSING)])
-    return replace(table, notes=()), int(before - table.counts.sum())
-
-
-def _without_lines(table: Stack, lines: Sequence[tuple[str, object]]) -> Stack:
-    rows = np.array([("row", label) not in lines for label in table.rows])
-    cols = np.array([("column", label) not in lines for label in table.cols])
-    return Stack(table.counts[:, rows][:, :, cols], table.rows[rows], table.cols[cols])
+    cells = pd.MultiIndex.from_product([rows, cols]).to_frame(False, ["row", "column"])
+    kept, notes = totals.kept(cells, list(cells), counts.ravel(), sheet.name)
+    reader.notes += notes
+    kept = kept.reshape(counts.shape)
+    return table.loc[kept.any(axis=1), kept.any(axis=0)]
 
 
 def _all_rows(reader: Reader, sheet: Sheet) -> list[Row]:

@@ -1,9 +1,8 @@
 """Results as the contents of CSV, JSON and Excel files."""
 
 import json
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,9 +16,7 @@ from linkcorr.results.display import Table
 from linkcorr.results.estimate import label_columns
 from linkcorr.results.proportions import Proportions
 from linkcorr.results.sensitivity import Sensitivity
-
-if TYPE_CHECKING:
-    from linkcorr.results.workbook import Further
+from linkcorr.results.workbook import Further, contents, workbook
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
@@ -27,9 +24,9 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 def render(
     option: str,
     path: Path,
-    result: Correction | Coefficients | ErrorRates,
+    result: Correction | Coefficients,
     level: float,
-    also: "Sequence[Further]" = (),
+    also: Sequence[Further] = (),
 ) -> bytes:
     """What --out or --out-blocks asks for, in the format that the path's ending names.
 
@@ -37,30 +34,31 @@ def render(
     takes the percentages as further columns.
     """
     ending = path.suffix.lower()
-    if isinstance(result, ErrorRates):
-        if ending == ".json":
-            return _json(_described_rates(result, level))
-        return frame_file(result.to_frame(level).reset_index(), ending)
+    if ending == ".xlsx":
+        return workbook(result, also, level)
+    if ending == ".json":
+        return _json(_described(result, level, also))
     if isinstance(result, Coefficients):
-        return _model_file(result, level, also, ending)
+        return frame_file(result._with_ratios(level), ending)
     if option == "--out-blocks":
         return frame_file(_by_block(result, level), ending)
-    if ending == ".json":
-        return _json(_described_table(result, level, also))
-    if ending == ".xlsx":
-        from linkcorr.results.workbook import workbook
-
-        return workbook(result, also, level)
     return frame_file(_cells_with_shares(result, level, also), ending)
+
+
+def rates_file(fit: ErrorRates, level: float, path: Path) -> bytes:
+    """The neighbour model's rates. JSON adds its classes and the histogram."""
+    rates, ending = fit.to_frame(level).reset_index(), path.suffix.lower()
+    if ending != ".json":
+        return frame_file(rates, ending)
+    frames = {"rates": rates, "classes": fit.classes, "histogram": fit.histogram.reset_index()}
+    return _json({"fnr": fit.fnr, "fpr": fit.fpr, "ppv": fit.ppv, "level": level, **frames})
 
 
 def frame_file(frame: pd.DataFrame, ending: str) -> bytes:
     """A frame without its index, as .csv, .tsv, .json or .xlsx. Its labels stay text."""
     if ending == ".json":
-        return _json(_records(frame))
+        return _json(frame)
     if ending == ".xlsx":
-        from linkcorr.results.workbook import contents
-
         return contents({"Results": [Table(frame, index=False)]})
     frame = frame.rename(columns=for_spreadsheet)
     for name in frame.select_dtypes(exclude=["number", "bool", "datetime"]):
@@ -68,32 +66,20 @@ def frame_file(frame: pd.DataFrame, ending: str) -> bytes:
     return frame.to_csv(sep=_SEPARATORS[ending], index=False).encode()
 
 
-def _model_file(model: Coefficients, level: float, also: "Sequence[Further]", ending: str) -> bytes:
-    if ending == ".xlsx":
-        from linkcorr.results.workbook import workbook
-
-        return workbook(model, also, level)
-    terms = model._with_ratios(level)
-    if ending != ".json":
-        return frame_file(terms, ending)
-    described = {
-        "title": model.title,
-        "ratio": model.ratio,
-        "n": model.n,
-        "q": model.q,
-        "left_out": model.left_out,
-        "level": level,
-        "remarks": model.remarks,
-        "statement": str(model.statement(level)),
-        "terms": _records(terms),
-        "covariance": model.cov_params().to_numpy().tolist(),
-    }
-    if also:
-        described["results"] = [_described_further(other, level) for other in also]
-    return _json(described)
+def _json(described: object) -> bytes:
+    """Anything that JSON can hold. A frame within it becomes a list of its rows."""
+    return (json.dumps(described, indent=1, ensure_ascii=False, default=_plain) + "\n").encode()
 
 
-def _cells_with_shares(result: Correction, level: float, also: "Sequence[Further]") -> pd.DataFrame:
+def _plain(value: object) -> object:
+    """JSON has no NaN and no infinity, so in a frame those become null."""
+    if not isinstance(value, pd.DataFrame):
+        return str(value)
+    known = value.notna() & ~value.isin([np.inf, -np.inf])
+    return value.astype(object).where(known, None).to_dict("records")
+
+
+def _cells_with_shares(result: Correction, level: float, also: Sequence[Further]) -> pd.DataFrame:
     """The cells, and for each kind of percentage its share, se, low and high."""
     frame = result.to_frame(level)
     for shares in also:
@@ -113,61 +99,37 @@ def _by_block(result: Correction, level: float) -> pd.DataFrame:
     return pd.concat([labels, cells], axis=1)
 
 
-def _described_rates(result: ErrorRates, level: float) -> dict[str, object]:
-    return {
-        "fnr": result.fnr,
-        "fpr": result.fpr,
-        "ppv": result.ppv,
-        "level": level,
-        "rates": _records(result.to_frame(level).reset_index()),
-        "classes": _records(result.classes),
-        "histogram": _records(result.histogram.reset_index()),
-    }
-
-
-def _described_table(
-    result: Correction, level: float, also: "Sequence[Further]"
+def _described(
+    result: Correction | Coefficients, level: float, also: Sequence[Further]
 ) -> dict[str, object]:
-    described = {
-        "method": result.method,
+    described: dict[str, object] = {
         "n": result.n,
         "q": result.q,
-        "weights": result.weights,
         "level": level,
         "remarks": result.remarks,
-        "statement": str(result.statement(level)),
-        "cells": _records(result.to_frame(level)),
     }
-    if result.blocks:
-        described["blocks"] = _records(_by_block(result, level))
-    if result.linked_share is not None:
-        described["kappa"] = result.kappa
-        described["linked_share"] = _records(result.linked_share.reset_index())
+    described["statement"] = result.statement(level)
+    if isinstance(result, Coefficients):
+        described |= {"title": result.title, "ratio": result.ratio, "left_out": result.left_out}
+        described["terms"] = result._with_ratios(level)
+        described["covariance"] = result.cov_params().to_numpy().tolist()
+    else:
+        described |= {"method": result.method, "weights": result.weights}
+        described["cells"] = result.to_frame(level)
+        if result.blocks:
+            described["blocks"] = _by_block(result, level)
+        if result.linked_share is not None:
+            described |= {"kappa": result.kappa, "linked_share": result.linked_share.reset_index()}
     if also:
         described["results"] = [_described_further(other, level) for other in also]
     return described
 
 
-def _described_further(result: "Further", level: float) -> dict[str, object]:
+def _described_further(result: Further, level: float) -> dict[str, object]:
     described: dict[str, object] = {"title": result.title, "remarks": result.remarks}
     if isinstance(result, IndependenceTest):
-        return described | {"rows": _records(result.to_frame().reset_index(names="distribution"))}
+        return described | {"rows": result.to_frame().reset_index(names="distribution")}
     if isinstance(result, Sensitivity):
-        return described | {
-            "tipping_rate": result.tipping_rate,
-            "rows": _records(result.to_frame()),
-        }
+        return described | {"tipping_rate": result.tipping_rate, "rows": result.to_frame()}
     frame = result.to_frame(level)
-    if result.cols is None:
-        frame = frame.reset_index(names="row")
-    return described | {"rows": _records(frame)}
-
-
-def _records(frame: pd.DataFrame) -> list[dict[Hashable, object]]:
-    """The rows of a frame. JSON has no NaN and no infinity, so those become null."""
-    known = frame.notna() & ~frame.isin([np.inf, -np.inf])
-    return list(frame.astype(object).where(known, None).to_dict("records"))
-
-
-def _json(described: object) -> bytes:
-    return (json.dumps(described, indent=1, ensure_ascii=False, default=str) + "\n").encode()
+    return described | {"rows": frame.reset_index(names="row") if result.cols is None else frame}

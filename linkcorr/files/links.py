@@ -17,9 +17,10 @@ from linkcorr.files.layout import name_key
 from linkcorr.files.numbers import count_up
 from linkcorr.files.reader import Reader
 from linkcorr.files.records import Records
-from linkcorr.files.totals import Totals, rows_without_totals
+from linkcorr.files.totals import Totals
 from linkcorr.files.unlinked import refuse_unlinked_rows
 from linkcorr.tables.crosstab import Variable
+from linkcorr.tables.labelled import MISSING
 
 COUNT_NAMES = ("n", "count", "counts", "freq", "frequency", "records", "links")
 _WEIGHT = re.compile(r"(.* )?(p?w|wt|wgt|\w*weights?|\w*gewicht|poids|peso)\d*( .*)?")
@@ -64,7 +65,12 @@ def read_links(
     for name in treatments:
         count_categories(records, name, sizes.sum())
     cells = {name: records.cells(name) for name in [*treatments, *summed_over]}
-    kept = rows_without_totals(records, cells, list(treatments), sizes if count else None, totals)
+    labels = pd.DataFrame(cells, dtype=object)
+    labels = labels.mask(labels.isin(["", *reader.missing_labels]), MISSING)
+    if count:
+        _refuse_labels_written_once(labels, records.sheet.name)
+    kept, notes = totals.kept(labels, [*treatments], sizes if count else None, records.sheet.name)
+    reader.notes += notes
     frame = {name: read(records, name)[kept] for name, read in others.items()}
     for name, treatment in treatments.items():
         own = cells[name][kept].remove_unused_categories()
@@ -106,6 +112,18 @@ def _other_classifications(records: Records, used: Sequence[str]) -> list[str]:
     """The columns that the table sums over. Totals among their labels would double the counts."""
     sample = _unused(records, used)
     return [name for name, cells in sample.items() if 2 <= cells.nunique() <= len(cells) / 2]
+
+
+def _refuse_labels_written_once(labels: pd.DataFrame, file: str) -> None:
+    """A pivot table leaves a label blank where it is that of the row above."""
+    for name, column in labels.items():
+        blank = (column == MISSING).to_numpy()
+        heads_blanks = not blank[0] and blank[-1] and (blank[:-1] | blank[1:]).all()
+        if heads_blanks and column.nunique() > 2 and labels[blank].duplicated().any():
+            raise ValueError(
+                f"column {name!r} of {file} is empty below each of its labels. Repeat the label in "
+                "every row, or write a word for a missing value"
+            )
 
 
 def _is_count(text: str) -> bool:

@@ -11,7 +11,6 @@ from uuid import uuid4
 
 import duckdb
 import pandas as pd
-from tqdm import tqdm
 
 from linkcorr.common.checks import Array
 
@@ -40,9 +39,6 @@ class Reader(ExitStack):
             raise MemoryError from None
         self._database.execute("SET enable_progress_bar = false")
         self._worker = self.enter_context(ThreadPoolExecutor(1))
-        text = "reading the files: {elapsed}"  # on a terminal, once that is two seconds
-        clock = tqdm(bar_format=text, delay=2, leave=False, miniters=0, disable=None)
-        self.clock = self.enter_context(clock)
 
     def query(self, sql: str, file: str) -> list[tuple[str, ...]]:
         """The rows that a query gives. A fault in ``file`` becomes a ValueError."""
@@ -62,8 +58,6 @@ class Reader(ExitStack):
         """DuckDB does not always notice Ctrl-C, so it works in a thread while this one waits."""
         running = self._worker.submit(work)
         try:
-            while not wait([running], timeout=0.5).done:
-                self.clock.update(0)
             return running.result()
         except duckdb.OutOfMemoryException:
             raise MemoryError from None

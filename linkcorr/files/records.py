@@ -166,7 +166,8 @@ class Records:
         """A column as people see it, with value labels in place of their codes."""
         texts = self.texts(name)
         labels = texts.categories.map(self.value_labels(name).shown if labelled else tidy)
-        return pd.Categorical(labels)[texts.codes]
+        codes, distinct = pd.factorize(labels)
+        return pd.Categorical.from_codes(codes, distinct)[texts.codes]
 
 
 def _as_float(cell: str) -> str:

@@ -92,29 +92,24 @@ def _unescaped(text: str) -> str:
 
 def _workbook(sheet: pd.DataFrame) -> bytes:
     """Every cell is text, so that Excel neither runs it nor drops an id's zeros or last digits."""
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-    from openpyxl.styles import Font
-    from openpyxl.worksheet.datavalidation import DataValidation
+    from xlsxwriter import Workbook
 
-    book = Workbook()
-    worksheet = book.active
-    worksheet.title, worksheet.freeze_panes = "review", "A2"
-    for column, (name, values) in enumerate(sheet.items(), start=1):
-        texts = [str(name), *map(as_text, values)]
-        for row, text in enumerate(texts, start=1):
-            cell = worksheet.cell(row, column)
-            cell.number_format = "@"
-            if text:
-                cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", _unescaped(text))
-                cell.data_type = "s"
-        header = worksheet.cell(1, column)
-        header.font = Font(bold=True)
-        letter = header.column_letter
-        worksheet.column_dimensions[letter].width = min(max(map(len, texts)), _WIDEST_COLUMN) + 2
-        if name == "correct" and len(values):
-            answers = DataValidation(type="list", formula1='"yes,no,unsure"', allow_blank=True)
-            answers.add(f"{letter}2:{letter}{len(texts)}")
-            worksheet.add_data_validation(answers)
-    book.save(content := BytesIO())
+    with Workbook(content := BytesIO(), {"in_memory": True}) as book:
+        worksheet, text_format = book.add_worksheet("review"), book.add_format({"num_format": "@"})
+        worksheet.freeze_panes(1, 0)
+        worksheet.set_row(0, None, book.add_format({"bold": True}))
+        for column, (name, values) in enumerate(sheet.items()):
+            texts = [_unescaped(as_text(cell)) for cell in [name, *values]]
+            width = min(max(map(len, texts)), _WIDEST_COLUMN) + 2
+            worksheet.set_column(column, column, width, text_format)
+            for row, text in enumerate(texts):
+                if text:
+                    worksheet.write_string(row, column, text)
+            if name == "correct" and len(values):
+                answers = {
+                    "validate": "list",
+                    "source": ["yes", "no", "unsure"],
+                    "show_error": False,
+                }
+                worksheet.data_validation(1, column, len(values), column, answers)
     return content.getvalue()

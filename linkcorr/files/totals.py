@@ -4,7 +4,7 @@ One that is sure to is left out, and named. For any other the user must say, wit
 """
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,7 @@ import pandas as pd
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
-from linkcorr.files.records import Records
-from linkcorr.tables.labelled import MISSING, Doubt
+from linkcorr.tables.labelled import Doubt
 from linkcorr.tables.totals import TOTAL, Belief, find_totals
 
 
@@ -25,22 +24,48 @@ class Totals:
     keep: Sequence[str] = ()
     none: bool = False
 
-    def require(self, labels: Sequence[Hashable], file: str) -> None:
-        """Refuse a name that is no label."""
+    def kept(
+        self, labels: pd.DataFrame, tabulated: Sequence[str], counts: Array | None, file: str
+    ) -> tuple[Array, list[str]]:
+        """Which rows of a list have no label that is dropped or stands for a total, with notes.
+
+        The table sums over the columns that are not ``tabulated``. A list of links has no
+        ``counts``. Doubts may go once the sure totals have, so the search is repeated.
+        """
+        lines = [(str(name), label) for name in labels for label in labels[name].unique()]
+        known = [label for _, label in lines]
         for option, names in (("--drop", self.drop), ("--keep", self.keep)):
-            if unknown := [name for name in names if name not in labels]:
+            if unknown := [name for name in names if name not in known]:
                 raise ValueError(
                     f"{option} names {checks.examples(unknown)}, but the labels in {file} are "
-                    f"{checks.examples(labels, 20)}"
+                    f"{checks.examples(known, 20)}"
                 )
+        kept, notes = np.ones(len(labels), dtype=bool), []
+        gone, reason = [line for line in lines if line[1] in self.drop], "as asked"
+        while True:
+            for name, label in gone:
+                kept &= (labels[name] != label).to_numpy()
+            if gone:
+                notes.append(f"Left out {reason}: {', '.join(f'{x} {y!r}' for x, y in gone)}.")
+            if not kept.any():
+                raise ValueError(f"--drop leaves no rows of {file}")
+            own = None if counts is None else counts[kept]
+            gone, reason = self._sure_totals(labels[kept], tabulated, own, file), "as totals"
+            if not gone:
+                return kept, notes
 
-    def settle(self, doubts: Sequence[Doubt], file: str) -> list[Doubt]:
-        """The lines that are sure to hold totals. If there are only doubtful ones, refuse.
-
-        The doubts may go once the sure lines have, so the caller should then look again.
-        """
-        doubts = [] if self.none else [doubt for doubt in doubts if doubt.label not in self.keep]
-        certain = [doubt for doubt in doubts if doubt.belief == Belief.CERTAIN]
+    def _sure_totals(
+        self, labels: pd.DataFrame, tabulated: Sequence[str], counts: Array | None, file: str
+    ) -> list[tuple[str, Hashable]]:
+        """Each as its column and its label. If there are only doubtful ones, refuse."""
+        doubts: list[Doubt] = []
+        for name in () if self.none else labels:
+            if counts is None:
+                doubts += _doubtful_labels(labels[name])
+            else:
+                doubts += _doubtful_sums(labels, name, tabulated, counts)
+        doubts = [doubt for doubt in doubts if doubt.label not in self.keep]
+        certain = [(doubt.line, doubt.label) for doubt in doubts if doubt.belief == Belief.CERTAIN]
         if doubts and not certain:
             line, label, _, reason = max(doubts, key=lambda doubt: doubt.belief)
             raise ValueError(
@@ -48,58 +73,6 @@ class Totals:
                 f"--drop {label!r}; if it is a category, pass --keep {label!r}"
             )
         return certain
-
-
-def rows_without_totals(
-    records: Records,
-    cells: Mapping[str, pd.Categorical],
-    tabulated: Sequence[str],
-    counts: Array | None,
-    totals: Totals,
-) -> Array:
-    """Which loaded rows of a list have no label that is dropped, or that stands for a total.
-
-    The table sums over the columns not ``tabulated``. ``counts`` is None for a list of links.
-    """
-    file = records.sheet.name
-    labels = pd.DataFrame(cells, dtype=object)
-    labels = labels.mask(labels.isin(["", *records.reader.missing_labels]), MISSING)
-    totals.require([label for name in labels for label in labels[name].unique()], file)
-
-    if counts is not None:
-        _refuse_labels_written_once(labels, file)
-
-    kept = ~labels.isin(list(totals.drop)).any(axis=1).to_numpy()
-    if totals.drop:
-        records.reader.notes.append(f"Left out as asked: {checks.examples(totals.drop, 10)}.")
-    while kept.any():
-        doubts: dict[Doubt, str] = {}
-        for name in labels:
-            if counts is None:
-                found = _doubtful_labels(labels[name][kept])
-            else:
-                found = _doubtful_sums(labels[kept], name, tabulated, counts[kept])
-            doubts |= dict.fromkeys(found, name)
-        certain = totals.settle(list(doubts), file)
-        if not certain:
-            return kept
-        for total in certain:
-            kept = kept & (labels[doubts[total]] != total.label).to_numpy()
-        named = ", ".join(f"{total.line} {total.label!r}" for total in certain)
-        records.reader.notes.append(f"Left out as totals: {named}.")
-    raise ValueError(f"--drop leaves no rows of {file}")
-
-
-def _refuse_labels_written_once(labels: pd.DataFrame, file: str) -> None:
-    """A pivot table leaves a label blank where it is that of the row above."""
-    for name, column in labels.items():
-        blank = (column == MISSING).to_numpy()
-        heads_blanks = not blank[0] and blank[-1] and (blank[:-1] | blank[1:]).all()
-        if heads_blanks and column.nunique() > 2 and labels[blank].duplicated().any():
-            raise ValueError(
-                f"column {name!r} of {file} is empty below each of its labels. Repeat the label in "
-                "every row, or write a word for a missing value"
-            )
 
 
 def _doubtful_labels(column: pd.Series) -> list[Doubt]:

@@ -145,7 +145,7 @@ def test_its_own_sheet_serves_where_ids_differ_only_in_case(run):
     run(f"review {FILES} --size 100 --out sheet.csv")
     sheet = pd.read_csv("sheet.csv")
     sheet.assign(correct=sheet.a == "'" + sheet.b.map(cased)).to_csv("sheet.csv", index=False)
-    assert "a review of 100 pairs" in run(f"errors --review sheet.csv {FILES}")
+    assert "a review of 100 pairs" in run(f"errors {FILES} --review sheet.csv")
 
 
 def test_a_sheet_of_other_records_with_the_same_ids_is_refused(command):

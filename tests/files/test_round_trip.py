@@ -62,8 +62,8 @@ def tally(frame):
 
 def as_table(path):
     with Reader() as reader:
-        table, _ = read_count_table(reader, path, Totals())
-    return Counter(table.frame(table.counts[0]).stack().to_dict())
+        table = read_count_table(reader, path, Totals())
+    return Counter(table.stack().to_dict())
 
 
 def as_list(path, count=None, **reading):

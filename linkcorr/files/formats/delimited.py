@@ -2,11 +2,10 @@
 
 import csv
 import gzip
-import io
-import os
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -15,20 +14,30 @@ from linkcorr.files.sheet import FOOT, HEAD, Row, Sheet
 
 _SEPARATORS = "\t;|,"  # in a tie the comma loses, since labels and decimals hold commas too
 _TELLING_LINES = 200
-_CHUNK = 2**20
+_CHUNK, _TAIL = 2**20, 2**17
 _SPARE_COLUMNS = 2  # for rows that end in a needless separator
 
 
 def open_delimited(path: Path, reader: Reader, parts: Sequence[Path] = ()) -> Sheet:
-    """The cells of a text file, or of the ``parts`` in a folder."""
-    files = parts or [path]
-    copy, lines, quotes = _utf8_copy(path, files, reader)
+    """A file, or the ``parts`` in a folder, by a copy in the encoding and line ends of DuckDB."""
+    files, copy = parts or [path], Path(reader.folder, new_name())
+    target = reader.enter_context(copy.open("w", encoding="utf-8", newline="\n"))
+    if sys.platform == "linux":  # without a name, the copy goes however the process ends
+        copy.unlink()
+        copy = Path(f"/proc/self/fd/{target.fileno()}")
+    lines, quotes, tail = 0, 0, ""
+    for chunk in _chunks(files, reader.encoding):
+        target.write(chunk)
+        lines += chunk.count("\n")
+        quotes += chunk.count('"')
+        tail = (tail + chunk)[-_TAIL:]
+    target.flush()
+
     with copy.open(encoding="utf-8") as file:
         first_lines = list(islice(file, HEAD))
     try:
         separator = _separator(files[0], reader.separator, first_lines)
-        head = _rows(first_lines, separator)
-        foot = _rows(_last_lines(copy), separator)[-FOOT:]
+        head, foot = _rows(first_lines, separator), _rows(StringIO(tail), separator)[-FOOT:]
     except csv.Error as error:
         raise ValueError(f"cannot read {path}: {error}. Is a quote left open?") from None
     if quotes % 2:
@@ -44,51 +53,31 @@ def open_delimited(path: Path, reader: Reader, parts: Sequence[Path] = ()) -> Sh
     return Sheet(str(path), width, lines, lambda _: source, head, foot, separator=separator)
 
 
-def _utf8_copy(path: Path, files: Sequence[Path], reader: Reader) -> tuple[Path, int, int]:
-    """A copy in the encoding and line ends that DuckDB reads, and its lines and quotes, counted."""
-    encoding = reader.encoding
-    copy = Path(reader.folder, new_name())
-    target = reader.enter_context(copy.open("w", encoding="utf-8", newline="\n"))
-    if sys.platform == "linux":  # without a name, the copy goes however the process ends
-        copy.unlink()
-        copy = Path(f"/proc/self/fd/{target.fileno()}")
-    lines = quotes = 0
-    try:
-        for chunk in _chunks(files, "utf-8-sig" if encoding == "utf-8" else encoding):
-            target.write(chunk)
-            reader.clock.update(0)
-            lines += chunk.count("\n")
-            quotes += chunk.count('"')
-            if "\0" in chunk:
-                raise UnicodeError
-    except LookupError:
-        raise ValueError(f"--encoding {encoding} is not known; try cp1252 or utf-16") from None
-    except UnicodeError:
-        raise ValueError(
-            f"{path} is not {encoding} text. Name its encoding with --encoding, such as "
-            "--encoding cp1252 for a file from Windows, or --encoding utf-16"
-        ) from None
-    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise ValueError(f"cannot unpack {path}: {error}") from None
-    target.flush()
-    return copy, lines, quotes
-
-
 def _chunks(files: Sequence[Path], encoding: str) -> Iterator[str]:
-    """The text of the files, one after the other, with their header once."""
-    header = None
+    """The text of the files in whole lines, with their header once."""
+    header, codec = "", "utf-8-sig" if encoding == "utf-8" else encoding
     for file in files:
         open_text = gzip.open if file.suffix.lower() == ".gz" else open
-        with open_text(file, "rt", encoding=encoding) as text:
-            first = text.readline()
-            if first and header is None:
-                yield (header := first.removesuffix("\n") + "\n")
-            elif first and first.removesuffix("\n") + "\n" != header:
-                raise ValueError(
-                    f"the CSV files of a folder must all begin with the same header, unlike {file}"
-                )
-            while chunk := text.read(_CHUNK) + text.readline():
-                yield chunk.removesuffix("\n") + "\n"
+        try:
+            with open_text(file, "rt", encoding=codec) as text:
+                first = text.readline().removesuffix("\n")
+                if header and first != header and (first or text.read(1)):
+                    raise ValueError(
+                        f"the CSV files of a folder need the same header, unlike {file}"
+                    )
+                if first and not header:
+                    yield (header := first) + "\n"
+                while chunk := text.read(_CHUNK) + text.readline():
+                    yield chunk.removesuffix("\n") + "\n"
+        except LookupError:
+            raise ValueError(f"--encoding {encoding} is not known; try cp1252 or utf-16") from None
+        except UnicodeError:
+            raise ValueError(
+                f"{file} is not {encoding} text. Name its encoding with --encoding, such as "
+                "--encoding cp1252 for a file from Windows, or --encoding utf-16"
+            ) from None
+        except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+            raise ValueError(f"cannot unpack {file}: {error}") from None
 
 
 def _separator(path: Path, stated: str | None, lines: list[str]) -> str:
@@ -110,14 +99,6 @@ def _separator(path: Path, stated: str | None, lines: list[str]) -> str:
 
 def _rows(lines: Iterable[str], separator: str) -> list[Row]:
     return [tuple(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
-
-
-def _last_lines(copy: Path) -> list[str]:
-    with copy.open("rb") as file:
-        start = max(file.seek(0, os.SEEK_END) - _CHUNK // 8, 0)
-        file.seek(start)
-        lines = io.StringIO(file.read().decode(errors="ignore")).readlines()
-    return lines[1:] if start else lines  # the first may be part of a line
 
 
 def _refuse_open_quote(path: Path, copy: Path, separator: str) -> None:
