@@ -20,8 +20,7 @@ def add_arguments(command: ArgumentParser) -> None:
     add = command.add_argument_group("the calibration").add_argument
     add("--out", type=Path, required=True, metavar="FILE", help="the saved matches, as .linkcorr")
     options.add_review(add)
-    options.add_pairs(command, required=True)
-    options.add_reading(command)
+    options.add_files(command, required=True)
 
 
 def run(args: Namespace) -> None:

@@ -29,11 +29,10 @@ def add_arguments(command: ArgumentParser) -> None:
     _add_table(command)
     options.add_survey(command)
     figures.add_arguments(command)
-    options.add_pairs(command)
+    options.add_files(command)
     options.add_matches(command, "for pairs: the table of the true matches")
     _add_links(command)
     _add_counts(command)
-    options.add_reading(command)
     out = "all the results, as .xlsx or .json; or cells and percentages, as .csv or .tsv"
     add = options.add_writing(command, out)
     add("--out-blocks", type=Path, metavar="FILE", help="each block's cells, as .csv or .tsv")

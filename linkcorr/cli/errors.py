@@ -43,8 +43,7 @@ def add_arguments(command: ArgumentParser) -> None:
     )
     add("--G", type=int, help="the number of classes (default: chosen by BIC)")
     add("--p-per-class", action="store_true", help="fit a p for each class; weakly identified")
-    options.add_pairs(command)
-    options.add_reading(command)
+    options.add_files(command)
     options.add_writing(command, "the rates, as .csv, .tsv, .json or .xlsx")
 
 

@@ -43,8 +43,7 @@ def add_arguments(command: ArgumentParser) -> None:
     )
     options.add_survey(command)
     options.add_matches(command, "the matches")
-    options.add_pairs(command, required=True)
-    options.add_reading(command)
+    options.add_files(command, required=True)
 
 
 def run(args: Namespace) -> None:

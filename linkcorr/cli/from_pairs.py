@@ -13,7 +13,7 @@ from linkcorr.cli.options import FOR_MATCHES, given, named, refuse
 from linkcorr.cli.table_options import design_of, method_of, stated_q, treatments_of
 from linkcorr.common.ends import Side
 from linkcorr.files.columns import numbers
-from linkcorr.files.labels import Treatment, count_categories
+from linkcorr.files.labels import Treatment, refuse_identifier
 from linkcorr.files.linked_file import LinkedFile
 from linkcorr.files.links import q_by_block
 from linkcorr.intake.columns import name_words
@@ -80,5 +80,5 @@ def _tabulated(treatment: Treatment, file: LinkedFile, name: str) -> pd.Categori
             f'means, use linkcorr regress with --formula "{name} ~ 0 + C(GROUP)". If its '
             "values are codes, pass --exact-labels"
         )
-    count_categories(file, name, len(cells))
+    refuse_identifier(file, name, len(cells))
     return treatment.categories(cells, file, name)

@@ -18,8 +18,8 @@ FOR_MATCHES = ("matched", "recall", "recall_by", "complete", "reweight_by")
 SELECTIONS = ("all", "single", "random", "best", "one_to_one")
 
 
-def add_pairs(command: ArgumentParser, *, required: bool = False) -> None:
-    """What a linker's output holds, and the two files that it links."""
+def add_files(command: ArgumentParser, *, required: bool = False) -> None:
+    """What a linker's output holds, the two files that it links, and how all were saved."""
     group = command.add_argument_group("when FILE lists a linker's pairs or clusters")
     add = group.add_argument
     for side in "ab":
@@ -80,6 +80,17 @@ def add_pairs(command: ArgumentParser, *, required: bool = False) -> None:
     add("--source-column", metavar="COLUMN", help="the column with that name, less _l and _r")
     add("--cluster-column", metavar="COLUMN", help="numbers the clusters (default: by its name)")
 
+    add = command.add_argument_group("reading").add_argument
+    add("--encoding", default="utf-8", help="of text files (default: utf-8)")
+    add("--separator", metavar="CHAR", help="of text files (default: tab, ;, | or a comma)")
+    add("--sheet", metavar="NAME", help="of a workbook that has several")
+    add("--na", nargs="+", metavar="LABEL", help="labels that mean a missing value, such as NA")
+    add(
+        "--exact-labels",
+        action="store_true",
+        help="every label is a category as typed, even north beside North, or 1 beside 1.0",
+    )
+
 
 def add_review(add: Callable[..., object]) -> None:
     """Sheets that have been filled in."""
@@ -135,20 +146,6 @@ def add_rows_and_types(add: Callable[..., object]) -> None:
         "--date-format",
         metavar="FORMAT",
         help="of dates that are not written as 2024-12-31, such as %%d/%%m/%%Y",
-    )
-
-
-def add_reading(command: ArgumentParser) -> None:
-    """How the files were saved."""
-    add = command.add_argument_group("reading").add_argument
-    add("--encoding", default="utf-8", help="of text files (default: utf-8)")
-    add("--separator", metavar="CHAR", help="of text files (default: tab, ;, | or a comma)")
-    add("--sheet", metavar="NAME", help="of a workbook that has several")
-    add("--na", nargs="+", metavar="LABEL", help="labels that mean a missing value, such as NA")
-    add(
-        "--exact-labels",
-        action="store_true",
-        help="every label is a category as typed, even north beside North, or 1 beside 1.0",
     )
 
 

@@ -9,7 +9,6 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from linkcorr.cli.options import named, refuse
@@ -111,7 +110,7 @@ def _clusters(
     a.find_ids(own_id)
     b.find_ids(own_id)
     labels = [source, *map(str, possible_flags(records.sample)[0])]
-    read: dict[str, Any] = dict.fromkeys(labels, Records.cells) | {cluster: _ids}
+    read: dict[str, Any] = dict.fromkeys(labels, Records.cells) | {cluster: _cluster_numbers}
     frames = _frames(records, a, b, [own_id], read)
     make = partial(Pairs.from_clusters, *frames, a_name=args.a_name, many=args.many)
     return partial(make, cluster_column=cluster, id_column=own_id, source_column=source)
@@ -141,16 +140,15 @@ def _frames(
     b.load_wanted(row_numbers=row_numbers)
     records.load([*ids, *wanted], compact=compared)
 
-    read = {name: _integers(records, name) for name in ids}
+    read = {name: columns.integers(records, name) for name in ids}
+    are_whole = all(values is not None for values in read.values())
     ids_a, ids_b = a.whole_ids(), b.whole_ids()
-    if ids_a is None or ids_b is None or any(values is None for values in read.values()):
+    if ids_a is None or ids_b is None or not are_whole:
         ids_a, ids_b = a.text_ids(), b.text_ids()
-        files = [(a, ids_a), (b, ids_b)]
-        if not row_numbers:
-            read = {name: _among(records, name, files) for name in ids[:1]}
-            read |= {name: _among(records, name, files[::-1]) for name in ids[1:]}
-        else:
-            read = {name: _ids(records, name) for name in ids}
+        files = [] if row_numbers else [(a, ids_a), (b, ids_b)]
+        for name in () if row_numbers and are_whole else ids:
+            read[name] = _text_ids(records, name, files)
+            files.reverse()  # the second column most likely holds the ids of file b
     if all(name.isdecimal() or name in ids_a or name in ids_b for name in ids):
         raise ValueError(f"{records.sheet.name} needs a header that names its columns of ids")
 
@@ -159,22 +157,15 @@ def _frames(
     return pd.DataFrame(read, copy=False), a.frame(ids_a), b.frame(ids_b)
 
 
-def _integers(records: Records, name: str) -> Any:
-    """An outer join leaves an id empty, which R writes as NA."""
-    ids = columns.integers(records, name)
-    return pd.arrays.IntegerArray(ids.data, ids.mask) if np.ma.isMaskedArray(ids) else ids
+def _cluster_numbers(records: Records, name: str) -> Any:
+    numbers = columns.integers(records, name)
+    return _text_ids(records, name, []) if numbers is None else numbers
 
 
-def _ids(records: Records, name: str) -> Any:
-    """As integers, or else as text."""
-    ids = _integers(records, name)
-    return columns.without(records.texts(name), ["", "NA"]) if ids is None else ids
-
-
-def _among(
+def _text_ids(
     records: Records, name: str, files: Sequence[tuple[LinkedFile, pd.Index]]
 ) -> pd.Categorical:
-    """Text ids share the strings of the first file that has them all, if one does."""
+    """They share the strings of the first file that has them all, if one does."""
     for file, ids in files:
         places = records.places(name, f"SELECT {file.text(str(ids.name))} FROM {file.table}")
         if (places >= 0).all():

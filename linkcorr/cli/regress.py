@@ -52,8 +52,7 @@ def add_arguments(command: ArgumentParser) -> None:
     figures.add_rates_and_statement(add)
     options.add_survey(command)
     options.add_matches(command, "the matches")
-    options.add_pairs(command, required=True)
-    options.add_reading(command)
+    options.add_files(command, required=True)
     options.add_writing(command, "as .xlsx or .json; or the terms, as .csv or .tsv")
 
 

@@ -36,8 +36,7 @@ def add_arguments(command: ArgumentParser) -> None:
     )
     add("--fields", nargs="+", metavar="COLUMN", help="what to show of the records (default: all)")
     add("--seed", type=int, default=0, help="for the random draw (default: 0)")
-    options.add_pairs(command, required=True)
-    options.add_reading(command)
+    options.add_files(command, required=True)
 
 
 def run(args: Namespace) -> None:

@@ -1,5 +1,6 @@
 """Reading and writing files.
 
-`formats` opens any file as a `Sheet` of text. Below a header it holds `Records`, which are read as
-`links`, as a `linked_file` or as a `review_sheet`; or else it is a `count_table`.
+`formats` opens any file as a `Sheet`. Below a header it holds `Records`, whose columns are read by
+`columns`, `labels` and `typed`, for `links`, a `linked_file` or a `review_sheet`. Or else it is a
+`count_table`.
 """

@@ -1,6 +1,7 @@
 """A loaded column as ids, numbers, counts, a design's groups, or a field to show."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,18 +18,22 @@ from linkcorr.files.sheet import tidy
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
 
 
-def integers(records: Records, name: str) -> Array | None:
-    """Ids as integers, masked where they are empty or NA. None if there is anything else."""
-    if records.stored_type(name) in _INTEGERS:
-        return records.fetch(f"{records.stored(name)}::BIGINT")
+def integers(records: Records, name: str) -> Any:
+    """Ids as integers, or None if some are not. An outer join leaves one empty, or in R NA."""
     cell, text = f"{records.stored(name)}::VARCHAR", records.text(name)
     number = f"try_cast({cell} AS BIGINT)"
     # The first case is the quick one. pandas adds .0 to ids of which some are missing.
     whole = f"""CASE WHEN {cell} = {number}::VARCHAR THEN {number}
         WHEN {text} IN ({number}::VARCHAR, {number} || '.0') THEN {number} END"""
-    others = f"FROM {records.table} WHERE {whole} IS NULL AND {text} NOT IN ('', 'NA') LIMIT 1"
-    ids = records.fetch(whole)
-    return None if np.ma.is_masked(ids) and records.query(others) else ids
+    if records.stored_type(name) in _INTEGERS:
+        whole = f"{records.stored(name)}::BIGINT"
+    others = f"WHERE {whole} IS NULL AND {text} NOT IN ('', 'NA') LIMIT 1"
+    if records.query(f"FROM (FROM {records.table} LIMIT 1) {others}"):
+        return None
+    if not np.ma.isMaskedArray(ids := records.fetch(whole)):
+        return ids
+    has_others = records.query(f"FROM {records.table} {others}")
+    return None if has_others else pd.arrays.IntegerArray(ids.data, ids.mask)
 
 
 def numbers(records: Records, name: str) -> Array:
@@ -93,10 +98,9 @@ def groups(records: Records, name: str) -> pd.Categorical:
 
 def field(records: Records, name: str) -> Array | pd.Categorical:
     """A column that is only shown or compared, as people see it. An empty cell is missing."""
-    first = records.sample[records.own_name(name)]
-    if records.value_labels(name).of or 2 * first.nunique() <= len(first):
+    if records.value_labels(name).of or 5 * records.distinct(name) <= len(records):
         return without(records.cells(name), [""])
-    texts = records.fetch(records.text(name))  # as categories, names would only take longer
+    texts = records.fetch(records.text(name))  # categories would save little, and take longer
     return np.where(texts == "", np.array(None), texts)
 
 

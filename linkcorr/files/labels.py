@@ -28,7 +28,7 @@ class Treatment:
 
     def read(self, records: Records, name: str) -> pd.Categorical:
         """A loaded column in which each row is one record."""
-        count_categories(records, name, len(records))
+        refuse_identifier(records, name, len(records))
         return self.categories(records.cells(name), records, name)
 
     def categories(self, cells: pd.Categorical, records: Records, name: str) -> pd.Categorical:
@@ -61,14 +61,11 @@ class Treatment:
         return [found[i] for i in label_order(found, name, strict=bool(self.ordered))]
 
 
-def count_categories(records: Records, name: str, links: float) -> int:
-    """The number of a loaded column's texts. An identifier is refused before they are fetched."""
-    [(found,)] = records.query(
-        f"SELECT count(DISTINCT {records.stored(name)}) FROM {records.table}"
-    )
-    checks.no_identifier(name, int(found), links)
-    checks.table_size(int(found), 1)
-    return int(found)
+def refuse_identifier(records: Records, name: str, links: float) -> None:
+    """Refuse a loaded column with too many categories, before they are fetched."""
+    categories = records.distinct(name)
+    checks.no_identifier(name, categories, links)
+    checks.table_size(categories, 1)
 
 
 def check_labels(labels: Sequence[str], owner: str, missing: Missing) -> None:

@@ -58,7 +58,7 @@ class LinkedFile(Records):
         if self.id_column is None:
             return pd.RangeIndex(1, len(self) + 1, name=ROW)
         ids = columns.integers(self, self.id_column)
-        return None if ids is None or np.ma.is_masked(ids) else self._as_index(ids)
+        return self._as_index(ids) if isinstance(ids, np.ndarray) else None
 
     def text_ids(self) -> pd.Index:
         """The loaded ids as text."""

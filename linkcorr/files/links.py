@@ -12,7 +12,7 @@ import pandas as pd
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.files.columns import counts
-from linkcorr.files.labels import Treatment, count_categories
+from linkcorr.files.labels import Treatment, refuse_identifier
 from linkcorr.files.layout import name_key
 from linkcorr.files.numbers import count_up
 from linkcorr.files.reader import Reader
@@ -63,7 +63,7 @@ def read_links(
         reader.notes.append(f"Counts: each row of {records.sheet.name} is one link.")
 
     for name in treatments:
-        count_categories(records, name, sizes.sum())
+        refuse_identifier(records, name, sizes.sum())
     cells = {name: records.cells(name) for name in [*treatments, *summed_over]}
     labels = pd.DataFrame(cells, dtype=object)
     labels = labels.mask(labels.isin(["", *reader.missing_labels]), MISSING)

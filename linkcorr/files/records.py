@@ -126,6 +126,12 @@ class Records:
     def __len__(self) -> int:
         return int(self.query(f"SELECT count(*) FROM {self.table}")[0][0])
 
+    def distinct(self, name: str) -> int:
+        """The number of a column's values."""
+        return int(
+            self.query(f"SELECT count(DISTINCT {self.stored(name)}) FROM {self.table}")[0][0]
+        )
+
     def query(self, sql: str) -> list[tuple[str, ...]]:
         """The rows that a query gives."""
         return self.reader.query(sql, self.sheet.name)
