@@ -31,7 +31,7 @@ def run(args: Namespace) -> None:
     if is_saved(args.file):
         raise ValueError(f"{args.file} is calibrated already; to calibrate again, give the pairs")
     writing.check_files(args, {"--out": args.out}, {"--out": [ENDING]})
-    source = reading.source_of(args, lambda *files: [*map(ask_for_identity, files)])
+    source = reading.source_of(args, ask_for_identity)
     matches = source.matches()
     matches.save(args.out)
     writing.show("\n".join([matches.summary(), *source.notes, f"Saved to {args.out}."]))

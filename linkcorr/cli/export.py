@@ -57,9 +57,8 @@ def run(args: Namespace) -> None:
 
     draws = _number_of_draws(args)
     note = Path(f"{args.out}.txt")
-    outputs = {"--out": args.out, "the note": note}
     endings = {"--out": list(WRITERS), "the note": [note.suffix]}
-    writing.check_files(args, outputs, endings)
+    writing.check_files(args, {"--out": args.out, "the note": note}, endings)
 
     if not (args.a_columns or args.b_columns):
         raise ValueError("name some columns, with --a-columns, --b-columns or both")
@@ -80,7 +79,6 @@ def run(args: Namespace) -> None:
         args.out, list(frame), types, draws=draws, crossed=args.cross or (), origin=summary
     )
     content = WRITERS[args.out.suffix.lower()](frame, types)
-    writing.check_files(args, outputs, endings)  # again, since the work may have taken a while
     write_all({args.out: content, note: text.encode()})
 
     what = "weighted rows" if draws is None else f"rows in {draws} draws"

@@ -1,13 +1,9 @@
 """The columns that the formula and the options of a model name, each in the file that has it."""
 
-import builtins
-import keyword
-import re
 from argparse import Namespace
 from collections.abc import Iterable
 
-from formulaic.transforms import TRANSFORMS
-
+from linkcorr.analysis.formulas import names_in
 from linkcorr.analysis.linked_data import LinkedData
 from linkcorr.cli.follow_up import stated_time
 from linkcorr.cli.linking import Column, linked_data
@@ -16,34 +12,25 @@ from linkcorr.common import checks
 from linkcorr.common.ends import Side
 from linkcorr.files.linked_file import LinkedFile
 
-_WORD = re.compile(r"""`([^`]*)`|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d][\w.]*+)(?!\s*(?:\(|=[^=]))""")
-"""A name between backticks, or a word that is no quoted label, function or argument's name."""
-
-_CALL = re.compile(r"\w+\((?:[^()]|\([^()]*\))*\)")
-
-_OF_PYTHON = {*TRANSFORMS, *vars(builtins), *keyword.kwlist}
-"""These mean a column only if a file has one so named."""
-
 
 def linked_for_model(args: Namespace) -> tuple[LinkedData, dict[str, Column], list[str]]:
     """The linked data, the column for each name as it was typed, and notes."""
-    names = _names_in(args.formula)
-    names += named(args.exposure, args.time, args.event, args.entry, args.since)
-    names += args.baseline_by or ()
+    others = named(args.exposure, args.time, args.event, args.entry, args.since)
+    others += args.baseline_by or ()
     if args.until and stated_time(args.until) is None:
-        names.append(args.until)
-    plain_terms = _names_in(_CALL.sub("", args.formula.rpartition("~")[2]))
+        others.append(args.until)
     categories = args.categories or ()
     found: dict[str, Column] = {}
 
     def choose(a: LinkedFile, b: LinkedFile) -> Iterable[Column]:
         files: dict[Side, LinkedFile] = {"a": a, "b": b}
         columns: dict[tuple[Side, str], Column] = {}
-        for name in names:
+        in_formula = names_in(args.formula, lambda name: a.has(name) or b.has(name))
+        for name in [*in_formula, *others]:
             if place := _place(name, files, args.keep):
                 found[name] = columns.setdefault(place, Column(*place, for_model=True))
                 found[name].as_categories |= name in categories
-                if name in plain_terms and name not in categories:
+                if in_formula.get(name) and name not in categories:
                     _refuse_labelled_codes(name, files[place[0]], place[1])
         if not found:
             raise ValueError("the model names no column of either file")
@@ -53,10 +40,6 @@ def linked_for_model(args: Namespace) -> tuple[LinkedData, dict[str, Column], li
 
     data, notes = linked_data(args, choose)
     return data, found, notes
-
-
-def _names_in(formula: str) -> list[str]:
-    return [quoted or word for quoted, word in _WORD.findall(formula) if quoted or word]
 
 
 def _refuse_labelled_codes(term: str, file: LinkedFile, name: str) -> None:
@@ -83,8 +66,8 @@ def _place(name: str, files: dict[Side, LinkedFile], keep: Side | None) -> tuple
     if len(places) > 1:
         ways = " or ".join(f"{side}_{own}" for side, own in places)
         raise ValueError(f"{name!r} could be a column of either file; write {ways}")
-    if places or name in _OF_PYTHON or "." in name:  # such as np.pi
-        return places[0] if places else None
+    if places:
+        return places[0]
     if name == "matched":
         raise ValueError("'matched' needs the unmatched records too; pass --keep a or --keep b")
     listed = (f"{x.path} has {checks.examples(x.named, 40)}" for x in files.values())

@@ -16,25 +16,24 @@ _COLUMNS_TO_COMPARE = 6
 """Of each file. More would cost much memory for a wide register, and tell little more."""
 
 
-def ask_for_identity(file: LinkedFile, known: Identity | None = None) -> None:
-    """Mark a file's first columns as wanted, of those that are ``known`` if it was saved before."""
-    names = [x for x in file.named if known is None or name_digest(x) in known.digests]
-    file.want_fields(names[:_COLUMNS_TO_COMPARE])
+def ask_for_identity(a: LinkedFile, b: LinkedFile, known: Identity | None = None) -> None:
+    """Mark each file's first columns as wanted, or the first that a ``known`` file had."""
+    for file in (a, b):
+        names = [x for x in file.named if known is None or name_digest(x) in known.digests]
+        file.want_fields(names[:_COLUMNS_TO_COMPARE])
 
 
 def read_saved(path: Path, a: LinkedFile, b: LinkedFile) -> tuple[Pairs, Matches]:
     """The matches, with the columns that are wanted of the two files."""
-    saved, frames = Saved.read(path), []
-    for file, known in ((a, saved.files["a"]), (b, saved.files["b"])):
+    saved = Saved.read(path)
+    for known in saved.files.values():
         if len(known.names) > 1:
             raise ValueError(
                 f"the ids in {path} have several parts, {checks.examples(known.names)}, and the "
                 "command line reads ids of one column; use linkcorr.load in Python"
             )
-        for either in saved.files.values():  # the other's show if the two were swapped
-            ask_for_identity(file, either)
-        frames.append(file.frame(_ids(file, known)))
-    return restored(saved, *frames)
+        ask_for_identity(a, b, known)  # the other's columns show if the two were swapped
+    return restored(saved, a.frame(_ids(a, saved.files["a"])), b.frame(_ids(b, saved.files["b"])))
 
 
 def _ids(file: LinkedFile, known: Identity) -> pd.Index:

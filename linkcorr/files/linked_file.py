@@ -73,8 +73,8 @@ class LinkedFile(Records):
         """The wanted columns, indexed by the ids."""
         if self.id_column and self.wanted.get(self.id_column) is columns.field:
             del self.wanted[self.id_column]
-        read = {name: read(self, name) for name, read in self.wanted.items()}
-        return pd.DataFrame(read, ids, copy=False)
+        values = {name: read(self, name) for name, read in self.wanted.items()}
+        return pd.DataFrame(values, ids, copy=False)
 
     def _as_index(self, ids: checks.Array) -> pd.Index:
         """An index would keep the hash table by which it finds repeats, so a series looks."""

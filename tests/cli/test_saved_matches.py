@@ -36,6 +36,13 @@ def run(command):
     return succeed
 
 
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "m.linkcorr"
+    lc.Pairs(IDS, A, B).calibrate().save(path)
+    return path.read_bytes()
+
+
 def shuffled(file):
     return file.sample(frac=1, random_state=0)
 
@@ -128,8 +135,8 @@ def test_row_numbers_go_both_ways_and_a_resorted_file_is_refused(run, command):
         (f"calibrate pairs.csv {FILES} --out sheet.csv", "must end in .linkcorr"),
     ],
 )
-def test_mistakes_are_named(run, command, line, message):
-    run(CALIBRATE)
+def test_mistakes_are_named(saved, command, line, message):
+    Path("m.linkcorr").write_bytes(saved)
     status, _, err = command(line)
     assert status == 1
     assert message in err

@@ -1,5 +1,6 @@
 """A linker's output on the command line: the right records are joined, or the cause is named."""
 
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import linkcorr as lc
 from linkcorr.cli import parser
 from linkcorr.cli.reading import source_of
 from linkcorr.common import limits
+from linkcorr.files.labels import Treatment
 
 SIZE = 12
 ROWS = np.arange(SIZE)
@@ -120,10 +122,40 @@ def test_the_comparisons_are_those_that_the_library_reads(tmp_path, ending):
     getattr(frame, f"to_{ending}")(tmp_path / f"p.{ending}", index=False)
     file.to_csv(path := tmp_path / "file.csv")
     line = ["correct", f"{tmp_path}/p.{ending}", "--a", str(path), "--b", str(path)]
-    pairs = source_of(parser().parse_args(line), lambda *_: None).pairs
+    pairs = source_of(parser().parse_args(line)).pairs
     expected = lc.Pairs(frame, file, file)
     assert (pairs.notes, len(pairs.levels)) == (expected.notes, 4)
     np.testing.assert_array_equal(pairs.levels, expected.levels)
+
+
+@pytest.mark.parametrize("stored", ["int16", "uint64", "Int64", "float64", "string", "category"])
+def test_parquet_ids_of_any_type_name_the_same_records(command, stored):
+    in_a, in_b = IDS["integers"]
+    A.assign(id=in_a).to_csv("survey.csv"), B.assign(id=in_b).to_parquet("register.parquet")
+    pairs = pd.DataFrame(with_rivals((in_a, in_b[PARTNERS]), score=np.float32([0.9, 0.1])))
+    pairs = pairs.astype({"a": stored, "b": stored})
+    if "int" not in stored:  # an outer join
+        pairs.loc[SIZE, "a"] = None
+    pairs.to_parquet("p.parquet")
+    files = "p.parquet --a survey.csv --b register.parquet"
+    options = "--rows y --cols z --q 1 --threshold 0.9 --out out.csv"
+    assert_right_links(command(f"correct {files} {options}"))
+
+
+def test_a_command_holds_no_string_for_each_cell_and_lets_the_frame_go(ids, monkeypatch):
+    pd.DataFrame(with_rivals(ids, score=[2.5, 1])).to_parquet("p.parquet")
+    handed, construct = [], lc.Pairs.__init__
+
+    def watched(self, frame, a, b, **options):
+        assert not any(map(pd.api.types.is_object_dtype, [*frame.dtypes, *a.dtypes]))
+        handed.append(weakref.ref(frame))
+        construct(self, frame, a, b, **options)
+
+    monkeypatch.setattr(lc.Pairs, "__init__", watched)
+    args = parser().parse_args(["correct", "p.parquet", "--a=survey.csv", "--b=register.csv"])
+    source = source_of(args, lambda a, _: a.wanted.update(y=Treatment().read))
+    assert [frame() for frame in handed] == [None]
+    assert source.pairs.a.index.tolist() == ids[0].tolist()
 
 
 @pytest.mark.parametrize("blank", ["", "NA"])
