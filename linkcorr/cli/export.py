@@ -60,8 +60,6 @@ def run(args: Namespace) -> None:
     endings = {"--out": list(WRITERS), "the note": [note.suffix]}
     writing.check_files(args, {"--out": args.out, "the note": note}, endings)
 
-    if not (args.a_columns or args.b_columns):
-        raise ValueError("name some columns, with --a-columns, --b-columns or both")
     columns = linking.listed_columns(args)
     linked, notes = linking.linked_data(args, lambda *_: columns, args.cross or ())
     types = {column.heading: column.typed for column in columns}

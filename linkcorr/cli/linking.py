@@ -18,6 +18,7 @@ from linkcorr.files.numbers import read_number
 from linkcorr.files.sheet import as_text
 from linkcorr.files.typed import Typed, read_typed
 from linkcorr.intake.columns import name_words
+from linkcorr.tables.crosstab import listed
 
 _NEARLY_ALL = 0.9
 """A column is an identifier if this share of the records have a value of their own."""
@@ -120,7 +121,12 @@ def file_with(names: Sequence[str], a: LinkedFile, b: LinkedFile) -> LinkedFile:
 
 def listed_columns(args: Namespace) -> list[Column]:
     """Those that an export names."""
-    files: dict[Side, list[str]] = {"a": args.a_columns or [], "b": args.b_columns or []}
+    files: dict[Side, list[str]] = {
+        "a": listed(args.a_columns or [], (), "file a", empty=True),
+        "b": listed(args.b_columns or [], (), "file b", empty=True),
+    }
+    if not any(files.values()):
+        raise ValueError("name some columns, with --a-columns, --b-columns or both")
     categories = args.categories or ()
     for name in categories:
         if not any(name in names for names in files.values()):

@@ -259,7 +259,7 @@ def test_a_damaged_file_gets_a_message(command, name):
         (",x,y\na, 30,10\nb,10,25\nc,5, 20\n", "", "3 x 2 table of 100"),
         ("Year,2020,\n,x,y\na,30,10\nb,15,45\n", "", "2 x 2 table of 100"),
         (",x,y\na,3,1\nb,1,2\nRazem,4,3\n", "--drop Razem", "as asked: row 'Razem'"),
-        (",x,\na,3,1\nb,1,2\n,4,9\n", "--wide --missing drop", "missing value: 16 of"),
+        ("y,x,\na,3,1\nb,1,2\n,4,9\n", "--wide --missing drop", "missing value: 16 of"),
         (",x,y\na,3,1\nb,1,2\nRazem,4,3\n", "--keep Razem", "3 x 2 table of 14"),
         (",x,y\na,3,1\nb,1,2\nTotal,4,3\n", "--no-totals", "3 x 2 table of 14"),
         ("y,z,n\na,x,5\nb,x,9\nAll,x,14\n", "--rows y --cols z --count n", "as totals: y 'All'"),
