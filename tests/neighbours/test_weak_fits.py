@@ -29,17 +29,19 @@ def profile_of(histogram):
     return Profile(data, best_fit(data, None, True)[0].mixture, rho=1)
 
 
-@pytest.mark.parametrize("overlap", [0.05, 0.2])
-def test_little_overlap_with_uneven_names_is_refused_with_its_cause(overlap):
-    for linkage in KeyedFiles(20_000, 20_000, KEYS["uneven"], overlap).linkages(4):
-        with pytest.raises(ValueError, match="the files overlap little"):
-            lc.estimate_errors(linkage.counts)
-
-
-def test_a_rare_outcome_with_very_uneven_names_is_refused_with_its_cause():
-    for linkage in RARE_OUTCOME.linkages(3):
-        with pytest.raises(ValueError, match="an outcome is rare"):
-            lc.estimate_errors(linkage.counts, other_size=linkage.other_size)
+@pytest.mark.parametrize(
+    "files",
+    [*(KeyedFiles(20_000, 20_000, KEYS["uneven"], x) for x in (0.05, 0.2)), RARE_OUTCOME],
+    ids=["5% overlap", "20% overlap", "rare outcome"],
+)
+def test_few_matches_among_uneven_names_are_refused_with_the_cause_or_answered_rightly(files):
+    for linkage in files.linkages(4):
+        try:
+            found = lc.estimate_errors(linkage.counts, other_size=linkage.other_size).conf_int()
+        except ValueError as refusal:
+            assert "the files overlap little or an outcome is rare" in str(refusal)
+        else:
+            assert found.low.fnr <= linkage.expected.fnr <= found.high.fnr
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from linkcorr.tables import adaptive as module
 from linkcorr.tables import averaging, table_models
 from linkcorr.tables.adaptive import adaptive
 from linkcorr.tables.cells import Cells
-from linkcorr.tables.latent_normal import latent_normal_tables
+from linkcorr.tables.latent_normal import latent_normal_tables, nearest_strengths
 from linkcorr.tables.model import margins, variance
 from linkcorr.tables.pooling import pool
 from linkcorr.tables.raking import KnownMargin
@@ -96,6 +96,17 @@ def test_a_trend_follows_the_ranks_and_leaves_out_a_category_that_has_none():
     ranks = np.array([np.nan, *order]), RANKS[1]
     (table,) = latent_normal_tables(np.vstack([[200], r[order]]), 2 * s, ranks, np.array([9]))
     np.testing.assert_allclose(table, np.vstack([s, plain[order]]))
+
+
+@given(
+    st.integers(2, 30), st.integers(20, 60), st.sampled_from(STRENGTHS[10:30]), st.integers(0, 9)
+)
+def test_the_trends_that_a_large_table_tries_include_its_own(rows, cols, strength, seed):
+    rng = np.random.default_rng(seed)
+    ranks = 1.0 * rng.permutation(rows), 1.0 * rng.permutation(cols)
+    _, r, s = margins(rng.gamma(4, 2, (rows, 1)) * rng.gamma(4, 2, cols))
+    (table,) = latent_normal_tables(r, s, ranks, np.array([strength]))
+    assert strength in STRENGTHS[nearest_strengths(table, ranks, STRENGTHS)[:3]]
 
 
 def test_a_table_gets_the_same_estimate_alone_and_in_any_stack():

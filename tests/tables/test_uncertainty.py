@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import linkcorr as lc
-from linkcorr.tables.accuracy import Accuracy
+from linkcorr.tables.accuracy import Accuracy, overall
 from linkcorr.tables.model import attenuation, margins, variance
 
 TABLE = np.array([[300.0, 100], [150, 450]])
@@ -48,6 +48,12 @@ def test_the_links_of_a_block_that_passes_through_count_as_random():
     assert_allclose(result.linkage.variances(), at_random)
     assert_allclose(result.intervals.beyond_swaps(unit=3).variances(), 9 * at_random)
     assert_allclose(result.conf_int(), [TABLE, TABLE + 3])
+
+
+def test_audits_in_proportion_to_their_blocks_know_the_mean_as_one_audit_of_them_all():
+    known = [Accuracy.of(lc.Audit(9 * k, 10 * k)) for k in (1, 3, 6)]
+    mean = overall(known, np.array([100, 300, 600]), shared=False)
+    assert (mean.q, mean.evidence) == pytest.approx((0.9, 100))
 
 
 def test_a_loose_margin_adds_its_drift_to_the_lines_in_proportion():
