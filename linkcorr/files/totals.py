@@ -12,8 +12,7 @@ import pandas as pd
 
 from linkcorr.common import checks, limits
 from linkcorr.common.checks import Array
-from linkcorr.tables.labelled import Doubt
-from linkcorr.tables.totals import TOTAL, Belief, find_totals
+from linkcorr.tables.totals import TOTAL, Belief, Suspect, find_totals
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Totals:
         self, labels: pd.DataFrame, tabulated: Sequence[str], counts: Array | None, file: str
     ) -> list[tuple[str, Hashable]]:
         """Each as its column and its label. If there are only doubtful ones, refuse."""
-        doubts: list[Doubt] = []
+        doubts: list[Suspect] = []
         for name in () if self.none else labels:
             if counts is None:
                 doubts += _doubtful_labels(labels[name])
@@ -75,10 +74,10 @@ class Totals:
         return certain
 
 
-def _doubtful_labels(column: pd.Series) -> list[Doubt]:
+def _doubtful_labels(column: pd.Series) -> list[Suspect]:
     """Numbers of links add up only by chance, so in a list of links only a label is suspect."""
     return [
-        Doubt(str(column.name), label, Belief.POSSIBLE, "is named like a total")
+        Suspect(str(column.name), label, Belief.POSSIBLE, "is named like a total")
         for label in column.unique()
         if re.fullmatch(rf"(.* )?{TOTAL}", label, re.IGNORECASE)
     ]
@@ -86,7 +85,7 @@ def _doubtful_labels(column: pd.Series) -> list[Doubt]:
 
 def _doubtful_sums(
     labels: pd.DataFrame, name: str, tabulated: Sequence[str], counts: Array
-) -> list[Doubt]:
+) -> list[Suspect]:
     """Set a column, in the order of the file, against the combinations of those tabulated."""
     line, names = pd.factorize(labels[name])
     rest = [other for other in tabulated if other != name]
@@ -97,13 +96,15 @@ def _doubtful_sums(
     table = np.bincount(line * width + across, counts, lines * width).reshape(lines, width)
     least = Belief.POSSIBLE if name in tabulated else Belief.LIKELY
     doubts = [
-        Doubt(name, names[found.position], found.belief, found.reason)
-        for found in find_totals(table, [list(names), range(width)])
-        if found.axis == 0 and found.belief >= least
+        found
+        for found in find_totals(table, [(name, list(names)), (f"not {name}", range(width))])
+        if found.line == name and found.belief >= least
     ]
     # A grand total without the other margins has a row and a column to itself.
     largest = counts.argmax()
     is_alone = np.count_nonzero((line == line[largest]) | (across == across[largest])) == 1
     if is_alone and len(counts) > lines and 2 * counts[largest] == counts.sum():
-        doubts.append(Doubt(name, names[line[largest]], Belief.POSSIBLE, "is the sum of all cells"))
+        doubts.append(
+            Suspect(name, names[line[largest]], Belief.POSSIBLE, "is the sum of all cells")
+        )
     return doubts

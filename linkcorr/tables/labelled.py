@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,6 @@ MISSING = "(missing)"
 
 Labels = Hashable | Collection[Hashable]
 """One label, or a list of them."""
-
-_LINES = ("block", "row", "column")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,24 +31,11 @@ class Stack:
     blocks: tuple[Hashable, ...] | None = None
     notes: tuple[str, ...] = ()
 
-    def frame(self, values: Array) -> pd.DataFrame:
-        """One table's worth of values, labelled."""
-        return pd.DataFrame(values, self.rows, self.cols, copy=True)
-
     def ranks(self, ordered: bool | None) -> tuple[Array, Array] | None:
         """The order of the rows and of the columns, if it is declared or both axes imply it."""
         if ordered is None:
             ordered = _is_ordered(self.rows) and _is_ordered(self.cols)
         return (_ranks(self.rows), _ranks(self.cols)) if checks.flag("ordered", ordered) else None
-
-
-class Doubt(NamedTuple):
-    """A line that may hold totals: its kind ("row"), its label, how sure that is, and why."""
-
-    line: str
-    label: Hashable
-    belief: Belief
-    reason: str
 
 
 def stack(table: Any, *, drop: Labels = (), keep: Labels = ()) -> Stack:
@@ -59,80 +44,74 @@ def stack(table: Any, *, drop: Labels = (), keep: Labels = ()) -> Stack:
     ``drop`` names rows, columns or blocks to leave out, and ``keep`` those that are categories
     although they look like totals. Either may be a label, or the value of one level of a label.
     """
-    drop, keep = _listed(drop), _listed(keep)
     if isinstance(table, Stack):
-        return without(table, drop)
-    if isinstance(table, Mapping):
-        whole, parts = _blocks(table), list(table.values())
-    else:
-        whole, parts = single("table", table), [table]
-    require_labels(whole, "keep", keep)
-    rest = without(whole, drop)
-    if not isinstance(parts[0], pd.DataFrame):
+        return table
+    has_blocks = isinstance(table, Mapping)
+    whole = _blocks(table) if has_blocks else single("table", table)
+    drop, keep = _named("drop", drop, whole), _named("keep", keep, whole)
+    rest = _without(whole, drop) if drop else whole
+    if not isinstance(next(iter(table.values())) if has_blocks else table, pd.DataFrame):
         return rest
-    notes = []
-    for name, label, belief, reason in suspects(rest, keep):
+    notes = list(rest.notes)
+    for line, label, belief, reason in find_totals(rest.counts, _axes(rest)):
+        is_numbered = isinstance({"row": rest.rows, "column": rest.cols}.get(line), pd.RangeIndex)
+        if is_numbered or _is_named(label, keep):
+            continue
         if belief > Belief.POSSIBLE:
             raise ValueError(
-                f"{name} {label!r} of the table {reason}. If it holds totals, leave it out "
+                f"{line} {label!r} of the table {reason}. If it holds totals, leave it out "
                 f"(margins=False, or drop=[{label!r}]); if it is a category, pass keep=[{label!r}]"
             )
         notes.append(
-            f"The {name} {label!r} {reason}, and is taken as a category; if it holds totals, "
+            f"The {line} {label!r} {reason}, and is taken as a category; if it holds totals, "
             f"pass drop=[{label!r}]."
         )
-    return replace(rest, notes=(*rest.notes, *notes))
+    return replace(rest, notes=tuple(notes))
 
 
-def suspects(table: Stack, keep: Collection[Hashable] = ()) -> list[Doubt]:
-    """The lines that may hold totals, other than those that ``keep`` names."""
-    axes = _axes(table)
-    return [
-        Doubt(_LINES[found.axis], axes[found.axis][found.position], found.belief, found.reason)
-        for found in find_totals(table.counts, axes)
-        if not is_named(axes[found.axis][found.position], keep)
-        and not isinstance((None, table.rows, table.cols)[found.axis], pd.RangeIndex)
-    ]
-
-
-def without(table: Stack, drop: Collection[Hashable]) -> Stack:
+def _without(table: Stack, drop: Collection[Hashable]) -> Stack:
     """The table less the rows, columns and blocks that ``drop`` names."""
-    if not drop:
-        return table
-    require_labels(table, "drop", drop)
     kept, dropped = [], []
-    for line, labels in zip(_LINES, _axes(table), strict=True):
-        kept.append([i for i, label in enumerate(labels) if not is_named(label, drop)])
-        dropped += [f"{line} {label!r}" for label in labels if is_named(label, drop)]
+    for line, labels in _axes(table):
+        kept.append([i for i, label in enumerate(labels) if not _is_named(label, drop)])
+        dropped += [f"{line} {label!r}" for label in labels if _is_named(label, drop)]
         if not kept[-1]:
             raise ValueError(f"drop= leaves no {line} of the table")
     blocks = None if table.blocks is None else tuple(table.blocks[i] for i in kept[0])
     rows, cols = _tidied(table.rows[kept[1]]), _tidied(table.cols[kept[2]])
-    notes = (*table.notes, f"Left out as asked: {', '.join(dropped)}.")
-    return Stack(table.counts[np.ix_(*kept)], rows, cols, blocks, notes)
+    note = f"Left out as asked: {', '.join(dropped)}."
+    return Stack(table.counts[np.ix_(*kept)], rows, cols, blocks, (note,))
 
 
-def is_named(label: Hashable, names: Collection[Hashable]) -> bool:
+def _is_named(label: Hashable, names: Collection[Hashable]) -> bool:
     """Whether a label, or one of its levels, is among the names."""
     return label in names or (isinstance(label, tuple) and any(x in names for x in label))
 
 
-def require_labels(table: Stack, option: str, names: Collection[Hashable]) -> None:
-    """Refuse a name that no line of the table has."""
+def _named(option: str, given: Labels, table: Stack) -> list[Hashable]:
+    """One name or several, as a list. Each must be that of a line of the table."""
+    names = list(given) if isinstance(given, Collection) and not isinstance(given, str) else [given]
     for name in names:
-        labels = [label for axis in _axes(table) for label in axis if label is not None]
-        if not any(is_named(label, [name]) for label in labels):
+        labels = [label for _, axis in _axes(table) for label in axis if label is not None]
+        if not any(_is_named(label, [name]) for label in labels):
             known = checks.examples(labels, 20)
             raise ValueError(f"{option}= names {name!r}, but the table's labels are {known}")
+    return names
 
 
-def single(name: str, table: Any) -> Stack:
-    """Check the counts and the labels of one table."""
-    _check_shape(name, table)
+def single(name: str, table: Any, blocks: int = 1) -> Stack:
+    """Check the counts and the labels of one table, which may be one of so many ``blocks``."""
+    if not isinstance(table, pd.DataFrame) and hasattr(type(table), "columns"):
+        raise ValueError(
+            f"{name} has no labels for its rows, as a frame of polars or Arrow has none; "
+            "pass .to_pandas().set_index(...)"
+        )
+    if getattr(table, "ndim", None) == 2:  # before any counts are copied
+        checks.table_size(table.shape[0], table.shape[1], blocks)
     counts = checks.counts(name, table).copy()
     if counts.ndim != 2:
         raise ValueError(f"{name} must have rows and columns, but has shape {counts.shape}")
-    checks.table_size(*counts.shape)
+    checks.table_size(len(counts), counts.shape[1], blocks)
     checks.whole(f"the number of links in {name}", counts.sum(), high=limits.LINKS)
     if not isinstance(table, pd.DataFrame):
         return Stack(counts[None], pd.RangeIndex(len(counts)), pd.RangeIndex(counts.shape[1]))
@@ -143,25 +122,10 @@ def single(name: str, table: Any) -> Stack:
     return Stack(counts[None], table.index.copy(), table.columns.copy())
 
 
-def _check_shape(name: str, table: Any, blocks: int = 1) -> None:
-    """What can be refused before any counts are copied."""
-    if not isinstance(table, pd.DataFrame) and hasattr(type(table), "columns"):
-        raise ValueError(
-            f"{name} has no labels for its rows, as a frame of polars or Arrow has none; "
-            "pass .to_pandas().set_index(...)"
-        )
-    if getattr(table, "ndim", None) == 2:
-        checks.table_size(table.shape[0], table.shape[1], blocks)
-
-
 def _blocks(table: Mapping[Hashable, Any]) -> Stack:
     if not table:
         raise ValueError("table has no blocks")
-    parts = []
-    for name, block in table.items():
-        _check_shape(f"block {name!r}", block, len(table))
-        parts.append(single(f"block {name!r}", block))
-        checks.table_size(len(parts[-1].rows), len(parts[-1].cols), len(table))
+    parts = [single(f"block {name!r}", block, len(table)) for name, block in table.items()]
     labelled = [isinstance(block, pd.DataFrame) for block in table.values()]
     if any(labelled) and not all(labelled):
         raise ValueError("blocks must all be DataFrames or all be arrays, so that they align")
@@ -175,14 +139,9 @@ def _blocks(table: Mapping[Hashable, Any]) -> Stack:
     return Stack(counts, rows, cols, tuple(table))
 
 
-def _axes(table: Stack) -> list[list[Hashable]]:
-    return [list(table.blocks or [None]), table.rows.tolist(), table.cols.tolist()]
-
-
-def _listed(labels: Labels) -> list[Hashable]:
-    if isinstance(labels, Collection) and not isinstance(labels, str):
-        return list(labels)
-    return [labels]
+def _axes(table: Stack) -> list[tuple[str, list[Hashable]]]:
+    blocks = list(table.blocks or [None])
+    return [("block", blocks), ("row", table.rows.tolist()), ("column", table.cols.tolist())]
 
 
 def _tidied(labels: pd.Index) -> pd.Index:

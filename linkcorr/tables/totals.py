@@ -7,8 +7,8 @@ that is unrelated to a sum s falls within d of it with a probability of about (2
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,18 +42,17 @@ class Belief(IntEnum):
     CERTAIN = 3  # a sum under the label of a total, or a grand total on each of two axes
 
 
-@dataclass(frozen=True)
-class Suspect:
-    """A line that may hold totals: where it is, how sure that is, and why."""
+class Suspect(NamedTuple):
+    """A line that may hold totals: its kind ("row"), its label, how sure that is, and why."""
 
-    axis: int
-    position: int
+    line: str
+    label: Hashable
     belief: Belief
     reason: str
 
 
-def find_totals(counts: Array, labels: Sequence[Sequence[Hashable]]) -> list[Suspect]:
-    """The suspect lines of a table with any number of axes. ``labels`` has those of each axis."""
+def find_totals(counts: Array, axes: Sequence[tuple[str, Sequence[Hashable]]]) -> list[Suspect]:
+    """The suspect lines of a table with any number of ``axes``: each a kind of line and labels."""
     base = next(base for base in _ROUNDING_BASES if base == 1 or not (counts % base).any())
     lines = [
         np.moveaxis(counts, axis, 0).reshape(size, -1) for axis, size in enumerate(counts.shape)
@@ -62,9 +61,9 @@ def find_totals(counts: Array, labels: Sequence[Sequence[Hashable]]) -> list[Sus
     if sum(position is not None for position in grand) < 2:
         grand = [None] * len(lines)
     return [
-        Suspect(axis, *found)
-        for axis, own in enumerate(lines)
-        for found in _along_axis(own, labels[axis], base, grand[axis])
+        Suspect(line, labels[position], belief, reason)
+        for (line, labels), own, of_all in zip(axes, lines, grand, strict=True)
+        for position, belief, reason in _along_axis(own, labels, base, of_all)
     ]
 
 

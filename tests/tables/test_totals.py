@@ -58,8 +58,8 @@ def test_small_categories_that_add_up_by_chance_are_kept_and_named():
 
 
 def beliefs(table):
-    found = find_totals(table.to_numpy(float), [table.index, table.columns])
-    return {table.axes[x.axis][x.position]: x.belief for x in found}
+    found = find_totals(table.to_numpy(float), [("row", table.index), ("column", table.columns)])
+    return {x.label: x.belief for x in found}
 
 
 @pytest.mark.parametrize("place", [0, 3, 20])
