@@ -148,6 +148,12 @@ def patterns(codes: Sequence[Array], records: int) -> tuple[Array, Array]:
     return pattern, example
 
 
+def merged(terms: Sequence[Basis]) -> tuple[Array, list[Basis]]:
+    """Each record's pattern of some terms, and the same terms for the patterns."""
+    pattern, example = patterns([term.codes for term in terms], len(terms[0].codes))
+    return pattern, [term.take(example) for term in terms]
+
+
 def predictor(terms: Sequence[Basis], coefficients: Sequence[Array]) -> Array:
     """For each record, the sum over some terms."""
     return np.asarray(sum(x.values(beta) for x, beta in zip(terms, coefficients, strict=True)))

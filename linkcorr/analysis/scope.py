@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from linkcorr.analysis.basis import Basis, Regression
+from linkcorr.analysis.basis import Basis, Regression, merged
 from linkcorr.analysis.columns import Source
 from linkcorr.analysis.prior import Prior
 from linkcorr.analysis.weights import Model
@@ -102,7 +102,10 @@ class Recalled(Scope):
     def expansion(self, model: Model, w: Array) -> Expansion:
         factor = 1 / self.recall[model.prior.plausible.ends[self.file].record]
         for side in self._bounded(model):
-            factor = factor * _within_the_records(model, side, w, factor)
+            end = model.prior.plausible.ends[side]
+            d = model.survey.get(side, np.ones(end.size))
+            matches = d * end.totals(w * factor * end.shares(w))
+            factor = factor * _within(model.with_a_total(side), d, matches)[end.record]
         return Expansion(factor)
 
     def check(self, model: Model, w: Array, expansion: Expansion) -> None:
@@ -150,19 +153,27 @@ class Whole(Scope):
         return prior.with_stand_ins(self.whole, records) if len(records) else prior
 
     def expansion(self, model: Model, w: Array) -> Expansion:
-        end, size = model.prior.plausible.ends[self.whole], self._size(model)
-        other = OTHER[self.whole]
-        raking, limited = Regression(self._terms(model), end.size), np.ones(len(w))
-        factor = limited
+        """The matches form a table of both files' patterns, whose rows and columns are scaled."""
+        end, other = (model.prior.plausible.ends[x] for x in (self.whole, OTHER[self.whole]))
+        own, terms = merged(self._terms(model))
+        others, bounds = merged(model.with_a_total(OTHER[self.whole]))
+        size, times = self._size(model), self.times[end.record]
+        row, col = own[end.record], others[other.record]
+        wanted, records = np.bincount(own, size), np.bincount(others)
+        weighted, counted = (
+            sparse.csr_array((w * x, (row, col)), (len(wanted), len(records)))
+            for x in (size[end.record], times * other.shares(w))
+        )
+        raking, limited = Regression(terms, len(wanted)), np.ones(len(records))
         for _ in range(_MOST_SWEEPS):
-            raked = raking.poisson(size, size * end.totals(w * limited))[end.record]
+            before, found = raking.factor, weighted @ limited
+            raked = raking.poisson(wanted, found)
             if self.bounded:
-                counted = limited * raked * self.times[end.record]
-                limited = limited * _within_the_records(model, other, w, counted)
-            before, factor = factor, limited * raked
-            if w @ np.abs(factor - before) < _TOLERANCE * w.sum():
+                limited *= _within(bounds, records, limited * (raked @ counted))
+            change = raked * (weighted @ limited) - before * found
+            if np.abs(change).sum() < _TOLERANCE * found.sum():
                 break
-        return Expansion(factor, self.times[end.record])
+        return Expansion(raked[row] * limited[col], times)
 
     def check(self, model: Model, w: Array, expansion: Expansion) -> None:
         """Refuse where the raking has not reached the file's totals."""
@@ -204,13 +215,10 @@ def raking_factors(terms: list[Basis], values: Array, wanted: Array) -> Array:
     return factor
 
 
-def _within_the_records(model: Model, side: Side, w: Array, factor: Array) -> Array:
-    """What to multiply each pair's factor by, so that no category has more matches than records."""
-    end = model.prior.plausible.ends[side]
-    d = model.survey.get(side, np.ones(end.size))
-    matches, scale = d * end.totals(w * factor * end.shares(w)), np.ones(end.size)
-    for term in reversed(model.with_a_total(side)):
-        scale *= term.values(
-            np.minimum(term.totals(d) / (term.totals(matches * scale) + 1e-300), 1)
-        )
-    return np.asarray(scale[end.record])
+def _within(terms: list[Basis], records: Array, matches: Array) -> Array:
+    """What to multiply the matches by, so that no category has more of them than records."""
+    scale = np.ones(len(records))
+    for term in reversed(terms):
+        room = term.totals(records) / (term.totals(matches * scale) + 1e-300)
+        scale *= term.values(np.minimum(room, 1))
+    return scale

@@ -22,7 +22,15 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from linkcorr.analysis.basis import Basis, Regression, canonical, narrow, patterns, predictor
+from linkcorr.analysis.basis import (
+    Basis,
+    Regression,
+    canonical,
+    merged,
+    narrow,
+    patterns,
+    predictor,
+)
 from linkcorr.analysis.columns import Source
 from linkcorr.analysis.margins import Margin
 from linkcorr.analysis.prior import Prior
@@ -93,8 +101,7 @@ class Model:
         margins, codes = {}, {}
         for side, end in pairs.ends.items():
             if terms[side]:
-                pattern, example = patterns([term.codes for term in terms[side]], end.size)
-                own = [term.take(example) for term in terms[side]]
+                pattern, own = merged(terms[side])
                 mimicked = ERROR_WITH_SCORES if prior.calibration.scored and side != kept else 0
                 margins[side] = Margin(
                     prior, side, own, pattern, (self.of_records[side], as_true, as_false), mimicked
