@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import chain
 from operator import mul
 from typing import Any, Literal, Self, TypeAlias
@@ -11,11 +11,11 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from linkcorr.analysis.basis import Basis, bases_of
+from linkcorr.analysis.basis import Basis, bases_of, narrow
 from linkcorr.common import checks
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import OTHER, Ends, Side
-from linkcorr.tables.crosstab import Names, listed
+from linkcorr.tables.crosstab import Names, Variable, listed
 
 Source: TypeAlias = Side | Literal["pair"]
 """Where a column has its values: in the records of a file, or in the pairs."""
@@ -64,6 +64,12 @@ class Column:
     source: Source
     values: pd.Series
 
+    @cached_property
+    def categories(self) -> Variable:
+        """Each value as one. Missing values are one too."""
+        variable = Variable.of(self.values)
+        return Variable(narrow(variable.codes), variable.labels)
+
     @classmethod
     def of(cls, function: Callable[[Records], pd.Series], pairs: Ends, keep: Side | None) -> Self:
         """A function's values for the pairs, and then for a kept file's records as unmatched.
@@ -96,7 +102,7 @@ class Columns:
 
         With ``categories``, every value of a number is a category.
         """
-        values: dict[Side, dict[Hashable, pd.Series]] = {"a": {}, "b": {}}
+        values: dict[Side, dict[Hashable, Column]] = {"a": {}, "b": {}}
         terms: dict[Source, list[Basis]] = {"a": [], "b": [], "pair": []}
         for side, file in files.items():
             bases: dict[Hashable, list[Basis]] = {}
@@ -106,7 +112,9 @@ class Columns:
                     if name not in bases:
                         # A table reads its columns at once, so it needs no copy.
                         column = values[side][name] = _column(file, name, side, copy=not categories)
-                        bases[name] = [_of_a_table(column)] if categories else bases_of(column)
+                        bases[name] = (
+                            [_of_a_table(column)] if categories else bases_of(column.values)
+                        )
                 if len(group) > 1:
                     terms[side].append(reduce(mul, [bases[name][-1] for name in group]))
             terms[side][:0] = chain(*bases.values())
@@ -118,7 +126,7 @@ class Columns:
                 heading = f"{side}_{name}" if name in ambiguous else name
                 if heading in by_name:
                     raise ValueError(f"two columns would be named {heading!r}; rename one of them")
-                by_name[heading] = Column(side, column)
+                by_name[heading] = column
         return cls(by_name, terms)
 
     @classmethod
@@ -238,7 +246,8 @@ def are_amounts(distinct: Array) -> bool:
     return len(distinct) > (_MOST_FRACTIONS if (distinct % 1).any() else _MOST_CODES)
 
 
-def _of_a_table(values: pd.Series) -> Basis:
+def _of_a_table(column: Column) -> Basis:
+    values = column.values
     if values.dtype.kind in "iuf":
         distinct = values.dropna().unique()
         if are_amounts(distinct):
@@ -248,12 +257,12 @@ def _of_a_table(values: pd.Series) -> Basis:
                 "To tabulate it, make classes with pd.cut; or if the values are codes, make them "
                 "text or pandas categories"
             )
-    return Basis.of_category(values)
+    return Basis.of_codes(column.categories.codes)
 
 
-def _column(file: pd.DataFrame, name: Hashable, side: Side, *, copy: bool) -> pd.Series:
+def _column(file: pd.DataFrame, name: Hashable, side: Side, *, copy: bool) -> Column:
     """Without the ids."""
     if isinstance(name, str) and name.lower() == "matched" and name not in file:
         raise ValueError(f"file {side} has no column {name!r}; did you mean lc.MATCHED?")
     column = checks.column(file, name, f"file {side}")
-    return pd.Series(column.array, name=column.name, dtype=column.dtype, copy=copy)
+    return Column(side, pd.Series(column.array, name=column.name, dtype=column.dtype, copy=copy))

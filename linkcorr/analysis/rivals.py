@@ -42,17 +42,18 @@ class Rivals:
         return cls(contested, Ends(own.a.compact(), own.b.compact(), own.side))
 
     def tilted(self, w: Array, factor: Array) -> Array:
-        """The probabilities once each pair's odds are multiplied by its factor.
+        """The probabilities once each pair's odds are multiplied by its factor, in place of that.
 
         The factors reach a pair's rivals at one end, and then theirs at the other. Round a cycle,
         more propagation would count them again and again.
         """
         own, other, at = self.pairs.own, self.pairs.other, self.contested
-        tilted = w * factor
-        false = 1 - w[at] + 1e-9
-        some = tilted[at] * false / np.maximum(false + other.rivals(tilted[at] - w[at]), 1e-12)
-        tilted /= 1 - w + tilted
-        tilted[at] = some / np.maximum(1 + own.totals(some - w[at]), 1e-300)[own.record]
+        tilted, below = np.multiply(w, factor, out=factor), np.subtract(1, w, dtype=float)
+        before, some, false = w[at], tilted[at], below[at] + 1e-9
+        some *= false / np.maximum(false + other.rivals(some - before), 1e-12)
+        below += tilted
+        tilted /= below
+        tilted[at] = some / np.maximum(1 + own.totals(some - before), 1e-300)[own.record]
         return np.asarray(tilted)
 
     def cap(self, w: Array) -> Array:

@@ -228,6 +228,8 @@ def _parts(
         data.columns.find(name, side)
         for name in listed(names, data.columns.by_name, f"file {side}")
     ]
+    if missing == "category" and not ordered:
+        return [(column, column.categories) for column in columns]
     return [(column, Variable.of(column.values, missing, ordered)) for column in columns]
 
 

@@ -78,5 +78,5 @@ def groups_of(data: Rows, columns: Sequence[Column], used: Array) -> Variable:
     """Each used row's group. Missing values are a category, and with no columns there is one."""
     if not columns:
         return Variable(np.zeros(used.sum(), dtype=np.intp), pd.Index(["all"]))
-    parts = [Variable.of(x.values).take(data.records[x.source][used], "category") for x in columns]
+    parts = [x.categories.take(data.records[x.source][used], "category") for x in columns]
     return Variable.product(parts).in_use()

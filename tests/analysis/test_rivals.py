@@ -31,7 +31,7 @@ def test_leaving_out_the_pairs_without_rivals_changes_nothing(ids, seed, many):
     pairs, w, factor = weighted(ids, seed, many)
     results = []
     for rivals in (Rivals.among(pairs), Rivals(np.arange(len(w)), pairs)):
-        tilted = rivals.tilted(w, factor)
+        tilted = rivals.tilted(w, factor.copy())
         rivals.shift(tilted, np.ones(len(w)), w.sum())
         assert max(end.totals(tilted).max() for end in pairs.single_ends) < 1 + 1e-9
         results.append(tilted)
