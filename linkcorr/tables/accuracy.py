@@ -94,11 +94,11 @@ def accuracies_of_blocks(
 def overall(known: Sequence[Accuracy], links: Array, *, shared: bool) -> Accuracy:
     """The mean over groups of so many ``links``, which may have ``shared`` one audit."""
     q, sizes = np.array([(x.q, x.evidence) for x in known]).T
-    weights = links / links.sum() if links.any() else np.full(len(q), 1 / len(q))
-    mean, audited = float(q[0] + weights @ (q - q[0])), sizes[np.isfinite(sizes)]
+    weights, audited = links if links.any() else np.ones(len(q)), sizes[np.isfinite(sizes)]
+    mean = float(np.average(q, weights=weights) if np.ptp(q) else q[0])
     if shared or len(known) == 1 or not len(audited):
         return replace(known[0], q=mean)
-    variance = weights**2 @ (q * (1 - q) / sizes)
+    variance = (weights / weights.sum()) ** 2 @ (q * (1 - q) / sizes)
     size = mean * (1 - mean) / variance if variance > 0 else audited.sum()
     source = f"from audits of {audited.sum():,.0f} links in {len(audited):,} of the blocks"
     return Accuracy(mean, size, source=source)

@@ -18,7 +18,7 @@ from linkcorr.tables.table_models import LARGE_TABLE, STRENGTHS, Models, models_
 MOST_SHRINKAGE = 3
 """Standard errors by which a cell may stray from its unbiased estimate."""
 
-_CELLS_AT_ONCE, _WEIGHTS_AT_ONCE = 24_000, 2**16
+_CELLS_AT_ONCE, _WEIGHTS_AT_ONCE = 7000, 2**16
 """The size of a batch, counted over all of its models."""
 
 

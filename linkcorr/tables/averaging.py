@@ -40,22 +40,23 @@ def average(batch: Cells, models: Models) -> Array:
     over_mean = ratio(P[0] * c.sum(-1, keepdims=True), (c * P[0]).sum(-1, keepdims=True))
 
     def law(part: slice) -> tuple[Array, Array, Array]:
-        """t* - m, and v and V at each effect size."""
+        """t* - m, Var(t* | P), and 1 / V at each effect size."""
         mean, rows, cols = P[..., part], r[..., part], s[..., part]
         h = _sampling_variance(mean, rows - mean, cols - mean, n - rows - cols + mean)
-        h_of_effect = h.copy()
-        h_of_effect[0] *= over_mean[..., part]  # the first model's noise is proportional to P
-        v = h + models.tau * h_of_effect
-        V = a**2 * v + np.maximum(variance(n, q, mean, rows, cols), _TINY)
-        return observed[..., part] - rescale(mean, E[..., part], a), v, V
+        noise = np.maximum(variance(n, q, mean, rows, cols), _TINY)
+        at_no_effect = a**2 * h + noise
+        h[0] *= over_mean[..., part]  # the first model's effect is proportional to P
+        V = a**2 * models.tau * h
+        V += at_no_effect  # in place, since fresh memory costs more than the arithmetic
+        return observed[..., part] - rescale(mean, E[..., part], a), noise, np.reciprocal(V, out=V)
 
     size = max(_AT_ONCE // models.prior.size, 1)
     parts = [slice(start, start + size) for start in range(0, P.shape[-1], size)]
     log_weights = np.log(models.prior).repeat(observed.shape[1], axis=-1)  # [..., effect, table]
     for part in parts:  # the log-likelihood is -1/2 sum c ((t* - m)^2 / V + log V)
-        residual, v, V = law(part)
-        log_weights -= (1 / V) @ (c[..., part] / 2 * residual**2).mT
-        log_weights -= np.log(V) @ c[..., part].mT / 2
+        residual, noise, precision = law(part)
+        log_weights -= precision @ (c[..., part] / 2 * residual**2).mT
+        log_weights += np.log(precision) @ c[..., part].mT / 2
     log_weights -= log_weights.max(axis=(0, 2), keepdims=True)
     weights = np.exp(log_weights.clip(_LOG_NEGLIGIBLE, out=log_weights), out=log_weights).mT
     of_model = weights.sum(axis=-1, keepdims=True)
@@ -63,8 +64,9 @@ def average(batch: Cells, models: Models) -> Array:
     total = np.empty(observed.shape)
     for part in parts:
         if len(parts) > 1:  # a single part is still at hand
-            residual, v, V = law(part)
-        total[..., part] = (of_model * P[..., part] + a * (weights @ (v / V)) * residual).sum(0)
+            residual, noise, precision = law(part)
+        gain = (of_model - noise * (weights @ precision)) / a  # a^2 v is V less the noise
+        total[..., part] = (of_model * P[..., part] + gain * residual).sum(axis=0)
     return np.reshape(total / of_model.sum(axis=0), batch.observed.shape)
 
 
