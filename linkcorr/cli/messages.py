@@ -27,7 +27,6 @@ _OF_MODELS = {
     r"make a number of it with assign.*": "put a number, such as an age, in its file",
     r"make classes of it with assign and pd\.cut": "put classes of it in its file",
     r"Derive it with assign, and make it missing there": "Change the term, or name those with --na",
-    r"the linked data have no (column .*), so their weights have .*": r"neither file has a \1",
     r"; for the curve alone, use survival": "",
     r"the formula of cox has no outcome": "with --time the formula has no outcome",
     r"; name time= and event=": "",
