@@ -98,7 +98,8 @@ def groups(records: Records, name: str) -> pd.Categorical:
 
 def field(records: Records, name: str) -> Array | pd.Categorical:
     """A column that is only shown or compared, as people see it. An empty cell is missing."""
-    if records.value_labels(name).of or 20 * records.distinct(name) <= len(records):
+    distinct = records.aggregate(f"approx_count_distinct({records.stored(name)})")
+    if records.value_labels(name).of or 20 * distinct <= len(records):
         return without(records.cells(name), [""])
     texts = records.fetch(records.text(name))  # categories would save little, and take longer
     return np.where(texts == "", np.array(None), texts)

@@ -63,7 +63,7 @@ class Treatment:
 
 def refuse_identifier(records: Records, name: str, links: float) -> None:
     """Refuse a loaded column with too many categories, before they are fetched."""
-    categories = records.distinct(name)
+    categories = records.aggregate(f"count(DISTINCT {records.stored(name)})")
     checks.no_identifier(name, categories, links)
     checks.table_size(categories, 1)
 

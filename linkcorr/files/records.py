@@ -123,14 +123,12 @@ class Records:
         if skipped and note not in self.reader.notes:
             self.reader.notes.append(note)
 
-    def __len__(self) -> int:
-        return int(self.query(f"SELECT count(*) FROM {self.table}")[0][0])
+    def aggregate(self, expression: str) -> int:
+        """A whole number that SQL works out from all the records."""
+        return int(self.query(f"SELECT {expression} FROM {self.table}")[0][0])
 
-    def distinct(self, name: str) -> int:
-        """The number of a column's values."""
-        return int(
-            self.query(f"SELECT count(DISTINCT {self.stored(name)}) FROM {self.table}")[0][0]
-        )
+    def __len__(self) -> int:
+        return self.aggregate("count(*)")
 
     def query(self, sql: str) -> list[tuple[str, ...]]:
         """The rows that a query gives."""
