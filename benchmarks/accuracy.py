@@ -14,7 +14,7 @@ from benchmarks.pages import DOCS
 ON_LINKAGES = ("linkages", "models", "reviews")
 PARTS = (
     *ON_LINKAGES,
-    *("overlaps", "designs", "publication", "bare_tables", "error_rates"),
+    *("designs", "publication", "bare_tables", "error_rates"),
 )
 
 
