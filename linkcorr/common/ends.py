@@ -30,17 +30,23 @@ class End:
         """For each record, the sum over its pairs."""
         return np.bincount(self.record, values, self.size)
 
+    def each(self, of_records: Array) -> Array:
+        """For each pair, the value of its record."""
+        return of_records.take(self.record)
+
     def rivals(self, values: Array) -> Array:
         """For each pair, the sum over the pairs that it excludes at this end."""
         if not self.single:
             return np.zeros(len(values))
-        rivals = self.totals(values)[self.record]
+        rivals = self.each(self.totals(values))
         rivals -= values
         return np.asarray(rivals)
 
     def touches(self, some: Array) -> Array:
-        """For each pair, whether its record has one of the pairs that ``some`` marks."""
-        return np.asarray((self.totals(some) > 0)[self.record])
+        """For each pair, whether its record has one of ``some`` pairs, given as a mask or places."""
+        has_one = np.zeros(self.size, dtype=bool)
+        has_one[self.record[some]] = True
+        return self.each(has_one)
 
     def counts(self) -> Array:
         """The number of pairs of each record."""
@@ -48,14 +54,14 @@ class End:
 
     def least(self, values: Array) -> Array:
         """For each record, the least value of its pairs, or infinity."""
-        least = np.full(self.size, np.inf)
-        np.minimum.at(least, self.record, values.astype(float))
+        least = np.full(self.size, np.inf, np.result_type(values, np.float32))
+        np.minimum.at(least, self.record, values.astype(least.dtype, copy=False))
         return least
 
     def compact(self) -> Self:
         """The same end without the records that have no pair."""
-        kept_so_far = np.cumsum(self.counts() > 0)
-        return replace(self, record=kept_so_far[self.record] - 1, size=int(kept_so_far[-1]))
+        kept_so_far = np.cumsum(self.counts() > 0, dtype=self.record.dtype)
+        return replace(self, record=self.each(kept_so_far) - 1, size=int(kept_so_far[-1]))
 
     def matched(self, probability: Array) -> Array:
         """For each record, the probability that it has a match."""
@@ -68,9 +74,7 @@ class End:
         """For each pair, how much it counts if its record is to be counted only once."""
         if self.single:
             return np.ones(len(probability))
-        return np.asarray(
-            (self.matched(probability) / (self.totals(probability) + 1e-300))[self.record]
-        )
+        return self.each(self.matched(probability) / (self.totals(probability) + 1e-300))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,5 +116,5 @@ class Ends:
     def capped(self, probability: Array) -> Array:
         """The probabilities, scaled down wherever a record's add up to more than its one match."""
         for end in self.single_ends:
-            probability = probability / np.maximum(end.totals(probability), 1)[end.record]
+            probability = probability / end.each(np.maximum(end.totals(probability), 1))
         return probability

@@ -24,12 +24,7 @@ class Alternative(NamedTuple):
     """Other probabilities, ``distance`` standard errors away along an independent doubt."""
 
     probability: Array
-    distance: float
-
-    @classmethod
-    def of(cls, beliefs: Beliefs, distance: float = 1.0) -> Self:
-        """Kept in single precision, since there are several and only their differences count."""
-        return cls(beliefs.probability.astype(np.float32), distance)
+    distance: float = 1.0
 
 
 class Classes(NamedTuple):

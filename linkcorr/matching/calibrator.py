@@ -65,10 +65,9 @@ class Calibrator:
         """The fit with no labels, trusted or not."""
         return LabelFree(self.graph, self.bins, self.linker_probability, self.duplicates)
 
-    @cached_property
     def guesses(self) -> Guesses:
         """What can be said before a review."""
-        return Guesses(self.fit, self.linker_probability, self.levels)
+        return Guesses(self.fit, self.levels)
 
     @property
     def usual_selection(self) -> Selection:
@@ -123,8 +122,8 @@ class Calibrator:
                 f"the pairs alone cannot tell which are matches: {self.objection}"
             )
         with one_thread():
-            reviewed = Reviewed(self.guesses, review, self.usual_links)
-            _refuse(objections.episodes_in_review(reviewed) or objections.contradicted(reviewed))
+            reviewed = Reviewed(self.guesses(), review, self.usual_links)
+            _refuse(objections.to_the_review(reviewed))
             return reviewed.calibration()
 
     def of(self, review: Review | None, also: str = "") -> Calibration:
@@ -136,8 +135,9 @@ class Calibrator:
         fit = self.fit
         if self.objection is None:
             return fit.calibration
-        graph = fit.graph.minding_cycles(self.guesses.blend)
-        log_odds, w, *_ = graph.beliefs(self.guesses.blend)
+        blend = self.guesses().blend
+        graph = fit.graph.minding_cycles(blend)
+        log_odds, w, *_ = graph.beliefs(blend)
         return Calibration(graph, fit.classes, log_odds, w, (), "the scores", len(fit.bins) > 1)
 
     def most_telling(
@@ -147,10 +147,10 @@ class Calibrator:
         shown = np.zeros(0, dtype=int) if done is None else done.pairs
         size = checks.whole("size", size, 1, len(self.graph) - len(shown))
         if done is None or not done.answered.any():
-            w = self.guesses.probability()
+            w = self.guesses().probability()
         else:
             with one_thread():
-                w = Reviewed(self.guesses, done, self.usual_links).beliefs.true
+                w = Reviewed(self.guesses(), done, self.usual_links).beliefs().true
         return rounds.most_telling(w, self.bins.depth, shown, size, rng)
 
 

@@ -134,7 +134,7 @@ class Duplicates:
         if not any(self.copies.values()):
             return []
         with_more = graph.with_copies(self.odds_of_copies(), self.counted)
-        return [Alternative.of(with_more.beliefs(log_odds))]
+        return [Alternative(with_more.beliefs(log_odds).probability.astype(np.float32))]
 
 
 def may_have_copies(graph: Graph) -> list[Side]:

@@ -279,12 +279,12 @@ class Graph(Ends):
         of_the_link = end.totals(of_links)
         of_the_rest = end.totals(true) - of_the_link
         share = np.clip((matched - of_the_link) / (of_the_rest + 1e-300), 0, 1)
-        return np.asarray(of_links + (true - of_links) * share[end.record])
+        return np.asarray(of_links + (true - of_links) * end.each(share))
 
     def _messages(self, r: Array, near: Array | None) -> tuple[Array, Array]:
         """mu and nu, after enough sweeps."""
         nu = r / np.sqrt(1 + self.own.rivals(r)) if near is None else near
-        if not self.other.single:  # then no message comes back, and one sweep is exact
+        if not self.other.single or not len(r):  # then no message comes back: one sweep is exact
             return self.sweep(r, nu)
         watched = slice(None, None, len(r) // _WATCHED_PAIRS + 1)
         for _ in range(_MOST_SWEEPS if near is None else _WARM_SWEEPS):
@@ -324,7 +324,7 @@ def _chosen(end: End, messages: Array) -> Array:
     if end.again:
         some = _of_copies(end.totals, end.again * messages)
         return np.asarray(
-            messages / (1 + end.again * messages) / (1 - some + some / end.again)[end.record]
+            messages / (1 + end.again * messages) / end.each(1 - some + some / end.again)
         )
-    below = (1 + end.totals(messages))[end.record]
+    below = end.each(1 + end.totals(messages))
     return np.divide(messages, below, out=below)

@@ -1,9 +1,12 @@
-"""What can be said of the pairs before a review, and the terms by which a review may mend it."""
+"""What can be said of the pairs before a review, and the terms by which a review may mend it.
+
+No review can count the matches that lie thinly among many low scores. So no term carries a slope
+from the likely pairs far out among those: there the first guess stands, give or take a factor.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -11,127 +14,127 @@ from scipy.special import expit, logit
 from linkcorr.common.checks import Array
 from linkcorr.matching.label_free import LabelFree
 
-_EXTREME = 10
-"""Log odds beyond this say no more than it does."""
+_SURE, _HOPELESS = 10, -8
+"""Log odds beyond these say no more than they do. The lower falls with the depth, so that a crowd
+of hopeless pairs holds no more matches for being larger."""
 
-_KNOTS = (-0.7, 0, 0.7)
-"""The depths at which the broken line in a pair's rank may bend."""
+_UNLIKELY = -2
+"""The log odds down to which a review may make a guess steeper or flatter."""
 
-_LEVEL = (0.3, 1.0)
-"""The tight and the wide standard deviation for a level of a comparison."""
+_KNOTS = (-1.4, -0.7, 0, 0.7, 2)
+"""The depths at which the broken line in a pair's rank may bend. Beyond them it is level."""
+
+_PAIRS_AT_ONCE = 2**16
 
 
 class Term(NamedTuple):
-    """A value for each pair, and the prior standard deviations of its coefficient."""
+    """A value for each of some pairs, and the prior standard deviations of its coefficient."""
 
     values: Array
     tight: float
     wide: float
 
-    @classmethod
-    def of(cls, values: Array, *, tight: float, wide: float) -> Self:
-        """In single precision, since there are a dozen."""
-        return cls(values.astype(np.float32), tight, wide)
 
+class Guess(NamedTuple):
+    """Log odds for all the pairs, and the prior standard deviations of what a review adds."""
 
-@dataclass(frozen=True, eq=False)
-class Terms:
-    """Some ``numbers``, and an indicator for each level of each field that the linker compared."""
-
-    numbers: list[Term]
-    levels: Sequence[Array]
-
-    @cached_property
-    def _sizes(self) -> list[int]:
-        return [int(level.max()) + 1 for level in self.levels]
-
-    @property
-    def priors(self) -> Array:
-        """The standard deviations [tight or wide, term]."""
-        of_numbers = [(term.tight, term.wide) for term in self.numbers]
-        return np.array(of_numbers + [_LEVEL] * sum(self._sizes)).T
-
-    def matrix(self, pairs: Array | slice) -> Array:
-        """x [pair, term] for some of the pairs."""
-        columns = [term.values[pairs] for term in self.numbers]
-        for level, size in zip(self.levels, self._sizes, strict=True):
-            columns += list(level[pairs] == np.arange(size)[:, None])
-        return np.array(columns, dtype=np.float32).T
-
-    def times(self, coefficients: Array) -> Array:
-        """The linear function, for all the pairs."""
-        starts = np.cumsum([len(self.numbers), *self._sizes])[:-1]
-        of_numbers, *of_levels = np.split(coefficients.astype(np.float32), starts)
-        total = np.zeros(len(self.numbers[0].values), dtype=np.float32)
-        for term, coefficient in zip(self.numbers, of_numbers, strict=True):
-            total += coefficient * term.values
-        for level, by_level in zip(self.levels, of_levels, strict=True):
-            total += by_level[level]
-        return total
+    log_odds: Array
+    sd: Array
 
 
 class Guesses:
-    """Three guesses at each pair's log odds.
+    """The log odds by the fit with no labels, by the ``linker``, and by a ``blend`` with the rank.
 
-    They are ``label_free``, ``by_rank``, and the ``linker``'s own, for which ``by_rank`` stands in
-    if it gave none. ``hidden`` says by how much the fit with no labels may be too low.
+    Where the linker gave no probabilities, the rank stands in. ``levels`` has the level of every
+    pair for each field that the linker compared.
     """
 
-    def __init__(
-        self, fit: LabelFree, linker_probability: Array | None, levels: Sequence[Array]
-    ) -> None:
+    def __init__(self, fit: LabelFree, levels: Sequence[Array]) -> None:
         self.fit, self.levels = fit, levels
-        self.hidden = fit.hidden.astype(np.float32)[fit.bins.index]
-        self.label_free = np.clip(fit.beliefs.log_odds + self.hidden / 2, -_EXTREME, _EXTREME)
-        if len(fit.bins) > 1:  # the odds are even at 0.6 of the greatest possible number of matches
-            self.by_rank = -3 * (fit.bins.depth + 0.5)
-        else:
-            self.by_rank = 1 - fit.bins.depth
-        self.linker = self.by_rank
-        if linker_probability is not None:
-            self.linker = np.clip(logit(linker_probability), -_EXTREME, _EXTREME)
-
-    @property
-    def blend(self) -> Array:
-        """The mean of the three guesses at the log odds."""
-        return np.asarray((self.label_free + self.linker + self.by_rank) / 3)
+        self.hidden = fit.hidden.astype(np.float32)
+        self.label_free = self._bounded(fit.log_odds + self.hidden[fit.bins.index] / 2)
+        self.linker = self._by_rank() if fit.linker is None else self._bounded(logit(fit.linker))
+        self.blend = (self.label_free + self.linker + self._by_rank()) / 3
 
     def probability(self) -> Array:
         """A mean of the guesses' probabilities. Half of it is the fit with no labels."""
-        guesses = self.label_free + self.hidden / 2, self.blend, self.linker
-        label_free, blend, linker = (self.fit.graph.beliefs(x).true for x in guesses)
-        return np.asarray(label_free / 2 + blend / 4 + linker / 4)
+        nearby = self.fit.nearby
+        w = nearby.at(self.label_free + self.hidden[self.fit.bins.index] / 2) / 2
+        return np.asarray(w + nearby.at(self.blend) / 4 + nearby.at(self.linker) / 4)
 
-    def terms(self) -> Terms:
-        """The terms of the linear function."""
-        graph, bins = self.fit.graph, self.fit.bins
-        crowd = sum(np.log(end.counts()[end.record]) for end in graph.single_ends)
-        usual_crowd = np.average(crowd, weights=expit(self.by_rank))
-        of_the_bin = bins.means(self.label_free)[bins.index]
+    def firsts(self) -> list[Guess]:
+        """Those that may be nearly right, under the tight prior, and the blend under the wide."""
+        tight, wide = np.array([(term.tight, term.wide) for term in self._terms(slice(0))]).T
+        firsts = [Guess(self.label_free, tight), Guess(self.blend, wide)]
+        if self.fit.linker is not None:
+            # The linker's odds hold the chance that both records are free, and r does not.
+            firsts.insert(0, Guess(self.linker - float(np.log(self.fit.both_unmatched)), tight))
+        return firsts
+
+    def matrix(self, pairs: Array | slice) -> Array:
+        """The terms x [pair, term] of some of the pairs."""
+        return np.array([term.values for term in self._terms(pairs)], dtype=np.float32).T
+
+    def times(self, coefficients: Sequence[Array]) -> list[Array]:
+        """The linear function for all the pairs, at each of some vectors of coefficients."""
+        totals = [np.empty_like(self.blend) for _ in coefficients]
+        for start in range(0, len(self.blend), _PAIRS_AT_ONCE):
+            some = slice(start, start + _PAIRS_AT_ONCE)
+            x = self.matrix(some)
+            for total, beta in zip(totals, coefficients, strict=True):
+                total[some] = x @ beta.astype(np.float32)
+        return totals
+
+    def _terms(self, pairs: Array | slice) -> list[Term]:
+        bins = self.fit.bins
+        of_the_bin = self._mean_of_each_bin[bins.index[pairs]]
         terms = [
-            Term.of(np.ones(len(graph)), tight=0.5, wide=3),
-            Term.of(crowd - usual_crowd, tight=0.15, wide=0.5),
-            Term.of(self.label_free - of_the_bin, tight=0.2, wide=0.4),
+            Term(np.ones_like(of_the_bin), tight=0.5, wide=3),
+            Term(self._crowd[pairs], tight=0.15, wide=0.5),
+            Term(self.label_free[pairs] - of_the_bin, tight=0.2, wide=0.4),
         ]
         if len(bins) > 1:
-            terms.append(Term.of(of_the_bin, tight=0.1, wide=0.5))
-            terms += self._terms_of_the_rank()
+            place = np.interp(bins.depth[pairs], _KNOTS, range(len(_KNOTS))).astype(np.float32)
+            at_knots = (np.maximum(1 - np.abs(place - knot), 0) for knot in range(len(_KNOTS)))
+            terms += [
+                *(Term(share, tight=0.5, wide=1.5) for share in at_knots),
+                Term(np.maximum(of_the_bin, _UNLIKELY), tight=0.1, wide=0.5),
+                Term(self._behind[pairs] > 0, tight=0.3, wide=1),
+                Term(np.minimum(self._behind[pairs], 1), tight=0.3, wide=1.5),
+            ]
         if self.hidden.any():
-            terms.append(Term.of(self.hidden, tight=0.5, wide=0.5))
-        if self.linker is not self.by_rank:
-            terms.append(Term.of(self.linker, tight=0.1, wide=0.4))
-        return Terms(terms, self.levels)
+            terms.append(Term(self.hidden[bins.index[pairs]], tight=0.5, wide=0.5))
+        if self.fit.linker is not None:
+            terms.append(Term(np.maximum(self.linker[pairs], _UNLIKELY), tight=0.1, wide=0.4))
+        for level, size in zip(self.levels, self._numbers_of_levels, strict=True):
+            terms += [Term(level[pairs] == k, tight=0.3, wide=1) for k in range(size)]
+        return terms
 
-    def _terms_of_the_rank(self) -> list[Term]:
-        """A broken line in the depth, and how far a pair is behind the best of its records.
+    @cached_property
+    def _mean_of_each_bin(self) -> Array:
+        return self.fit.bins.means(self.label_free).astype(np.float32)
 
-        Being behind says more than the propagation makes of it.
-        """
+    @cached_property
+    def _numbers_of_levels(self) -> list[int]:
+        return [int(level.max()) + 1 for level in self.levels]
+
+    @cached_property
+    def _crowd(self) -> Array:
+        """How many candidates a pair's records have, in logs, less what is usual for a match."""
+        ends = self.fit.graph.single_ends
+        crowd = sum(np.log(end.each(end.counts().astype(np.float32))) for end in ends)
+        return np.asarray(crowd - np.average(crowd, weights=expit(self._by_rank())))
+
+    @cached_property
+    def _behind(self) -> Array:
+        """The best of its records, in depth. That says more than the propagation makes of it."""
         depth, ends = self.fit.bins.depth, self.fit.graph.single_ends
-        behind = np.sum([depth - end.least(depth)[end.record] for end in ends], axis=0)
-        return [
-            Term.of(depth, tight=0.5, wide=2),
-            *(Term.of(np.maximum(depth - knot, 0), tight=0.5, wide=1.5) for knot in _KNOTS),
-            Term.of(behind > 0, tight=0.3, wide=1),
-            Term.of(np.minimum(behind, 1), tight=0.3, wide=1.5),
-        ]
+        return np.asarray(sum(depth - end.each(end.least(depth)) for end in ends))
+
+    def _by_rank(self) -> Array:
+        """With scores, the odds are even at 0.6 of the greatest possible number of matches."""
+        bins = self.fit.bins
+        return -3 * (bins.depth + 0.5) if len(bins) > 1 else 1 - bins.depth
+
+    def _bounded(self, log_odds: Array) -> Array:
+        return np.clip(log_odds.astype(np.float32), _HOPELESS - self.fit.bins.depth, _SURE)

@@ -15,15 +15,13 @@ from linkcorr.common.ends import Side
 from linkcorr.common.loops import steps_of
 from linkcorr.matching.calibration import Alternative, Calibration, Classes
 from linkcorr.matching.duplicates import Duplicates
-from linkcorr.matching.graph import Beliefs, Graph
+from linkcorr.matching.graph import Graph
+from linkcorr.matching.nearby import NUDGE, Nearby, with_odds_times
 from linkcorr.matching.score_bins import ScoreBins
 from linkcorr.matching.views import Views
 
 _SCALINGS = 4
 """The rounds in which a bin's odds are scaled until it holds its hidden matches."""
-
-NUDGE = 0.1
-"""A change in the log odds, by which to see how the probabilities respond."""
 
 _GREATEST_SHIFT = 0.3
 """In log odds; see `LabelFree._shift`."""
@@ -73,24 +71,32 @@ class LabelFree:
         self.graph = duplicates.allowed_in(graph, log_odds).minding_cycles(log_odds)
         self.shift = self._shift(log_odds)
         log_odds += self.shift
-        self.beliefs = self.graph.beliefs(log_odds)
-
-        self.lowered = np.zeros(len(bins))
+        beliefs = self.graph.beliefs(log_odds)
+        self.probability, self.lowered = beliefs.probability, np.zeros(len(bins))
         if linker is not None:
             self.lowered = self._low_scores().under_the_ceiling(linker)
-            self.beliefs = self._moved(self.lowered)
+            log_odds += self.lowered[bins.index]
+            beliefs = self.graph.beliefs(log_odds, near=beliefs.nu)
+        self.log_odds, self.probability = log_odds, beliefs.probability
+        self.nearby = Nearby(self.graph, beliefs)
+
+    @property
+    def both_unmatched(self) -> float:
+        """The chance that neither record of a false pair has a match."""
+        matches = self.probability.sum()
+        return float(np.prod([1 - matches / (end.size + 1) for end in self.graph.single_ends]))
 
     @cached_property
     def hidden(self) -> Array:
         """For each bin, by how much its log odds may be too low; see `hidden_matches`."""
-        w, shift = self.beliefs.probability, np.zeros(len(self.bins))
+        w, shift = self.probability, np.zeros(len(self.bins))
         more = hidden_matches(self.graph, self.bins, w)
         if not more.any():
             return shift
         wanted = self.bins.totals(w) + more
         for _ in range(_SCALINGS):
             shift += np.where(more > 0, np.log(wanted / self.bins.totals(w)), 0)
-            w = self._moved(shift).probability
+            w = self._moved(shift)
         return shift
 
     @cached_property
@@ -105,13 +111,13 @@ class LabelFree:
     def calibration(self) -> Calibration:
         """The fit, with its doubts: those of chance, and those of the model."""
         # The upper and the lower limit lie 2 standard errors away, and share one variance.
-        limits = [Alternative.of(self._pushed(z), 2 * np.sqrt(2)) for z in (-2, 2)]
-        copies = self.duplicates.doubts(self.graph, self.beliefs.log_odds)
+        limits = [Alternative(self._pushed(z), 2 * np.sqrt(2)) for z in (-2, 2)]
+        copies = self.duplicates.doubts(self.graph, self.log_odds)
         return Calibration(
             graph=self.graph,
             classes=self.classes,
-            log_odds=self.beliefs.log_odds,
-            probability=self.beliefs.probability,
+            log_odds=self.log_odds,
+            probability=self.probability,
             alternatives=(*limits, *copies, *self.doubts_of_the_model),
             source="the pairs alone, by the neighbour model with marks",
             scored=len(self.bins) > 1,
@@ -131,27 +137,22 @@ class LabelFree:
             else:
                 doubts.append((self._low_scores().towards_the_linker(self.linker), 1))
         return [
-            Alternative.of(self._moved(change), distance)
+            Alternative(self._moved(change), distance)
             for change, distance in steps_of(doubts, "Calibrating")
             if change.any()
         ]
 
     def _low_scores(self) -> "LowScores":
-        return LowScores(self.graph, self.bins, self.beliefs.probability)
+        return LowScores(self.bins, self.probability, self.both_unmatched)
 
-    def _pushed(self, z: float) -> Beliefs:
-        """By the fit with z standard errors more matches."""
+    def _pushed(self, z: float) -> Array:
+        """The probabilities by the fit with z standard errors more matches."""
         log_odds = self.views.log_odds(lambda view: view.pushed_model(z))
-        return self._near(log_odds + (self.shift + self.lowered)[self.bins.index])
+        return self.nearby.at(log_odds + (self.shift + self.lowered)[self.bins.index])
 
-    def _moved(self, by_bin: Array) -> Beliefs:
-        """With a change in the log odds of each bin."""
-        return self._near(self.beliefs.log_odds + by_bin[self.bins.index])
-
-    def _near(self, log_odds: Array) -> Beliefs:
-        """The beliefs at other odds, with the propagation started from the fit's messages."""
-        nu = self.beliefs.nu * np.exp(np.clip(log_odds - self.beliefs.log_odds, -5, 5) / 2)
-        return self.graph.beliefs(log_odds, near=nu)
+    def _moved(self, by_bin: Array) -> Array:
+        """The probabilities after a change in the log odds of each bin."""
+        return self.nearby.moved(by_bin.astype(np.float32)[self.bins.index])
 
     def _shift(self, log_odds: Array) -> float:
         """With one view, what makes the propagation find as many matches as that view did.
@@ -186,10 +187,10 @@ def _doubt_lies_in_blocks(graph: Graph, w: Array) -> bool:
     That is so with one blocking key and weak scores. A candidate is then taken by another record
     only because its own record took a different one, and its availability is no fresh evidence.
     """
-    of_the_candidate = graph.b.counts()[graph.b.record]
+    of_the_candidate = graph.b.each(graph.b.counts().astype(np.float32))
     in_a_block = graph.a.least(of_the_candidate) == -graph.a.least(-of_the_candidate)
     torn_at_both_ends = np.minimum(w, np.minimum(graph.a.rivals(w), graph.b.rivals(w)))
-    return bool(torn_at_both_ends[in_a_block[graph.a.record]].sum() > w @ (1 - w) / 2)
+    return bool(torn_at_both_ends[graph.a.each(in_a_block)].sum() > w @ (1 - w) / 2)
 
 
 class LowScores:
@@ -209,13 +210,12 @@ class LowScores:
     bin, which is 0 above the low ones.
     """
 
-    def __init__(self, graph: Graph, bins: ScoreBins, w: Array) -> None:
-        self.bins, self.w = bins, w
+    def __init__(self, bins: ScoreBins, w: Array, both_unmatched: float) -> None:
+        self.bins, self.w, self.both_unmatched = bins, w, both_unmatched
         self.found, pairs = bins.totals(w), bins.pairs
         first_low = np.argmax(np.append(self.found < pairs / 2, True))
         self.is_low = np.arange(len(bins)) >= first_low
         self.is_high = np.arange(len(bins)) <= first_low
-        self.both_unmatched = np.prod([1 - w.sum() / end.size for end in graph.single_ends])
         self.coincidences = self.both_unmatched * pairs
 
     def under_the_ceiling(self, linker: Array) -> Array:
@@ -242,7 +242,7 @@ class LowScores:
 
     def _gap(self, factor: float, linker: Array) -> Array:
         """The linker's matches less ours, as far as coincidences can explain it."""
-        gap = self.bins.totals(_with_odds_times(factor, linker)) - self.found
+        gap = self.bins.totals(with_odds_times(factor, linker)) - self.found
         return np.clip(gap, -self.coincidences, self.coincidences)
 
     def _factor_at_high_scores(self, linker: Array) -> float:
@@ -250,7 +250,7 @@ class LowScores:
         p, matches = linker[self.is_high[self.bins.index]], self.found[self.is_high].sum()
 
         def excess(log_factor: float) -> float:
-            return float(_with_odds_times(np.exp(log_factor), p).sum() - matches)
+            return float(with_odds_times(np.exp(log_factor), p).sum() - matches)
 
         low, high = -_GREATEST_LOG_FACTOR, _GREATEST_LOG_FACTOR
         if excess(low) >= 0 or excess(high) <= 0:  # its probabilities were rounded to 0 or 1
@@ -265,15 +265,10 @@ class LowScores:
         wanted = self.found + np.where(self.is_low, matches, 0) + _TINY
         change = np.zeros(len(self.bins))
         for _ in range(_STEPS):
-            w = _with_odds_times(np.exp(change)[self.bins.index], self.w)
+            w = with_odds_times(np.exp(change)[self.bins.index], self.w)
             got, doubt = self.bins.totals(w) + _TINY, self.bins.totals(w * (1 - w)) + _TINY
             change += np.clip(np.log(wanted / got) * got / doubt, -_LONGEST_STEP, _LONGEST_STEP)
         return np.where(self.is_low & (matches != 0), change, 0)
-
-
-def _with_odds_times(factor: Array | float, p: Array) -> Array:
-    """Probabilities, after their odds are multiplied by a factor."""
-    return np.asarray(factor * p / (factor * p + (1 - p)))
 
 
 def hidden_matches(graph: Graph, bins: ScoreBins, w: Array) -> Array:

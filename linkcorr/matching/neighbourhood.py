@@ -10,7 +10,7 @@ from scipy.special import logit
 from linkcorr.common.checks import Array
 from linkcorr.matching.answers import Review
 from linkcorr.matching.graph import Beliefs, Graph
-from linkcorr.matching.guesses import Terms
+from linkcorr.matching.guesses import Guess, Guesses
 from linkcorr.matching.logistic import Logistic, Posterior
 
 HONEST = (0.003, 0.03)
@@ -30,13 +30,6 @@ _SETTLED = 0.05
 
 _NUDGE = 0.01
 """The change in a coefficient by which the propagation is linearised."""
-
-
-class Guess(NamedTuple):
-    """Log odds for all the pairs, and the prior standard deviations of what a review adds."""
-
-    log_odds: Array
-    sd: Array
 
 
 class Fit(NamedTuple):
@@ -65,23 +58,24 @@ class Neighbourhood:
     review: Review
 
     @classmethod
-    def of(cls, review: Review, graph: Graph, beliefs: Beliefs, terms: Terms) -> Self:
-        """The ``beliefs`` need only be roughly right."""
+    def of(cls, review: Review, guesses: Guesses) -> Self:
+        """The fit with no labels says which pairs are unlikely, and need only be roughly right."""
+        fit, graph = guesses.fit, guesses.fit.graph
 
         def with_rivals(some: Array) -> Array:
             return np.logical_or.reduce([end.touches(some) for end in graph.single_ends])
 
-        near = with_rivals(np.bincount(review.pairs, minlength=len(graph)))
-        chance = np.where(near, 1, np.clip(beliefs.probability / _UNLIKELY, _UNLIKELY, 1))
+        near = with_rivals(review.pairs)
+        chance = np.where(near, 1, np.clip(fit.probability / _UNLIKELY, _UNLIKELY, 1))
         drawn = np.random.default_rng(0).random(len(graph)) < chance
         for _ in range(_STEPS_AWAY - 1):
             near = with_rivals(near) & drawn
         places = np.flatnonzero(near)
         return cls(
-            graph.take(places).compact().minding_cycles(beliefs.log_odds[places]),
+            graph.take(places).compact().minding_cycles(fit.log_odds[places]),
             places,
             1 / chance[places],
-            terms.matrix(places),
+            guesses.matrix(places),
             review._replace(pairs=np.searchsorted(places, review.pairs)),
         )
 

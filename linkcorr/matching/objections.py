@@ -18,7 +18,8 @@ from linkcorr.common.ends import OTHER, End, Side
 from linkcorr.matching.answers import Review
 from linkcorr.matching.duplicates import MOST_COPIES, Duplicates, may_have_copies
 from linkcorr.matching.graph import Graph
-from linkcorr.matching.label_free import NUDGE, LabelFree
+from linkcorr.matching.label_free import LabelFree
+from linkcorr.matching.nearby import NUDGE
 from linkcorr.matching.neighbourhood import HONEST
 from linkcorr.matching.reviewed import LIKELIER, Reviewed
 from linkcorr.matching.views import telling_ends
@@ -138,13 +139,13 @@ def tangled(w: Array) -> str | None:
 
 def weak(fit: LabelFree) -> str | None:
     """Why the counts say too little of the number of matches, or None."""
-    beliefs = fit.beliefs
     if MOST_COPIES in fit.duplicates.copies.values():
         return "many rivals may be duplicates, or else episodes, for which there is many="
-    if (tangle := tangled(beliefs.probability)) is not None:
+    if (tangle := tangled(fit.probability)) is not None:
         return tangle
 
-    matches, elasticity = beliefs.probability.sum(), _elasticity(fit)
+    matches = fit.probability.sum()
+    elasticity = np.log(fit.nearby.moved(NUDGE).sum(dtype=float) / matches) / NUDGE
     if elasticity > _GREATEST_ELASTICITY:
         return (
             "too many matches look like false pairs, as with weak keys or little overlap. If the "
@@ -162,19 +163,6 @@ def weak(fit: LabelFree) -> str | None:
     return None
 
 
-def _elasticity(fit: LabelFree) -> float:
-    """Or a bound on it, where that is low enough: rivals can only hold each other back."""
-    beliefs, w = fit.beliefs, fit.beliefs.probability
-    if (without_rivals := w @ (1 - w) / w.sum()) <= _GREATEST_ELASTICITY:
-        return float(without_rivals)
-    # Both from the same messages, so that what is left of the propagation's own error cancels.
-    matches, more = (
-        fit.graph.beliefs(beliefs.log_odds + change, near=beliefs.nu).probability.sum()
-        for change in (0, NUDGE)
-    )
-    return float(np.log(more / matches) / NUDGE)
-
-
 def uncertain_low_scores(fit: LabelFree) -> str | None:
     """Why the number of matches depends too much on the form of the model, or None.
 
@@ -183,7 +171,7 @@ def uncertain_low_scores(fit: LabelFree) -> str | None:
     """
     if len(fit.bins) == 1:
         return None
-    matches = fit.beliefs.probability.sum()
+    matches = fit.probability.sum()
     moves = [doubt.probability.sum() - matches for doubt in fit.doubts_of_the_model]
     margin = 2 * np.linalg.norm(moves) / matches
     if margin <= _WIDEST_MARGIN_OF_THE_MODEL:
@@ -203,11 +191,11 @@ def fragile(fit: LabelFree, links: Array) -> str | None:
     """
     if not len(links):
         return None
-    precision = fit.beliefs.probability[links].mean()
+    precision = fit.probability[links].mean()
     crude = fit.crude_probability[links].mean()
     if abs(precision - crude) <= PRECISION_ERROR:
         return None
-    if_only_rivals_counted = fit.graph.beliefs(fit.beliefs.log_odds + _AS_GOOD_AS_CERTAIN)
+    if_only_rivals_counted = fit.graph.beliefs(fit.log_odds + _AS_GOOD_AS_CERTAIN)
     if if_only_rivals_counted.probability[links].mean() - precision <= PRECISION_ERROR:
         return None
     return (
@@ -221,17 +209,6 @@ def episodes(duplicates: Duplicates) -> str | None:
     if duplicates.episodes is None:
         return None
     return _several(duplicates.episodes, "too many rivals are linked to nobody else")
-
-
-def episodes_in_review(reviewed: Reviewed) -> str | None:
-    """The same after a review, which can show episodes, and can rule them out."""
-    evidence = {x: reviewed.with_episodes(x).evidence for x in may_have_copies(reviewed.near.graph)}
-    side, greatest = max(evidence.items(), key=lambda item: item[1])
-    if greatest > reviewed.best.evidence + _CLEARLY_LIKELIER and (
-        greatest > max(_of_bad_reviews(reviewed).values()) - LIKELIER
-    ):
-        return _several(side, "the review says yes to too many rivals")
-    return episodes(reviewed.duplicates)
 
 
 def _several(side: Side, sign: str) -> str:
@@ -255,16 +232,20 @@ def one_sided(review: Review) -> str | None:
     )
 
 
-def contradicted(reviewed: Reviewed) -> str | None:
-    """Why the answers are far likelier if they are not those of an honest review, or None."""
-    sign, evidence = max(_of_bad_reviews(reviewed).items(), key=lambda item: item[1])
-    if evidence < reviewed.best.evidence + LIKELIER:
-        return None
-    return (
-        f"the review contradicts the scores: {sign}. Check that yes or 1 means a match, that every "
-        "answer stands on its own row, as it may not after pasting or sorting, and that a higher "
-        "score is a better one"
-    )
+def to_the_review(reviewed: Reviewed) -> str | None:
+    """Why the answers are far likelier if a file has episodes, or if the review is a bad one."""
+    sign, if_bad = max(_of_bad_reviews(reviewed).items(), key=lambda item: item[1])
+    evidence = {x: reviewed.with_episodes(x).evidence for x in may_have_copies(reviewed.graph)}
+    side, if_episodes = max(evidence.items(), key=lambda item: item[1])
+    if if_episodes > max(reviewed.best.evidence + _CLEARLY_LIKELIER, if_bad - LIKELIER):
+        return _several(side, "the review says yes to too many rivals")
+    if reviewed.duplicates.episodes is None and if_bad > reviewed.best.evidence + LIKELIER:
+        return (
+            f"the review contradicts the scores: {sign}. Check that yes or 1 means a match, that "
+            "every answer stands on its own row, as it may not after pasting or sorting, and that "
+            "a higher score is a better one"
+        )
+    return episodes(reviewed.duplicates)
 
 
 def _of_bad_reviews(reviewed: Reviewed) -> dict[str, float]:

@@ -4,8 +4,8 @@ The log odds are a first guess plus a linear function of what is known about a p
 coefficients are fitted to the reviewed pairs through the propagation, so rivals count as they do
 everywhere else. Any way of drawing the pairs will do that did not look at their truth.
 
-There are two first guesses, and the one with the greater marginal likelihood is kept. One is the
-fit with no labels, under a tight prior. The other trusts nothing much, under a wide prior.
+Of the first guesses, the one with the greatest marginal likelihood is kept. The fit with no labels
+and the linker's own odds have a tight prior. A blend that trusts nothing much has a wide one.
 """
 
 from dataclasses import replace
@@ -22,8 +22,8 @@ from linkcorr.matching.calibration import Alternative, Calibration
 from linkcorr.matching.duplicates import Duplicates, may_have_copies
 from linkcorr.matching.graph import Beliefs
 from linkcorr.matching.guesses import Guesses
-from linkcorr.matching.label_free import NUDGE
-from linkcorr.matching.neighbourhood import Fit, Guess, Neighbourhood
+from linkcorr.matching.nearby import NUDGE, Nearby
+from linkcorr.matching.neighbourhood import Fit, Neighbourhood
 
 _DIRECTIONS = 5
 """Of the coefficients' doubts, only so many are carried on to the tables."""
@@ -42,20 +42,19 @@ class Reviewed:
     """The fits to a review. Their doubts are chosen to serve the ``links`` at some places."""
 
     def __init__(self, guesses: Guesses, review: Review, links: Array) -> None:
-        self.before, self.review, self.links = guesses.fit, review, links
-        self.terms, self.duplicates = guesses.terms(), self.before.duplicates
-        self.near = Neighbourhood.of(review, self.before.graph, self.before.beliefs, self.terms)
-        firsts = list(map(Guess, (guesses.label_free, guesses.blend), self.terms.priors))
-        self.fits = [self.near.fit(guess) for guess in steps_of(firsts, "Fitting")]
+        self.guesses, self.before, self.review, self.links = guesses, guesses.fit, review, links
+        self.near = Neighbourhood.of(review, guesses)
+        self.fits = [self.near.fit(guess) for guess in steps_of(guesses.firsts(), "Fitting")]
 
         # Yeses for rival pairs show duplicates, even where the keys are too weak to.
-        for side in may_have_copies(self.before.graph):
+        self.graph, self.duplicates = self.before.graph, self.before.duplicates
+        for side in may_have_copies(self.graph):
             self.duplicates = self._likeliest_copies(side)
-        graph = self.duplicates.allowed_in(self.before.graph, self._log_odds(self.best, review))
-        if graph.again.any() or self.before.graph.again.any():
-            self.near = self.near.with_copies(graph.again)
+        if self.graph.again.any() or any(self.duplicates.copies.values()):
+            log_odds = self._log_odds(self.best, review)
+            self.graph = self.duplicates.allowed_in(self.graph, log_odds).minding_cycles(log_odds)
+            self.near = self.near.with_copies(self.graph.again)
             self.fits = [self.near.refit(fit) for fit in self.fits]
-        self.graph = graph.minding_cycles(self._log_odds(self.best, review))
 
     def _likeliest_copies(self, side: Side) -> Duplicates:
         now = self.duplicates.copies[side]
@@ -77,33 +76,35 @@ class Reviewed:
         """That of the likelier first guess."""
         return max(self.fits, key=lambda fit: fit.evidence)
 
-    @cached_property
     def beliefs(self) -> Beliefs:
         """By the best fit."""
         return self.graph.beliefs(self._log_odds(self.best, self.review))
 
     @cached_property
+    def _nearby(self) -> Nearby:
+        return Nearby(self.graph, self.beliefs())
+
+    @cached_property
     def _doubts(self) -> list[Alternative]:
         """Those that more answers would lessen: of the coefficients, and of the first guess."""
-        beliefs, doubts = self.beliefs, []
-        for step in steps_of(self._steps, "Calibrating"):
-            log_odds = beliefs.log_odds + self.terms.times(step)
-            doubts.append(Alternative.of(self.graph.beliefs(log_odds, near=beliefs.nu)))
-        # Neither model is exact, so the evidence counts half.
-        worse = min(self.fits, key=lambda fit: fit.evidence)
-        chance = max(expit((worse.evidence - self.best.evidence) / 2), 1e-9)
-        other = self.graph.beliefs(self._log_odds(worse, self.review))
-        return [*doubts, Alternative.of(other, 1 / np.sqrt(chance * (1 - chance)))]
+        moved = self.guesses.times(self._steps)
+        for change in steps_of(moved, "Calibrating"):
+            change[:] = self._nearby.moved(change)
+        # No model is exact, so the evidence counts half.
+        second = sorted(self.fits, key=lambda fit: fit.evidence)[-2]
+        chance = max(expit((second.evidence - self.best.evidence) / 2), 1e-9)
+        other = self._nearby.at(self._log_odds(second, self.review))
+        return [*map(Alternative, moved), Alternative(other, 1 / np.sqrt(chance * (1 - chance)))]
 
     def calibration(self) -> Calibration:
         """The calibration that the review supports."""
         lasting = self._hidden_by_the_undecided()
-        lasting += self.duplicates.doubts(self.graph, self.beliefs.log_odds)
+        lasting += self.duplicates.doubts(self.graph, self._nearby.log_odds)
         return Calibration(
             self.graph,
             self.before.classes,
-            self.beliefs.log_odds,
-            self.beliefs.probability,
+            self._nearby.log_odds,
+            self._nearby.probability,
             (*self._doubts, *lasting),
             self.review.description,
             scored=len(self.before.bins) > 1,
@@ -115,7 +116,7 @@ class Reviewed:
         )
 
     def _log_odds(self, fit: Fit, review: Review) -> Array:
-        log_odds = fit.guess.log_odds + self.terms.times(fit.posterior.mean)
+        log_odds = fit.guess.log_odds + self.guesses.times([fit.posterior.mean])[0]
         log_odds[review.pairs] -= review.lead * logit(self.best.posterior.slips)
         return np.asarray(log_odds)
 
@@ -130,9 +131,9 @@ class Reviewed:
         for correct in (True, False):
             near = replace(self.near, review=self.near.review.deciding(correct))
             fit = max(map(near.refit, self.fits), key=lambda fit: fit.evidence)
-            bounds.append(self.graph.beliefs(self._log_odds(fit, self.review.deciding(correct))))
-        w = self.beliefs.probability
-        return [Alternative.of(max(bounds, key=lambda x: np.abs(x.probability - w).sum()))]
+            bounds.append(self._nearby.at(self._log_odds(fit, self.review.deciding(correct))))
+        w = self._nearby.probability
+        return [Alternative(max(bounds, key=lambda other: np.abs(other - w).sum()))]
 
     @cached_property
     def _steps(self) -> list[Array]:
@@ -144,16 +145,14 @@ class Reviewed:
         Each points to the side on which it moves w further. Many unlikely pairs can hold far more
         matches than was thought, and hardly fewer; with many likely ones it is the other way round.
         """
-        log_odds, w, nu, _ = self.beliefs
+        w = self._nearby.probability
         some = slice(None, None, len(w) // _ENOUGH_PAIRS + 1)
-        x, variance = self.terms.matrix(some), (w[some] * (1 - w[some])).astype(np.float32)
+        x, variance = self.guesses.matrix(some), (w[some] * (1 - w[some])).astype(np.float32)
         # The derivatives of w by the log odds are a covariance, and so symmetric. The gradient of
         # a sum over some pairs is therefore the response of w to the odds of those pairs.
-        centre, *nudged = (
-            self.graph.beliefs(log_odds + NUDGE * pairs, near=nu).probability[some]
-            for pairs in (0, 1, np.bincount(self.links, minlength=len(w)))
-        )
-        gradients = (np.array(nudged) - centre).astype(np.float32) @ x
+        of_the_links = NUDGE * (np.bincount(self.links, minlength=len(w)) > 0)
+        responses = [self._nearby.moved(change)[some] - w[some] for change in (NUDGE, of_the_links)]
+        gradients = np.array(responses, dtype=np.float32) @ x
 
         root = np.linalg.cholesky(self._with_the_model_s_error(self.best.posterior.covariance))
         _, principal = np.linalg.eigh(root.T @ (x.T * variance @ x) @ root)
@@ -171,9 +170,9 @@ class Reviewed:
 
     def _gain_from(self, answers: int, lasting: list[Alternative]) -> str:
         """If each further answer tells as much as one of these did."""
-        matches = self.beliefs.probability.sum()
+        matches = self._nearby.probability.sum()
         curable, rest = (
-            sum(((x.sum() - matches) / distance) ** 2 for x, distance in doubts)
+            sum(((x.sum(dtype=float) - matches) / distance) ** 2 for x, distance in doubts)
             for doubts in (self._doubts, lasting)
         )
         covariance = self.best.posterior.covariance

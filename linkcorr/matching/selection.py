@@ -70,9 +70,9 @@ def choose(
 
 def _is_clear_best(end: End, score: Array) -> Array:
     """Whether each pair has a higher score than all the others of its record."""
-    is_best = -score == end.least(-score)[end.record]
-    is_untied = end.totals(is_best) == 1
-    return np.asarray(is_best & is_untied[end.record])
+    is_best = -score == end.each(end.least(-score))
+    is_untied = np.bincount(end.record[is_best], minlength=end.size) == 1
+    return np.asarray(is_best & end.each(is_untied))
 
 
 def _first_appearances(records: Array) -> Array:

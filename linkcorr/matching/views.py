@@ -136,14 +136,16 @@ class Views:
 
     def log_odds(self, model_of: Callable[[View], MarkedMixture]) -> Array:
         """log r for each pair, by a model for each view."""
-        log_odds = np.zeros(len(self.graph))
+        log_odds = np.zeros(len(self.graph), dtype=np.float32)
         matches = np.zeros(len(self.bins))
         for view in self.by_file.values():
             model = model_of(view)
             odds, unmatched = model.odds(view.patterns.counts)
             if len(self.by_file) == 2:
                 odds = odds / unmatched[:, None]  # which the other view's odds are divided by
-            log_odds += np.log(odds)[view.pattern[view.end.record], self.bins.index]
+            log_odds += np.log(odds).take(
+                view.end.each(view.pattern) * len(self.bins) + self.bins.index
+            )
             matches += view.end.size * model.matched_by_bin
         log_odds /= len(self.by_file)
         matches /= len(self.by_file)

@@ -9,8 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 
-from linkcorr.common.ends import End
-from linkcorr.matching.graph import Graph
 from linkcorr.matching.label_free import LowScores
 from linkcorr.matching.score_bins import ScoreBins
 
@@ -19,9 +17,8 @@ FIT = np.array([0.99, 0.4, 0.3])
 
 
 def low_scores(records=100_000, fit=FIT):
-    end = End(np.arange(300), records)
     bins = ScoreBins(BIN, BIN.astype(float), np.ones(3, dtype=bool))
-    return LowScores(Graph(end, end, "a"), bins, fit[BIN])
+    return LowScores(bins, fit[BIN], (1 - fit[BIN].sum() / records) ** 2)
 
 
 def after(change):
