@@ -17,7 +17,7 @@ from linkcorr.matching.guesses import Guesses
 from linkcorr.matching.label_free import LabelFree
 from linkcorr.matching.reviewed import Reviewed
 from linkcorr.matching.score_bins import ScoreBins
-from linkcorr.matching.selection import Seed, Selection, choose_accepted
+from linkcorr.matching.selection import Seed, Selection, choose
 
 LEAST_ANSWERS = 30
 """Of a review, where the pairs alone cannot support a calibration."""
@@ -57,8 +57,11 @@ class Calibrator:
     @cached_property
     def duplicates(self) -> Duplicates:
         """As far as the pairs show them."""
+        graph, links = self.graph, self.usual_links
+        if self.usual_selection != "one_to_one" or not self.accepted.all():
+            links = choose("one_to_one", graph.a, graph.b, self.scores, rng=0)
         resolved = self.resolved is not None
-        return Duplicates.of(self.graph, self.bins, self.usual_links, resolved=resolved)
+        return Duplicates.of(graph, self.bins, links, self.usual_links, resolved=resolved)
 
     @cached_property
     def fit(self) -> LabelFree:
@@ -83,7 +86,10 @@ class Calibrator:
 
     def select(self, how: Selection, rng: Seed) -> Array:
         """The places of some links."""
-        return choose_accepted(self.graph, self.scores, self.accepted, how, rng)
+        places = np.flatnonzero(self.accepted).astype(np.int32)
+        graph, scores = self.graph.take(places), self.scores
+        scores = None if scores is None else scores[places]
+        return places[choose(how, graph.own, graph.other, scores, rng)]
 
     @cached_property
     def resolved(self) -> str | None:

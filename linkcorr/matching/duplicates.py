@@ -23,7 +23,6 @@ from linkcorr.common.sampling import systematic
 from linkcorr.matching.calibration import Alternative
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.score_bins import ScoreBins
-from linkcorr.matching.selection import choose
 
 MOST_COPIES = 0.15
 """For each person. More than that are not duplicates by mistake, but episodes."""
@@ -67,12 +66,14 @@ class Duplicates:
     episodes: Side | None
 
     @classmethod
-    def of(cls, graph: Graph, bins: ScoreBins, counted: Array, *, resolved: bool) -> Self:
-        """The posterior medians, for the ends at which a record has one match.
+    def of(
+        cls, graph: Graph, bins: ScoreBins, one_to_one: Array, counted: Array, *, resolved: bool
+    ) -> Self:
+        """The posterior medians, from the places of some links that are ``one_to_one``.
 
         Where rivals have been ``resolved``, the pairs that are left say nothing of copies.
         """
-        is_link = _links(graph, bins)
+        is_link = _high_links(one_to_one, bins)
         links = bins.totals(is_link)
         linked = {side: links.sum() / (end.size + 1) for side, end in graph.ends.items()}
         lost = {side: end.touches(is_link) & ~is_link for side, end in graph.ends.items()}
@@ -142,11 +143,10 @@ def may_have_copies(graph: Graph) -> list[Side]:
     return [OTHER[side] for side, end in graph.ends.items() if end.single]
 
 
-def _links(graph: Graph, bins: ScoreBins) -> Array:
-    """One to one, down to the scores at which a pair is linked a third as often as at best."""
-    is_link = np.zeros(len(graph), dtype=bool)
-    rng = np.random.default_rng(0)
-    is_link[choose("one_to_one", graph.a.record, graph.b.record, -bins.depth, rng)] = True
+def _high_links(links: Array, bins: ScoreBins) -> Array:
+    """Down to the scores at which a pair is linked a third as often as at best."""
+    is_link = np.zeros(len(bins.index), dtype=bool)
+    is_link[links] = True
     share = bins.means(is_link)
     is_high = np.logical_and.accumulate(share >= np.maximum.accumulate(share) / 3)
     return np.asarray(is_link & is_high[bins.index])

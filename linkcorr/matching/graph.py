@@ -72,6 +72,14 @@ class Groups:
     own: Array
     other: Array
 
+    @classmethod
+    def of(cls, shape: tuple[int, int], pairs: Array, group: Array, own: End, other: End) -> Self:
+        """From the pairs' groups, however those are numbered."""
+        (k, m), i, j = shape, own.record[pairs], other.record[pairs]
+        _, row = np.unique(group * np.int64(own.size) + i, return_inverse=True)
+        _, col = np.unique(group * np.int64(other.size) + j, return_inverse=True)
+        return cls(k, m, pairs, row // k, row % k, col % m, i, j)
+
     def solve(self, r: Array, outside_own: Array, outside_other: Array) -> Array:
         """Each pair's exact probability w, with the nu at which propagation would give it.
 
@@ -94,44 +102,27 @@ class Groups:
 def groups_with_cycles(own: End, other: End, log_odds: Array) -> tuple[Groups, ...]:
     """The small connected groups, among the pairs with odds above 1, that hold a cycle."""
     pairs = np.flatnonzero(log_odds > 0)
-    i, j = own.record[pairs], other.record[pairs]
-    contested = (np.bincount(i)[i] > 1) | (np.bincount(j)[j] > 1)
-    pairs = pairs[contested]
+    rows, cols = (End(end.record[pairs], end.size) for end in (own, other))
+    pairs = pairs[rows.each(rows.counts() > 1) | cols.each(cols.counts() > 1)]
     if not len(pairs):
         return ()
-    rows = End(own.record[pairs], own.size).compact()
-    cols = End(other.record[pairs], other.size).compact()
+    rows, cols = (End(end.record[pairs], end.size).compact() for end in (own, other))
     group_of_row, group_of_col = _connected_groups(rows, cols)
-
-    # For each pair: its group, its place in that, and the group's shape.
-    group = group_of_row[rows.record]
-    row = _numbered_within(group_of_row)[rows.record]
-    col = _numbered_within(group_of_col)[cols.record]
-    k = np.bincount(group_of_row)[group]
-    m = np.bincount(group_of_col)[group]
-    cyclic = np.bincount(group)[group] >= k + m  # a tree has one pair fewer than it has records
+    group = rows.each(group_of_row)
+    k, m = np.bincount(group_of_row), np.bincount(group_of_col)
+    cyclic = np.bincount(group) >= k + m  # a tree has one pair fewer than it has records
+    pairs, group = pairs[cyclic[group]], group[cyclic[group]]
 
     found = []
-    for rows_each, cols_each in _distinct_shapes(k[cyclic], m[cyclic]):
-        matchings = _number_of_matchings(rows_each, cols_each)
+    for shape in sorted(set(zip(k[cyclic].tolist(), m[cyclic].tolist(), strict=True))):
+        matchings = _number_of_matchings(*shape)
         if matchings > _MOST_MATCHINGS:
             continue
-        alike = np.flatnonzero(cyclic & (k == rows_each) & (m == cols_each))
-        _, number = np.unique(group[alike], return_inverse=True)
-        batch, number_in_batch = np.divmod(number, _WEIGHTS_AT_ONCE // matchings)
-        for this in range(batch.max() + 1):
-            some = alike[batch == this]
-            groups = Groups(
-                k=rows_each,
-                m=cols_each,
-                pairs=pairs[some],
-                group=number_in_batch[batch == this],
-                row=row[some],
-                col=col[some],
-                own=own.record[pairs[some]],
-                other=other.record[pairs[some]],
-            )
-            found.append(groups)
+        alike = cyclic & (k == shape[0]) & (m == shape[1])
+        batch = np.cumsum(alike) * matchings // _WEIGHTS_AT_ONCE
+        for this in np.unique(batch[alike]):
+            some = (alike & (batch == this))[group]
+            found.append(Groups.of(shape, pairs[some], group[some], own, other))
     return tuple(found)
 
 
@@ -142,22 +133,6 @@ def _connected_groups(rows: End, cols: End) -> tuple[Array, Array]:
     edges = sparse.coo_array((is_pair, (rows.record, rows.size + cols.record)), (records, records))
     _, group = connected_components(edges, directed=False)
     return group[: rows.size], group[rows.size :]
-
-
-def _distinct_shapes(k: Array, m: Array) -> list[tuple[int, int]]:
-    """Each (k, m) that occurs, in order."""
-    base = int(m.max(initial=0)) + 1
-    return [divmod(int(shape), base) for shape in np.unique(k * base + m)]
-
-
-def _numbered_within(component: Array) -> Array:
-    """For each record, its number among those of its component, from 0."""
-    order = np.argsort(component, kind="stable")
-    sizes = np.bincount(component)
-    first = np.cumsum(sizes) - sizes
-    number = np.empty(len(component), dtype=np.intp)
-    number[order] = np.arange(len(component)) - first[component[order]]
-    return number
 
 
 def _number_of_matchings(k: int, m: int) -> int:

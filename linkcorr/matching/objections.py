@@ -86,10 +86,11 @@ def _only_ties_remain(end: End, scores: Array) -> bool:
     """Whether rivals tie nearly always, although the scores differ from record to record."""
     best, worst = -end.least(-scores), end.least(scores)
     contested = end.counts() > 1
-    tied = np.mean(best[contested] == worst[contested])
+    if np.mean(best[contested] == worst[contested]) <= _ONLY_TIES:
+        return False
     _, alike = np.unique(best[np.isfinite(best)], return_counts=True)
     by_chance = np.sum((alike / alike.sum()) ** 2)
-    return bool(tied > _ONLY_TIES and by_chance < 0.5)
+    return bool(by_chance < 0.5)
 
 
 def reversed_scores(fit: LabelFree) -> str | None:

@@ -41,15 +41,13 @@ class ScoreBins:
         rank = np.cumsum(ties) - ties / 2
         depth = np.log(rank / most_matches).astype(np.float32)
 
-        between_edges = np.searchsorted(_edges(pairs, most_matches), rank)
-        _, bin_ = np.unique(between_edges, return_inverse=True)  # without the empty ones
-        last = bin_[-1]
-        if last > 0 and ties[bin_ == last].sum() < _LEAST_PAIRS:
-            bin_ = np.minimum(bin_, last - 1)
-
-        is_most_of_its_bin = ties > np.bincount(bin_, ties)[bin_] / 2
-        is_one_score = np.bincount(bin_, is_most_of_its_bin) > 0
-        return cls(bin_.astype(np.int8)[of_pair], depth[of_pair], is_one_score)
+        starts = np.unique(np.searchsorted(rank, [0, *_edges(pairs, most_matches)], side="right"))
+        starts = starts[starts < len(rank)]
+        if len(starts) > 1 and ties[starts[-1] :].sum() < _LEAST_PAIRS:
+            starts = starts[:-1]
+        bin_ = np.repeat(np.arange(len(starts), dtype=np.int8), np.diff(starts, append=len(rank)))
+        is_one_score = np.maximum.reduceat(ties, starts) > np.add.reduceat(ties, starts) / 2
+        return cls(bin_[of_pair], depth[of_pair], is_one_score)
 
     def __len__(self) -> int:
         return len(self.is_one_score)

@@ -3,10 +3,10 @@
 from typing import Literal, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import End
-from linkcorr.matching.graph import Graph
 
 Seed: TypeAlias = int | np.random.Generator | None
 Selection = Literal["all", "single", "random", "best", "one_to_one"]
@@ -27,60 +27,37 @@ def describe(how: Selection, scores: Array | None) -> str:
     return DESCRIPTIONS[how]
 
 
-def choose_accepted(
-    graph: Graph, scores: Array | None, accepted: Array, how: Selection, rng: Seed
-) -> Array:
-    """The places of the links, chosen among the pairs that the linker did not reject."""
-    accepted = np.flatnonzero(accepted)
-    own, other = graph.own.record[accepted], graph.other.record[accepted]
-    scores = None if scores is None else scores[accepted]
-    return np.asarray(accepted[choose(how, own, other, scores, np.random.default_rng(rng))])
-
-
-def choose(
-    how: Selection, own: Array, other: Array, score: Array | None, rng: np.random.Generator
-) -> Array:
-    """The positions of the chosen pairs, in rising order.
-
-    ``own`` and ``other`` number the two records of each pair from 0. Ties are broken at random.
-    """
+def choose(how: Selection, own: End, other: End, score: Array | None, rng: Seed) -> Array:
+    """The places of the chosen pairs, in rising order. Ties are broken at random."""
+    pairs = len(own.record)
     if how == "all":
-        return np.arange(len(own))
+        return np.arange(pairs)
     if how == "single":
-        return np.flatnonzero(np.bincount(own)[own] == 1)
+        return np.flatnonzero(own.each(own.counts() == 1))
     if how == "best" and score is None:
         raise ValueError('"best" needs a score for each pair; name its column with score')
 
-    order, chosen = rng.permutation(len(own)), np.zeros(len(own), dtype=bool)
+    order, chosen = np.random.default_rng(rng).permutation(pairs), np.zeros(pairs, dtype=bool)
     if how == "one_to_one" and score is not None:
         # Most links are the clear best of both their records. Only the rest need to be sorted.
-        a, b = (End(records, int(records.max(initial=0)) + 1) for records in (own, other))
-        chosen = _is_clear_best(a, score) & _is_clear_best(b, score)
-        settled = a.touches(chosen) | b.touches(chosen)
+        chosen = _is_clear_best(own, score) & _is_clear_best(other, score)
+        settled = own.touches(chosen) | other.touches(chosen)
         order = order[~settled[order]]
     if how != "random" and score is not None:
         order = order[np.argsort(-score[order], kind="stable")]
     if how == "one_to_one":
-        places = _greedy_matching(own[order], other[order])
+        places = _greedy_matching(own.record[order], other.record[order])
     else:
-        places = _first_appearances(own[order])
+        places = np.flatnonzero(~pd.Index(own.record[order]).duplicated())
     chosen[order[places]] = True
     return np.flatnonzero(chosen)
 
 
 def _is_clear_best(end: End, score: Array) -> Array:
     """Whether each pair has a higher score than all the others of its record."""
-    is_best = -score == end.each(end.least(-score))
+    is_best = score == end.each(-end.least(-score))
     is_untied = np.bincount(end.record[is_best], minlength=end.size) == 1
     return np.asarray(is_best & end.each(is_untied))
-
-
-def _first_appearances(records: Array) -> Array:
-    """The place at which each record first appears."""
-    never = len(records)
-    first = np.full(records.max(initial=0) + 1, never)
-    np.minimum.at(first, records, np.arange(len(records)))
-    return first[first < never]
 
 
 def _greedy_matching(own: Array, other: Array) -> Array:

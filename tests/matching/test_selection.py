@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from linkcorr.common.ends import End
 from linkcorr.matching.selection import choose
 
 RECORD = st.integers(0, 6)
@@ -11,7 +12,8 @@ GRAPHS = st.lists(
 
 
 def chosen(how, own, other, score, seed=0):
-    return choose(how, own, other, score, np.random.default_rng(seed))
+    ends = (End(records, records.max(initial=0) + 1) for records in (own, other))
+    return choose(how, *ends, score, seed)
 
 
 @given(GRAPHS)
