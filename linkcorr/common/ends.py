@@ -28,7 +28,7 @@ class End:
 
     def totals(self, values: Array) -> Array:
         """For each record, the sum over its pairs."""
-        return np.bincount(self.record, values, self.size)
+        return np.bincount(self.record, values, self.size).astype(float, copy=False)
 
     def each(self, of_records: Array) -> Array:
         """For each pair, the value of its record."""
