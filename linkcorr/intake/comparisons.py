@@ -45,11 +45,12 @@ def find_comparisons(
 
 
 def levels_of(values: pd.Series, rows: Array | slice = slice(None)) -> Array:
-    """Codes from 0 for some rows. A similarity is cut at its tenths, and missing comes last."""
+    """Codes from 0 for some rows. A similarity is cut at its tenths, and missing comes first."""
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     numbers = as_numbers(pd.Series(distinct))
     if numbers is not None:
-        levels, level = np.unique(np.floor(10 * numbers.astype(np.float32)), return_inverse=True)
+        tenths = np.nan_to_num(np.floor(10 * numbers.astype(np.float32)), nan=-np.inf)
+        levels, level = np.unique(tenths, return_inverse=True)
         if len(levels) <= _MOST_LEVELS:
             codes = level.astype(np.int8)[codes][rows]
             return np.asarray(pd.factorize(codes, sort=True)[0], dtype=np.int8)  # with no gaps

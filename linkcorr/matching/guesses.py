@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 
 from linkcorr.common.checks import Array
 from linkcorr.matching.label_free import LabelFree
+from linkcorr.matching.score_bins import ScoreBins
 
 _SURE, _HOPELESS = 10, -8
 """Log odds beyond these say no more than they do. The lower falls with the depth, so that a crowd
@@ -46,21 +47,28 @@ class Guesses:
     """The log odds by the fit with no labels, by the ``linker``, and by a ``blend`` with the rank.
 
     Where the linker gave no probabilities, the rank stands in. ``levels`` has the level of every
-    pair for each field that the linker compared.
+    pair for each field that the linker compared. They give one more guess, which needs no training
+    and so cannot share the linker's faults.
     """
 
     def __init__(self, fit: LabelFree, levels: Sequence[Array]) -> None:
         self.fit, self.levels = fit, levels
         self.hidden = fit.hidden.astype(np.float32)
         self.label_free = self._bounded(fit.log_odds + self.hidden[fit.bins.index] / 2)
-        self.linker = self._by_rank() if fit.linker is None else self._bounded(logit(fit.linker))
-        self.blend = (self.label_free + self.linker + self._by_rank()) / 3
+        by_rank = _by_rank(fit.bins)
+        self.linker = by_rank if fit.linker is None else self._bounded(logit(fit.linker))
+        self.blend = (self.label_free + self.linker + by_rank) / 3
+        self.by_agreement = None
+        if levels:
+            ranks = ScoreBins.of(_surprise(levels), len(fit.graph), fit.graph.most_matches)
+            self.by_agreement = self._bounded(_by_rank(ranks))
 
     def probability(self) -> Array:
-        """A mean of the guesses' probabilities. Half of it is the fit with no labels."""
+        """A mean of the guesses' probabilities, in which the fit with no labels counts twice."""
         nearby = self.fit.nearby
-        w = nearby.at(self.label_free + self.hidden[self.fit.bins.index] / 2) / 2
-        return np.asarray(w + nearby.at(self.blend) / 4 + nearby.at(self.linker) / 4)
+        others = [x for x in (self.blend, self.linker, self.by_agreement) if x is not None]
+        w = 2 * nearby.at(self.label_free + self.hidden[self.fit.bins.index] / 2)
+        return np.asarray(sum(map(nearby.at, others), start=w) / (2 + len(others)))
 
     def firsts(self) -> list[Guess]:
         """Those that may be nearly right, under the tight prior, and the blend under the wide."""
@@ -106,6 +114,8 @@ class Guesses:
             terms.append(Term(self.hidden[bins.index[pairs]], tight=0.5, wide=0.5))
         if self.fit.linker is not None:
             terms.append(Term(np.maximum(self.linker[pairs], _UNLIKELY), tight=0.1, wide=0.4))
+        if self.by_agreement is not None:
+            terms.append(Term(np.maximum(self.by_agreement[pairs], _UNLIKELY), tight=0.1, wide=0.4))
         for level, size in zip(self.levels, self._numbers_of_levels, strict=True):
             terms += [Term(level[pairs] == k, tight=0.3, wide=1) for k in range(size)]
         return terms
@@ -123,7 +133,7 @@ class Guesses:
         """How many candidates a pair's records have, in logs, less what is usual for a match."""
         ends = self.fit.graph.single_ends
         crowd = sum(np.log(end.each(end.counts().astype(np.float32))) for end in ends)
-        return np.asarray(crowd - np.average(crowd, weights=expit(self._by_rank())))
+        return np.asarray(crowd - np.average(crowd, weights=expit(_by_rank(self.fit.bins))))
 
     @cached_property
     def _behind(self) -> Array:
@@ -131,10 +141,19 @@ class Guesses:
         depth, ends = self.fit.bins.depth, self.fit.graph.single_ends
         return np.asarray(sum(depth - end.each(end.least(depth)) for end in ends))
 
-    def _by_rank(self) -> Array:
-        """With scores, the odds are even at 0.6 of the greatest possible number of matches."""
-        bins = self.fit.bins
-        return -3 * (bins.depth + 0.5) if len(bins) > 1 else 1 - bins.depth
-
     def _bounded(self, log_odds: Array) -> Array:
         return np.clip(log_odds.astype(np.float32), _HOPELESS - self.fit.bins.depth, _SURE)
+
+
+def _by_rank(bins: ScoreBins) -> Array:
+    """With scores, the odds are even at 0.6 of the greatest possible number of matches."""
+    return -3 * (bins.depth + 0.5) if len(bins) > 1 else 1 - bins.depth
+
+
+def _surprise(levels: Sequence[Array]) -> Array:
+    """Fisher's sum of -log p, where p is the share of the pairs that agree as well on a field."""
+    total = np.zeros(len(levels[0]), dtype=np.float32)
+    for level in levels:
+        at_least = np.cumsum(np.bincount(level)[::-1])[::-1]
+        total -= np.log(at_least / len(level), dtype=np.float32)[level]
+    return total
