@@ -146,7 +146,13 @@ def _cumulative(calibration: Calibration, group: Array, groups: int) -> tuple[Ar
 
 
 def _limits(share: Array, variance: Array, level: float) -> tuple[Array, Array]:
-    """Wilson's limits, for the number of trials that would give that variance."""
-    one_over_trials = variance / np.maximum(share * (1 - share), 1e-12)
+    """The wider of Wilson's and Wald's, on either side.
+
+    Wilson's allow for a rare error being far commoner than was thought. But they shun 0 and 1 as a
+    binomial count would, and the doubts about the odds do not.
+    """
     z = ndtri((1 + level) / 2)
-    return wilson_limits(share, z**2 * one_over_trials, np.zeros(share.shape))
+    one_over_trials = variance / np.maximum(share * (1 - share), 1e-12)
+    low, high = wilson_limits(share, z**2 * one_over_trials, np.zeros(share.shape))
+    margin = z * np.sqrt(variance)
+    return np.clip(share - margin, 0, low), np.clip(share + margin, high, 1)

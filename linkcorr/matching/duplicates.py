@@ -131,10 +131,11 @@ class Duplicates:
         return graph.with_copies(again, self.counted)
 
     def doubts(self, graph: Graph, log_odds: Array) -> list[Alternative]:
-        """Where there are copies there may be more, up to all that their odds allow."""
-        if not any(self.copies.values()):
+        """Where there are copies there may be more, in either file, as their odds allow."""
+        if not (most := max(self.copies.values())):
             return []
-        with_more = graph.with_copies(self.odds_of_copies(), self.counted)
+        in_both = replace(self, copies=self.copies | dict.fromkeys(may_have_copies(graph), most))
+        with_more = graph.with_copies(in_both.odds_of_copies(), self.counted)
         return [Alternative(with_more.beliefs(log_odds).probability.astype(np.float32))]
 
 

@@ -123,8 +123,8 @@ def test_the_linkers_links_get_their_true_precision_whatever_tells_them_apart(co
     ("name", "values", "levels"),
     [
         ("gamma_name", [-1, 3, 3, 0], [0, 2, 2, 1]),
-        ("gamma.1", [2, None, 0, 2], [1, 2, 0, 1]),
-        ("name", [True, False, None, True], [1, 0, 2, 1]),
+        ("gamma.1", [2, None, 0, 2], [2, 0, 1, 2]),
+        ("name", [True, False, None, True], [2, 1, 0, 2]),
         ("Name", [1, 0.95, 0.91, 0.3], [2, 1, 1, 0]),
     ],
 )
