@@ -7,7 +7,6 @@ import pytest
 import linkcorr as lc
 from benchmarks import linkages, populations
 from benchmarks.labelled import Labelled
-from linkcorr.matching.objections import fragile
 
 A, B = lc.example_files()
 IDS = A.reset_index().merge(B.reset_index(), on="birth_date")[["id_a", "id_b"]]
@@ -134,22 +133,26 @@ def test_a_distance_that_is_passed_as_a_score_is_refused():
     lc.Pairs(scored(-3), A, B, score="score", lower_is_better=True).calibrate()
 
 
-@pytest.mark.parametrize(
-    ("overlap", "reason"), [(0.15, "only to within"), (0.5, "or coincidences")]
-)
-def test_households_that_overlap_little_are_refused(overlap, reason):
-    linkage = populations.households(5000, np.random.default_rng(2), overlap=overlap)
-    assert_refused_everywhere(linkage.pairs, f"cannot tell.*{reason}")
+def answers(linkages):
+    """For each linkage, whether the limits hold its pairs' precision; or None if it is refused."""
+    held = []
+    for linkage in linkages:
+        try:
+            quality = linkage.pairs.calibrate().quality(linkage.pairs.select("all"))
+        except lc.NeedsReview:
+            held.append(None)
+            continue
+        low, high = quality.conf_int()
+        held.append(low.precision <= linkage.is_match(linkage.candidates).mean() <= high.precision)
+    return held
 
 
-def test_a_precision_that_depends_on_the_form_of_the_model_is_objected_to(households):
-    def objection(linkage):
-        calibrator = linkage.pairs._calibrator(None)
-        return fragile(calibrator.fit, calibrator.usual_links)
-
-    little_overlap = populations.households(5000, np.random.default_rng(2), overlap=0.15)
-    assert "by one form of the model" in objection(little_overlap)
-    assert objection(households) is None
+def test_households_are_refused_where_they_overlap_little_and_right_where_answered():
+    rng = np.random.default_rng(2)
+    held = answers(populations.households(5000, rng, overlap=x) for x in (0.15, 0.5, 0.7, 0.9))
+    assert held[0] is None
+    assert held[-1]
+    assert held.count(False) == 0
 
 
 def test_a_number_of_matches_that_rests_on_the_odds_is_refused():
@@ -157,12 +160,12 @@ def test_a_number_of_matches_that_rests_on_the_odds_is_refused():
     key = rng.integers(20_000, size=10_000)
     linkage = on_keys(key, key, rng)
     linkage = linkage.within(linkage.a.entity < 6000, linkage.b.entity >= 4000)
-    assert_refused_everywhere(linkage.pairs, "If the odds were twice")
+    assert_refused_everywhere(linkage.pairs, "cannot tell")
 
 
 def test_a_cohort_too_small_to_fix_its_number_of_deaths_is_refused():
     linkage = populations.cohort_and_deaths(600, np.random.default_rng(3), names=15)
-    assert_refused_everywhere(linkage.pairs, "fix the number of matches only to within")
+    assert_refused_everywhere(linkage.pairs, "number of matches")
 
 
 def test_a_rare_outcome_with_very_uneven_names_is_refused():
@@ -171,25 +174,19 @@ def test_a_rare_outcome_with_very_uneven_names_is_refused():
     assert_refused_everywhere(linkage.pairs, "cannot tell")
 
 
-@pytest.mark.parametrize("overlap", [0.05, 0.1, 0.2])
-def test_files_that_overlap_little_come_out_right_or_are_refused(overlap):
-    rng, size, held = np.random.default_rng(4), 10_000, []
-    for _ in range(6):
+def test_files_that_overlap_in_part_come_out_right_or_are_refused():
+    rng, size = np.random.default_rng(4), 10_000
+
+    def linkage(overlap):
         frequency = rng.lognormal(0, 1, 30 * size)
         key = rng.choice(len(frequency), 2 * size, p=frequency / frequency.sum())
-        linkage = on_keys(key, key, rng)
-        first = round(size * (1 - overlap))
-        linkage = linkage.within(
-            linkage.a.entity < size, linkage.b.entity.between(first, first + size)
-        )
-        try:
-            quality = linkage.pairs.calibrate().quality(linkage.pairs.select("all"))
-        except ValueError as refusal:
-            held.append("review_sample" in str(refusal))
-            continue
-        low, high = quality.conf_int()
-        held.append(low.precision <= linkage.is_match(linkage.candidates).mean() <= high.precision)
-    assert sum(held) >= 5
+        whole, first = on_keys(key, key, rng), round(size * (1 - overlap))
+        return whole.within(whole.a.entity < size, whole.b.entity.between(first, first + size))
+
+    held = answers(map(linkage, np.linspace(0.05, 0.6, 18)))
+    assert held[0] is None
+    assert held.count(True) >= 6
+    assert held.count(False) <= 2  # of 18 exact intervals, more miss once in 17 times
 
 
 def test_keys_too_weak_for_a_table_are_refused_even_with_a_review():

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from linkcorr.analysis.rivals import Choice
 from linkcorr.common.ends import End
 from linkcorr.matching.graph import _SETTLED, Graph
+from linkcorr.matching.nearby import Nearby
 from linkcorr.matching.score_bins import ScoreBins
 from linkcorr.results.covariance import adder
 
@@ -103,3 +104,17 @@ def test_bins_follow_the_order_of_the_scores_and_nothing_else(scores, most_match
     np.testing.assert_array_equal(
         ScoreBins.of(scores**3, len(scores), most_matches).index, bins.index
     )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_change_among_the_contested_pairs_is_that_of_the_whole_propagation(seed):
+    rng, records = np.random.default_rng(seed), 2000
+    a, b = np.hstack([[np.arange(1500)] * 2, rng.integers(records, size=(2, 3000))])
+    graph = Graph(End(a, records), End(b, records), "a")
+    log_odds = np.append(rng.normal(7, 4, 1500), rng.normal(-3, 3, 3000))
+    change, beliefs = rng.normal(0.3, 0.3, 4500), graph.beliefs(log_odds)
+    nearby = Nearby(graph, beliefs)
+    whole = graph.beliefs(log_odds + change).probability - beliefs.probability
+    np.testing.assert_allclose(nearby.moved(0), beliefs.probability, atol=1e-6)
+    error = nearby.moved(change) - beliefs.probability - whole
+    assert np.linalg.norm(error) < 0.1 * np.linalg.norm(whole)

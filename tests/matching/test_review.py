@@ -164,6 +164,46 @@ def test_the_levels_tell_what_the_linker_ignored():
     assert errors[1] < 0.7 * errors[0]
 
 
+def with_matches_among_the_low_scores(share, rng):
+    """A share of 1,000 true pairs is scored like the 40,000 false ones. Both files have 1,500."""
+    files = (pd.DataFrame({"entity": np.arange(1500) + x}, np.arange(1500) + x) for x in (0, 500))
+    true, false = np.tile(np.arange(500, 1500), (2, 1)), rng.integers(1500, size=(2, 40_000))
+    a, b = np.hstack([true, false + np.array([[0], [500]])])
+    score = rng.normal(size=len(a)) + 6 * (np.arange(len(a)) < 1000 * (1 - share))
+    pairs = pd.DataFrame({"a": a, "b": b, "match_weight": score}).drop_duplicates(["a", "b"])
+    return Labelled(pairs, *files, ())
+
+
+def test_matches_that_no_review_can_find_are_not_taken_for_absent():
+    linkage = with_matches_among_the_low_scores(0.05, np.random.default_rng(0))
+    odds = (50 + 950 * np.exp(6 * linkage.candidates.match_weight - 18)) / 40_000
+    pairs = linkage.candidates.assign(
+        match_weight=np.log2(odds), match_probability=odds / (1 + odds)
+    )
+    linkage = replace(linkage, candidates=pairs)
+    reviews = [judged(linkage, linkage.pairs.calibrate(linkage.rounds(x))) for x in range(3)]
+    assert np.mean([review["error"] for review in reviews]) < 0.025  # half of those matches
+    assert all(review["recall"] for review in reviews)
+
+
+def test_a_review_finds_the_rare_agreement_that_the_linker_gave_no_weight():
+    rng = np.random.default_rng(1)
+    linkage = with_matches_among_the_low_scores(0.3, rng)
+    pairs = linkage.candidates
+    agrees = rng.random(len(pairs)) < np.where(pairs.a == pairs.b, 0.9, 0.002)
+    linkage = replace(linkage, candidates=pairs.assign(gamma_code=agrees.astype(int)))
+    matches = linkage.pairs.calibrate(linkage.rounds(0))
+    assert matches.probability.sum() == pytest.approx(len(linkage.found_matches), rel=0.1)
+
+
+def test_the_limits_of_links_that_are_all_correct_reach_one():
+    linkage = with_matches_among_the_low_scores(0, np.random.default_rng(2))
+    best = linkage.candidates.nlargest(500, "match_weight")
+    quality = linkage.pairs.calibrate(linkage.rounds(0)).quality(best[["a", "b"]])
+    assert linkage.is_match(best).all()
+    assert quality.to_frame().high["precision"] == 1 > quality.precision
+
+
 def test_the_gain_from_another_hundred_answers_is_as_promised(hard):
     promised, gained = [], []
     for seed in range(4):
