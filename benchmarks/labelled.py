@@ -103,16 +103,6 @@ class Labelled:
         return table
 
 
-def folders_in(folder: Path | None) -> list[Path]:
-    """Those of the labelled linkages in a folder. With no folder there are none."""
-    if folder is None:
-        print("No folder of labelled linkages was given: make accuracy LINKAGES=folder\n")
-        return []
-    if not (found := sorted(about.parent for about in folder.glob("*/about.json"))):
-        raise SystemExit(f"{folder} has no subfolder with an about.json")
-    return found
-
-
 def misallocated(table: Array, truth: Array) -> float:
     """Half the L1 distance between two tables that are each scaled to sum to 100."""
     return float(50 * np.abs(table / table.sum() - truth / truth.sum()).sum())

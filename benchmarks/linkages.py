@@ -1,18 +1,17 @@
-"""Accuracy on a folder of labelled linkages, beside the naive links and the linker's own odds.
+"""Accuracy of tables on labelled linkages, beside the naive links and the linker's own odds."""
 
-The folder has a subfolder for each linkage, as `Labelled.read` describes.
-"""
-
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import linkcorr as lc
-from benchmarks.labelled import ROUND, ROUNDS, Labelled, folders_in, misallocated
+from benchmarks import overlaps
+from benchmarks.groups import groups, scored
+from benchmarks.labelled import ROUND, ROUNDS, Labelled, misallocated
 from benchmarks.pages import write_table
 from linkcorr.common.checks import Array
 from linkcorr.tables.crosstab import Names
@@ -23,7 +22,8 @@ NO_LABELS, REVIEWED = "no labels", f"{REVIEW_SIZE} pairs reviewed"
 HURRIED = f"the same, with {WRONG_ANSWERS:.0%} of the answers wrong"
 TOGETHER = {route: f"{route}, all tables from one `link`" for route in (NO_LABELS, REVIEWED)}
 AUDITED = f"one-to-one links corrected with an audit of {REVIEW_SIZE}"
-LINKER, ORACLE = "the linker's own probabilities", "every true candidate, by an oracle"
+LINKER = "the linker's own probabilities"
+ROUTES = (REVIEWED, HURRIED, NO_LABELS, *TOGETHER.values(), AUDITED, LINKER)
 
 
 def calibrations(linkage: Labelled, reviews: int = REVIEWS) -> Iterator[tuple[str, lc.Matches]]:
@@ -78,53 +78,54 @@ def scores(linkage: Labelled, reviews: int = REVIEWS) -> pd.DataFrame:
             )
     audit = lc.Audit(linkage.is_match(links.audit_sample(REVIEW_SIZE)).sum(), REVIEW_SIZE)
     for rows, cols in linkage.tables:
-        tables = {
-            AUDITED: links.correct(rows, cols, q=audit).table.to_numpy(),
-            ORACLE: linkage.table(linkage.found_matches, rows, cols),
-        }
+        tables = {AUDITED: links.correct(rows, cols, q=audit).table.to_numpy()}
         if (own_odds := linkage.candidates.get("match_probability")) is not None:
             tables[LINKER] = linkage.table(linkage.candidates, rows, cols, own_odds.to_numpy())
         records += [{"route": x} | errors(linkage, rows, cols, tables[x]) for x in tables]
     return pd.DataFrame(records)
 
 
-def summary(scored: pd.DataFrame) -> pd.Series:
-    """The measures of some rows of `scores`."""
-    distorted = scored[scored.naive >= 1]
-    with np.errstate(divide="ignore"):
-        ratio = np.exp(np.log(distorted.misallocated / distorted.naive).mean())
+def summary(rows: pd.DataFrame) -> pd.Series:
+    """The measures of some rows of `scores`. Each data set has the same weight in a mean."""
+
+    def mean(x: pd.Series) -> float:
+        return float(x.groupby(rows.data).mean().mean())
+
+    ratio = (rows.misallocated / rows.naive).where(rows.naive >= 1)
     measures = {
-        "error ratio": ratio,
-        "harmed": f"{scored.harmed.sum()} of {len(scored)}",
-        "coverage": scored.coverage.mean(),
-        "se over error": np.exp(np.log(scored["se over error"]).mean()),
-        "greatest precision error": scored["precision error"].max(),
+        "error ratio": np.exp(mean(np.log(ratio))),
+        "harmed": f"{rows.harmed.sum()} of {len(rows)}",
+        "coverage": mean(rows.coverage),
+        "se over error": np.exp(mean(np.log(rows["se over error"]))),
+        "greatest precision error": rows["precision error"].max(),
     }
     return pd.Series(measures)
 
 
-def by_route(each: Mapping[Any, pd.DataFrame]) -> pd.DataFrame:
-    """The measures of each route, from the `scores` of several linkages."""
-    scored = pd.concat(each, names=["linkage", None]).reset_index("linkage")
-    measures = {}
-    for route in (NO_LABELS, REVIEWED, HURRIED, *TOGETHER.values(), AUDITED, LINKER, ORACLE):
-        if len(rows := scored[scored.route == route]):
-            measures[route] = {"linkages": rows.linkage.nunique(), **summary(rows)}
-    return pd.DataFrame(measures).T.rename_axis("route")
+def by_route(rows: pd.DataFrame) -> pd.DataFrame:
+    """The measures of each group and route."""
+    measures = {
+        (group, route): {"answered": own.linkage.nunique(), **summary(own)}
+        for group, of_group in rows.groupby("group", sort=False)
+        for route in ROUTES
+        if len(own := of_group[of_group.route == route])
+    }
+    return pd.DataFrame(measures).T.rename_axis(["linkages", "route"])
+
+
+def by_linkage(rows: pd.DataFrame) -> pd.DataFrame:
+    """The measures of each linkage, with a review and with no labels."""
+    rows = rows[rows.route.isin([NO_LABELS, REVIEWED])]
+    measures = {
+        name: {"naive misallocates": own.naive.mean(), **summary(own).drop("harmed")}
+        for name, own in rows.groupby(["linkage", "route"], sort=False)
+    }
+    return pd.DataFrame(measures).T.rename_axis(["linkage", "route"])
 
 
 def measure(page: Path, folder: Path | None) -> None:
-    """Write the tables ``linkers`` and ``each_linker``. Without a folder they stay as they are."""
-    each = {own.name: scores(Labelled.read(own)) for own in folders_in(folder)}
-    if not each:
-        return
-    # One linkage with every match among its candidates makes the oracle's mean ratio 0.
-    write_table(page, "linkers", by_route(each).drop(ORACLE), "{:.3f}")
-
-    by_linkage = {}
-    for name, scored in each.items():
-        for route in (NO_LABELS, REVIEWED):
-            if len(rows := scored[scored.route == route]):
-                by_linkage[name, route] = {"naive misallocates": rows.naive.mean(), **summary(rows)}
-    table = pd.DataFrame(by_linkage).T.rename_axis(["linkage", "route"]).drop(columns="harmed")
-    write_table(page, "each_linker", table, "{:.3f}")
+    """Write the tables ``linkers`` and ``each_linker``."""
+    real = scored(groups(folder), scores)
+    of_febrl = scored({"FEBRL in part": overlaps.linkages()}, partial(scores, reviews=1))
+    write_table(page, "linkers", by_route(pd.concat([real, of_febrl], ignore_index=True)), "{:.3f}")
+    write_table(page, "each_linker", by_linkage(real), "{:.3f}")

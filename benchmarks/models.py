@@ -13,7 +13,8 @@ import statsmodels.api as sm
 
 import linkcorr as lc
 from benchmarks import populations
-from benchmarks.labelled import Labelled, folders_in
+from benchmarks.groups import groups, scored
+from benchmarks.labelled import Labelled
 from benchmarks.linkages import NO_LABELS, REVIEWED
 from benchmarks.outcomes import SLOPES, with_outcomes
 from benchmarks.pages import write_table
@@ -130,20 +131,21 @@ def scores(linkage: Labelled, seeds: int = SEEDS) -> pd.DataFrame:
     return pd.DataFrame(records)
 
 
-def by_route(scored: pd.DataFrame) -> pd.DataFrame:
-    """From the `scores` of several linkages, named in the column "linkage"."""
-    models = scored.groupby(["route", "linkage", "kind", "outcome"], sort=False).mean()
+def by_route(rows: pd.DataFrame) -> pd.DataFrame:
+    """The measures of each group and route, from the `scores` of several linkages."""
+    names = ["group", "route", "linkage", "kind", "outcome"]
+    models = rows.groupby(names, sort=False).mean(numeric_only=True)
     measures = {}
-    for route, own in models.groupby("route", sort=False):
+    for name, own in models.groupby(["group", "route"], sort=False):
         distorted = own[own.naive >= 0.5]
         ratios = np.exp(np.log(distorted.error / distorted.naive).groupby("kind").mean())
-        measures[route] = {
+        measures[name] = {
             **ratios.reindex([*SLOPES, REAL]),
             "harmed": f"{(own.error > 1.1 * own.naive + 0.25).sum()} of {len(own)}",
             "bias": own.bias.mean(),
             "coverage": own.coverage.mean(),
         }
-    return pd.DataFrame(measures).T.rename_axis("route")
+    return pd.DataFrame(measures).T.rename_axis(["linkages", "route"])
 
 
 def hazard_ratios(size: int, draws: int) -> pd.DataFrame:
@@ -165,8 +167,6 @@ def hazard_ratios(size: int, draws: int) -> pd.DataFrame:
 
 
 def measure(page: Path, folder: Path | None) -> None:
-    """Write the table ``hazard``; and ``models``, if there is a folder of labelled linkages."""
+    """Write the tables ``hazard`` and ``models``."""
     write_table(page, "hazard", hazard_ratios(COHORT, COHORTS), "{:.3f}")
-    if each := {own.name: scores(Labelled.read(own)) for own in folders_in(folder)}:
-        scored = pd.concat(each, names=["linkage", None]).reset_index("linkage")
-        write_table(page, "models", by_route(scored), "{:.3f}")
+    write_table(page, "models", by_route(scored(groups(folder), scores)), "{:.3f}")

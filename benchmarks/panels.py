@@ -43,10 +43,9 @@ class Panel:
         """The two waves, each shuffled and then numbered, so that ids say nothing of the truth."""
         rng, files = np.random.default_rng(0), []
         columns = list(dict.fromkeys(["entity", *self.comparisons, *np.ravel(self.tables)]))
-        for name, wave in zip("ab", self.waves, strict=True):
+        for wave in self.waves:
             file = self.records.loc[self.records.wave == wave, columns]
-            ids = [f"{name}{number:04}" for number in range(len(file))]
-            files.append(file.sample(frac=1, random_state=rng).set_axis(ids))
+            files.append(file.sample(frac=1, random_state=rng, ignore_index=True))
         return files
 
     def linked(self, without: Sequence[str] = ()) -> Labelled:

@@ -9,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 import linkcorr as lc
-from benchmarks.labelled import ROUND, ROUNDS, Labelled, folders_in
+from benchmarks.groups import groups
+from benchmarks.labelled import ROUND, ROUNDS, Labelled
 from benchmarks.linkages import REVIEWS, WRONG_ANSWERS
 from benchmarks.pages import write_table
 from linkcorr.common.ends import Side
 
 IN_ROUNDS, AT_ONCE = f"{ROUNDS} rounds of {ROUND}", f"{ROUNDS * ROUND} at once"
 HURRIED = f"{IN_ROUNDS}, with {WRONG_ANSWERS:.0%} of the answers wrong"
+
+VERDICTS = ["right", "refused for it", "refused otherwise", "wrong"]
 
 _NO_CAUSE = "duplicates are to be answered"
 
@@ -136,19 +139,15 @@ def verdict(case: Spoilt) -> str:
 
 
 def measure(page: Path, folder: Path | None) -> None:
-    """Write the tables ``counting`` and ``spoilt``. Without a folder they stay as they are."""
+    """Write the tables ``counting`` and ``spoilt``."""
     honest, verdicts = [], []
-    for seed, own in enumerate(folders_in(folder)):
-        linkage = Labelled.read(own)
-        honest += [{"linkage": own.name, **record} for record in honest_reviews(linkage)]
-        verdicts += [(name, verdict(case)) for name, case in spoilt(linkage, seed)]
-    if not honest:
-        return
-    by_review = pd.DataFrame(honest).groupby("review", sort=False)
+    for group, linkages in groups(folder).items():
+        for seed, (name, linkage) in enumerate(linkages.items()):
+            honest += [{"linkages": group, "linkage": name, **x} for x in honest_reviews(linkage)]
+            verdicts += [(group, how, verdict(case)) for how, case in spoilt(linkage, seed)]
+    by_review = pd.DataFrame(honest).groupby(["linkages", "review"], sort=False)
     write_table(page, "counting", by_review.apply(counting, include_groups=False), "{:.3f}")
-    names, kinds = zip(*verdicts, strict=True)
-    table = pd.crosstab(pd.Series(names, name="spoilt by"), pd.Series(kinds, name=""))
-    order = ["right", "refused for it", "refused otherwise", "wrong"]
-    write_table(
-        page, "spoilt", table.reindex([*dict.fromkeys(names)], columns=order).fillna(0), "{:.0f}"
-    )
+    cases = pd.DataFrame(verdicts, columns=["linkages", "spoilt by", "verdict"])
+    counts = pd.get_dummies(cases.set_index(["linkages", "spoilt by"]).verdict)
+    counts = counts.reindex(columns=VERDICTS, fill_value=False)
+    write_table(page, "spoilt", counts.groupby(level=[0, 1], sort=False).sum(), "{:.0f}")

@@ -43,7 +43,7 @@ class End:
         return np.asarray(rivals)
 
     def touches(self, some: Array) -> Array:
-        """For each pair, whether its record has one of ``some`` pairs, given as a mask or places."""
+        """For each pair, whether its record has one of ``some`` pairs: a mask, or places."""
         has_one = np.zeros(self.size, dtype=bool)
         has_one[self.record[some]] = True
         return self.each(has_one)
