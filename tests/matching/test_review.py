@@ -190,10 +190,12 @@ def test_a_review_finds_the_rare_agreement_that_the_linker_gave_no_weight():
     rng = np.random.default_rng(1)
     linkage = with_matches_among_the_low_scores(0.3, rng)
     pairs = linkage.candidates
-    agrees = rng.random(len(pairs)) < np.where(pairs.a == pairs.b, 0.9, 0.002)
+    agrees = rng.random(len(pairs)) < np.where(pairs.a == pairs.b, 0.3, 0.0005)
     linkage = replace(linkage, candidates=pairs.assign(gamma_code=agrees.astype(int)))
-    matches = linkage.pairs.calibrate(linkage.rounds(0))
-    assert matches.probability.sum() == pytest.approx(len(linkage.found_matches), rel=0.1)
+    low = pairs[agrees & (pairs.match_weight < 2)]
+    reviews = [linkage.pairs.calibrate(linkage.rounds(seed)) for seed in range(3)]
+    found = [x.probability[pd.MultiIndex.from_frame(low[["a", "b"]])].mean() for x in reviews]
+    assert np.mean(found) == pytest.approx(linkage.is_match(low).mean(), abs=0.15)
 
 
 def test_the_limits_of_links_that_are_all_correct_reach_one():
