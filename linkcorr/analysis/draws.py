@@ -15,7 +15,7 @@ from linkcorr.common.checks import Array
 from linkcorr.common.ends import Ends
 
 _DIGITS = 14
-"""The probabilities are first cut to so many binary digits, which loses under 1 in 16,000."""
+"""The probabilities are first rounded to so many binary digits: by under 1 in 16,000."""
 
 _STEPS_TO_A_TOTAL = 3
 
@@ -36,7 +36,8 @@ def random_weights(data: Rows, rng: np.random.Generator) -> Array:
 
 def drawn_matches(pairs: Ends, w: Array, rng: np.random.Generator) -> Array:
     """Whether each pair is a match. No record's probabilities w may add up to more than 1."""
-    units = np.floor(w * 2**_DIGITS).astype(np.int64)
+    # A record has at most one pair above 1/2, which can be rounded up. So sure pairs stay sure.
+    units = np.where(w > 0.5, np.round(w * 2**_DIGITS), np.floor(w * 2**_DIGITS)).astype(np.int64)
     for _ in range(_DIGITS):
         odd = np.flatnonzero(units % 2)
         units[odd] += _up_or_down(pairs.take(odd), rng)

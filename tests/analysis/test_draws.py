@@ -30,6 +30,12 @@ def test_each_pair_is_drawn_with_its_probability_and_no_record_twice(weights, ma
     )
 
 
+def test_a_sure_pair_is_in_every_draw():
+    each = End(np.arange(200_000), 200_000)
+    w = np.full(200_000, 1 - 1e-9)
+    assert drawn_matches(Ends(each, each, "a"), w, np.random.default_rng(0)).all()
+
+
 @pytest.fixture(scope="module")
 def numbered(partial):
     a, b = (x.assign(who=x.index) for x in (partial.a, partial.b))
