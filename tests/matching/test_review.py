@@ -132,9 +132,9 @@ def test_the_answers_steer_the_next_round(hard):
     assert len(with_answers.merge(without, on=["a", "b"])) < 50
 
 
-def weighted_by(weights, *, with_levels=True):
+def weighted_by(weights, seed=0, *, with_levels=True):
     """Three fields agree for nine true pairs in ten. The linker gives them these weights."""
-    rng, n = np.random.default_rng(0), 3000
+    rng, n = np.random.default_rng(seed), 3000
     files = [pd.DataFrame({"entity": np.arange(n) + start}) for start in (0, 1000)]
     ids = np.unique(np.c_[rng.integers(n, size=(2, 9000)), [np.r_[1000:n], np.r_[:2000]]], axis=1)
     agree = rng.random((3, ids.shape[1])) < np.where(ids[0] == ids[1] + 1000, 0.9, 0.1)
@@ -150,8 +150,8 @@ def test_a_linker_that_failed_to_converge_needs_a_review():
 
 
 def test_with_few_scores_a_review_s_limits_hold_the_truth():
-    linkage = weighted_by([4, 3, -1])
-    judgements = [judged(linkage, linkage.pairs.calibrate(linkage.rounds(x))) for x in range(5)]
+    linkages = [weighted_by([4, 3, -1], seed) for seed in range(10)]
+    judgements = [judged(x, x.pairs.calibrate(x.rounds(0))) for x in linkages]
     assert pd.DataFrame(judgements)[["precision", "recall"]].mean(axis=None) >= 0.8
 
 
