@@ -76,7 +76,8 @@ def scores(linkage: Labelled, reviews: int = REVIEWS) -> pd.DataFrame:
                 | errors(linkage, rows, cols, result.table.to_numpy())
                 | intervals(result, linkage.table(linkage.found_matches, rows, cols))
             )
-    audit = lc.Audit(linkage.is_match(links.audit_sample(REVIEW_SIZE)).sum(), REVIEW_SIZE)
+    checked = linkage.is_match(links.audit_sample(min(REVIEW_SIZE, len(links))))
+    audit = lc.Audit(checked.sum(), len(checked))
     for rows, cols in linkage.tables:
         tables = {AUDITED: links.correct(rows, cols, q=audit).table.to_numpy()}
         if (own_odds := linkage.candidates.get("match_probability")) is not None:
