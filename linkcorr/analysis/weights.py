@@ -207,7 +207,7 @@ class Model:
         """The weights, given the marks. Their shift takes a step towards the total."""
         mark = sum(x.mark()[self._in_margin[side]] for side, x in marks.margins.items())
         factor = np.exp(marks.shift + mark) * marks.association.factor
-        w = self.rivals.tilted(w0, factor.take(self.pattern))
+        w = self.rivals.tilted(w0, factor[self.pattern])
         marks.shift += self.rivals.shift(w, self.as_true, total)
         return w
 

@@ -65,7 +65,7 @@ class LabelFree:
         self.bins, self.linker, self.duplicates = bins, linker, duplicates
         self.odds_error = _ODDS_ERROR if len(bins) > 1 else 0.0
         self.counts_alone = Views.of(graph, bins, duplicates.redundant)
-        self.crude_probability, self.views = _crude_fit(self.counts_alone, duplicates)
+        self.crudely_correct, self.views = _crude_fit(self.counts_alone, duplicates)
 
         log_odds = self.views.log_odds(lambda view: view.model)
         self.graph = duplicates.allowed_in(graph, log_odds).minding_cycles(log_odds)
@@ -170,15 +170,15 @@ class LabelFree:
         return float(np.clip(shift, -_GREATEST_SHIFT, _GREATEST_SHIFT))
 
 
-def _crude_fit(views: Views, duplicates: Duplicates) -> tuple[Array, Views]:
-    """Its probabilities, and the views for the full fit."""
+def _crude_fit(views: Views, duplicates: Duplicates) -> tuple[float, Views]:
+    """How many of the usual links it takes to be correct, and the views for the full fit."""
     log_odds = views.log_odds(lambda view: view.crude_model)
     graph = duplicates.allowed_in(views.graph, log_odds)
     beliefs = graph.beliefs(log_odds)
     has_scores = len(views.bins) > 1
     if has_scores and graph.other.single and not _doubt_lies_in_blocks(graph, beliefs.probability):
         views = replace(views, graph=graph).knowing(beliefs)
-    return beliefs.probability.astype(np.float32), views
+    return float(beliefs.probability[duplicates.counted].sum()), views
 
 
 def _doubt_lies_in_blocks(graph: Graph, w: Array) -> bool:

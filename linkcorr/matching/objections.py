@@ -192,8 +192,7 @@ def fragile(fit: LabelFree, links: Array) -> str | None:
     """
     if not len(links):
         return None
-    precision = fit.probability[links].mean()
-    crude = fit.crude_probability[links].mean()
+    precision, crude = fit.probability[links].mean(), fit.crudely_correct / len(links)
     if abs(precision - crude) <= PRECISION_ERROR:
         return None
     if_only_rivals_counted = fit.graph.beliefs(fit.log_odds + _AS_GOOD_AS_CERTAIN)
