@@ -76,7 +76,8 @@ class Guesses:
         firsts = [Guess(self.label_free, tight), Guess(self.blend, wide)]
         if self.fit.linker is not None:
             # The linker's odds hold the chance that both records are free, and r does not.
-            firsts.insert(0, Guess(self.linker - float(np.log(self.fit.both_unmatched)), tight))
+            both_free = self.fit.graph.both_unmatched(self.fit.probability)
+            firsts.insert(0, Guess(self.linker - float(np.log(both_free)), tight))
         return firsts
 
     def matrix(self, pairs: Array | slice) -> Array:

@@ -72,19 +72,13 @@ class LabelFree:
         self.shift = self._shift(log_odds)
         log_odds += self.shift
         beliefs = self.graph.beliefs(log_odds)
-        self.probability, self.lowered = beliefs.probability, np.zeros(len(bins))
+        self.lowered = np.zeros(len(bins))
         if linker is not None:
-            self.lowered = self._low_scores().under_the_ceiling(linker)
+            self.lowered = self._low_scores(beliefs.probability).under_the_ceiling(linker)
             log_odds += self.lowered[bins.index]
-            beliefs = self.graph.beliefs(log_odds, near=beliefs.nu)
+            beliefs = self.graph.beliefs(log_odds, start=beliefs.nu)
         self.log_odds, self.probability = log_odds, beliefs.probability
         self.nearby = Nearby(self.graph, beliefs)
-
-    @property
-    def both_unmatched(self) -> float:
-        """The chance that neither record of a false pair has a match."""
-        matches = self.probability.sum()
-        return float(np.prod([1 - matches / (end.size + 1) for end in self.graph.single_ends]))
 
     @cached_property
     def hidden(self) -> Array:
@@ -133,17 +127,19 @@ class LabelFree:
         doubts.append((np.hypot(self.duplicates.error, self.odds_error), 1))
         if len(self.bins) > 1:
             if self.linker is None:
-                doubts.append((self._low_scores().with_more_coincidences(), 1))
+                doubts.append((self._low_scores(self.probability).with_more_coincidences(), 1))
             else:
-                doubts.append((self._low_scores().towards_the_linker(self.linker), 1))
+                doubts.append(
+                    (self._low_scores(self.probability).towards_the_linker(self.linker), 1)
+                )
         return [
             Alternative(self._moved(change), distance)
             for change, distance in steps_of(doubts, "Calibrating")
             if change.any()
         ]
 
-    def _low_scores(self) -> "LowScores":
-        return LowScores(self.bins, self.probability, self.both_unmatched)
+    def _low_scores(self, w: Array) -> "LowScores":
+        return LowScores(self.bins, w, self.graph.both_unmatched(w))
 
     def _pushed(self, z: float) -> Array:
         """The probabilities by the fit with z standard errors more matches."""

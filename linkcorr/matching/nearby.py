@@ -27,10 +27,9 @@ class Nearby:
         plausible = np.flatnonzero(beliefs.true >= _NEGLIGIBLE * beliefs.true.mean())
         has_rival = [end.each(end.counts() > 1) for end in graph.take(plausible).single_ends]
         self._contested = plausible[np.any(has_rival, axis=0)]
-        log_odds = self.log_odds[self._contested]
-        self._graph = graph.take(self._contested).compact().minding_cycles(log_odds)
+        self._graph = graph.subgraph(self._contested, self.log_odds)
         self._nu = beliefs.nu[self._contested]
-        self._centre = self._propagated(np.zeros(len(log_odds)))
+        self._centre = self._propagated(np.zeros(len(self._contested)))
 
     def moved(self, change: Array | float) -> Array:
         """After a change in the log odds. Only their differences count, so in single precision."""
@@ -47,7 +46,7 @@ class Nearby:
     def _propagated(self, change: Array) -> Array:
         """Half of a change is a good start for the messages: the rivals take up the rest."""
         nu = self._nu * np.exp(np.clip(change, -5, 5) / 2)
-        return self._graph.beliefs(self.log_odds[self._contested] + change, near=nu).probability
+        return self._graph.beliefs(self.log_odds[self._contested] + change, start=nu).probability
 
 
 def with_odds_times(factor: Array | float, p: Array) -> Array:

@@ -72,7 +72,7 @@ class Neighbourhood:
             near = with_rivals(near) & drawn
         places = np.flatnonzero(near)
         return cls(
-            graph.take(places).compact().minding_cycles(fit.log_odds[places]),
+            graph.subgraph(places, fit.log_odds),
             places,
             1 / chance[places],
             guesses.matrix(places),
@@ -97,8 +97,8 @@ class Neighbourhood:
     ) -> Fit:
         log_odds = guess.log_odds[self.places] + np.log(self.stands_for)
 
-        def beliefs_at(beta: Array, near: Array | None) -> Beliefs:
-            return self.graph.beliefs(log_odds + self.x @ beta.astype(np.float32), near)
+        def beliefs_at(beta: Array, start: Array | None) -> Beliefs:
+            return self.graph.beliefs(log_odds + self.x @ beta.astype(np.float32), start)
 
         def linearised(beta: Array, beliefs: Beliefs, slope: Array) -> Logistic:
             return Logistic(self._logits(beliefs) - slope @ beta, slope, guess.sd, self.review)
@@ -120,7 +120,7 @@ class Neighbourhood:
         """Of the reviewed pairs' logits [pair, term]. The cycles can be ignored for this."""
         graph = replace(self.graph, groups=())
         centre, *nudged = (
-            self._logits(graph.beliefs(at.log_odds + _NUDGE * x, near=at.nu))
+            self._logits(graph.beliefs(at.log_odds + _NUDGE * x, start=at.nu))
             for x in (0, *self.x.T)
         )
         return np.asarray((np.array(nudged) - centre).T / _NUDGE)
