@@ -144,7 +144,7 @@ class Calibrator:
         blend = self.guesses().blend
         graph = fit.graph.minding_cycles(blend)
         log_odds, w, *_ = graph.beliefs(blend)
-        return Calibration(graph, fit.classes, log_odds, w, (), "the scores", len(fit.bins) > 1)
+        return Calibration(graph, fit.classes, log_odds, w, (), "the scores", fit.bins.scored)
 
     def most_telling(
         self, size: int, rng: np.random.Generator, done: Review | None = None

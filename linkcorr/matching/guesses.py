@@ -102,7 +102,7 @@ class Guesses:
             Term(self._crowd[pairs], tight=0.15, wide=0.5),
             Term(self.label_free[pairs] - of_the_bin, tight=0.2, wide=0.4),
         ]
-        if len(bins) > 1:
+        if bins.scored:
             place = np.interp(bins.depth[pairs], _KNOTS, range(len(_KNOTS))).astype(np.float32)
             at_knots = (np.maximum(1 - np.abs(place - knot), 0) for knot in range(len(_KNOTS)))
             terms += [
@@ -148,7 +148,7 @@ class Guesses:
 
 def _by_rank(bins: ScoreBins) -> Array:
     """With scores, the odds are even at 0.6 of the greatest possible number of matches."""
-    return -3 * (bins.depth + 0.5) if len(bins) > 1 else 1 - bins.depth
+    return -3 * (bins.depth + 0.5) if bins.scored else 1 - bins.depth
 
 
 def _surprise(levels: Sequence[Array]) -> Array:

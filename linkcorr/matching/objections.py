@@ -96,7 +96,7 @@ def _only_ties_remain(end: End, scores: Array) -> bool:
 def reversed_scores(fit: LabelFree) -> str | None:
     """Why the scores look as if lower were better, or None."""
     view = next(iter(fit.counts_alone.by_file.values()))
-    if len(fit.bins) == 1 or view.gain_by_reversing() < _CLEARLY_LIKELIER:
+    if not fit.bins.scored or view.gain_by_reversing() < _CLEARLY_LIKELIER:
         return None
     return (
         "the pairs with the lower scores look like the true ones. If the score is a distance or a "
@@ -170,7 +170,7 @@ def uncertain_low_scores(fit: LabelFree) -> str | None:
     Each doubt counts in full, however unlikely. Where the ceiling takes much away, the counts and
     the linker contradict each other, and what is left is not to be trusted either.
     """
-    if len(fit.bins) == 1:
+    if not fit.bins.scored:
         return None
     matches = fit.probability.sum()
     moves = [doubt.probability.sum() - matches for doubt in fit.doubts_of_the_model]

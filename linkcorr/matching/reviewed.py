@@ -107,7 +107,7 @@ class Reviewed:
             self._nearby.probability,
             (*self._doubts, *lasting),
             self.review.description,
-            scored=len(self.before.bins) > 1,
+            scored=self.before.bins.scored,
             remarks=(
                 *self.review.remarks,
                 *self.duplicates.remarks,

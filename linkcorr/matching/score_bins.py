@@ -8,9 +8,7 @@ import numpy as np
 
 from linkcorr.common.checks import Array
 
-_LEAST_PAIRS = 30
-"""In a bin."""
-
+_LEAST_PAIRS_IN_A_BIN = 30
 _BINS_AMONG_MATCHES = 8
 
 
@@ -43,7 +41,7 @@ class ScoreBins:
 
         starts = np.unique(np.searchsorted(rank, [0, *_edges(pairs, most_matches)], side="right"))
         starts = starts[starts < len(rank)]
-        if len(starts) > 1 and ties[starts[-1] :].sum() < _LEAST_PAIRS:
+        if len(starts) > 1 and ties[starts[-1] :].sum() < _LEAST_PAIRS_IN_A_BIN:
             starts = starts[:-1]
         bin_ = np.repeat(np.arange(len(starts), dtype=np.int8), np.diff(starts, append=len(rank)))
         is_one_score = np.maximum.reduceat(ties, starts) > np.add.reduceat(ties, starts) / 2
@@ -52,6 +50,11 @@ class ScoreBins:
     def __len__(self) -> int:
         return len(self.is_one_score)
 
+    @property
+    def scored(self) -> bool:
+        """Whether there are scores that part the pairs into bins."""
+        return len(self) > 1
+
     @cached_property
     def pairs(self) -> Array:
         """The number of pairs in each bin."""
@@ -59,7 +62,7 @@ class ScoreBins:
 
     @cached_property
     def mean_depth(self) -> Array:
-        """Of each bin."""
+        """The mean depth of each bin."""
         return self.means(self.depth)
 
     def totals(self, values: Array) -> Array:
@@ -78,9 +81,9 @@ def _edges(pairs: int, most_matches: int) -> list[float]:
     greatest possible number of matches, and double again through the false pairs below it.
     """
     even = most_matches / _BINS_AMONG_MATCHES
-    edges, edge = [], max(even / 8, _LEAST_PAIRS)
+    edges, edge = [], max(even / 8, _LEAST_PAIRS_IN_A_BIN)
     while edge < pairs:
         edges.append(edge)
         width = min(edge, even) if edge < most_matches else max(even, edge - most_matches)
-        edge += max(width, _LEAST_PAIRS)
+        edge += max(width, _LEAST_PAIRS_IN_A_BIN)
     return edges

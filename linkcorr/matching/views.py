@@ -153,7 +153,7 @@ class Views:
         if self.lacks_the_larger_file:  # its unmatched share comes from the number of matches
             larger = max(self.graph.a.size, self.graph.b.size)
             log_odds -= np.log1p(-matches.sum() / larger)
-        if len(self.bins) > 1:
+        if self.bins.scored:
             log_odds += self._slope_within_bins(matches)
         return log_odds
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 
-from linkcorr.matching.label_free import LowScores
+from linkcorr.matching.low_scores import LowScores
 from linkcorr.matching.score_bins import ScoreBins
 
 BIN = np.repeat([0, 1, 2], 100)
