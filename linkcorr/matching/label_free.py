@@ -4,7 +4,6 @@ It is fitted twice. A crude fit to the counts alone shows which candidates other
 and the full fit uses that.
 """
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +13,7 @@ from linkcorr.common.ends import Side
 from linkcorr.common.loops import steps_of
 from linkcorr.matching.calibration import Alternative, Calibration, Classes
 from linkcorr.matching.duplicates import Duplicates
-from linkcorr.matching.graph import Graph
+from linkcorr.matching.graph import Beliefs, Graph
 from linkcorr.matching.low_scores import LowScores, hidden_matches
 from linkcorr.matching.nearby import NUDGE, Nearby
 from linkcorr.matching.score_bins import ScoreBins
@@ -32,6 +31,9 @@ _WITHOUT_THE_CEILING = 3
 _ODDS_ERROR = 0.15
 """The standard error, in log odds, that is allowed for scores that do not follow the model."""
 
+_BORROWED_PAIRS = 5
+"""A bin's false pairs are taken to include this many like those of all the bins."""
+
 
 class LabelFree:
     """The fit of the neighbour model with marks to a graph.
@@ -45,10 +47,10 @@ class LabelFree:
     ) -> None:
         self.bins, self.linker, self.duplicates = bins, linker, duplicates
         self.odds_error = _ODDS_ERROR if bins.scored else 0.0
-        self.counts_alone = Views.of(graph, bins, duplicates.redundant)
-        self.crudely_correct, self.views = _crude_fit(self.counts_alone, duplicates)
+        self.crude_views = Views.crude(graph, bins, duplicates.redundant)
+        self.views, self.crudely_correct = _full_fit(self.crude_views, duplicates)
 
-        log_odds = self.views.log_odds(lambda view: view.model)
+        log_odds = self.views.log_odds()
         self.graph = duplicates.allowed_in(graph, log_odds).minding_cycles(log_odds)
         self.shift = self._shift(log_odds)
         log_odds += self.shift
@@ -79,7 +81,7 @@ class LabelFree:
         """The classes of each file's records."""
         classes = {name: Classes.single(end.size) for name, end in self.graph.ends.items()}
         for name, view in self.views.by_file.items():
-            classes[name] = Classes(view.model.classes(view.patterns.counts), view.pattern)
+            classes[name] = Classes(view.model.classes(view.counts), view.pattern)
         return classes
 
     @cached_property
@@ -124,7 +126,7 @@ class LabelFree:
 
     def _pushed(self, z: float) -> Array:
         """The probabilities by the fit with z standard errors more matches."""
-        log_odds = self.views.log_odds(lambda view: view.pushed_model(z))
+        log_odds = self.views.pushed(z).log_odds()
         return self.nearby.at(log_odds + (self.shift + self.lowered)[self.bins.index])
 
     def _moved(self, by_bin: Array) -> Array:
@@ -142,20 +144,32 @@ class LabelFree:
         found, with_a_nudge = (
             self.graph.beliefs(log_odds + x).probability.sum() for x in (0, NUDGE)
         )
-        gap = view.end.size * view.model.matched_by_bin.sum() - found
+        gap = view.matches.sum() - found
         shift = NUDGE * gap / max(with_a_nudge - found, 1e-9)
         return float(np.clip(shift, -_GREATEST_SHIFT, _GREATEST_SHIFT))
 
 
-def _crude_fit(views: Views, duplicates: Duplicates) -> tuple[float, Views]:
-    """How many of the usual links it takes to be correct, and the views for the full fit."""
-    log_odds = views.log_odds(lambda view: view.crude_model)
-    graph = duplicates.allowed_in(views.graph, log_odds)
+def _full_fit(crude: Views, duplicates: Duplicates) -> tuple[Views, float]:
+    """It also returns how many of the usual links are correct by the crude fit."""
+    log_odds = crude.log_odds()
+    graph = duplicates.allowed_in(crude.graph, log_odds)
     beliefs = graph.beliefs(log_odds)
-    has_scores = views.bins.scored
-    if has_scores and graph.other.single and not _doubt_lies_in_blocks(graph, beliefs.probability):
-        views = replace(views, graph=graph).knowing(beliefs)
-    return float(beliefs.probability[duplicates.counted].sum()), views
+    correct = float(beliefs.probability[duplicates.counted].sum())
+    return crude.refitted(_availability(graph, crude.bins, beliefs)), correct
+
+
+def _availability(graph: Graph, bins: ScoreBins, beliefs: Beliefs) -> dict[Side, Array]:
+    """As `Patterns` defines it, for each file's candidates. Empty if it is no fresh evidence."""
+    w = beliefs.probability
+    if not bins.scored or not graph.other.single or _doubt_lies_in_blocks(graph, w):
+        return {}
+    availability, false = graph.free_candidates(beliefs), 1 - w
+    false_by_bin = bins.totals(false)
+    for free in availability.values():
+        free_by_bin = bins.totals(free * false)
+        borrowed = _BORROWED_PAIRS * free_by_bin.sum() / false_by_bin.sum()
+        free /= ((free_by_bin + borrowed) / (false_by_bin + _BORROWED_PAIRS))[bins.index]
+    return availability
 
 
 def _doubt_lies_in_blocks(graph: Graph, w: Array) -> bool:
@@ -164,7 +178,8 @@ def _doubt_lies_in_blocks(graph: Graph, w: Array) -> bool:
     That is so with one blocking key and weak scores. A candidate is then taken by another record
     only because its own record took a different one, and its availability is no fresh evidence.
     """
-    of_the_candidate = graph.b.each(graph.b.counts().astype(np.float32))
-    in_a_block = graph.a.least(of_the_candidate) == -graph.a.least(-of_the_candidate)
+    # A record of a is taken to be in a block if all its candidates have equally many pairs.
+    pairs_of_b = graph.b.each(graph.b.counts().astype(np.float32))
+    in_a_block = graph.a.least(pairs_of_b) == -graph.a.least(-pairs_of_b)
     torn_at_both_ends = np.minimum(w, np.minimum(graph.a.rivals(w), graph.b.rivals(w)))
     return bool(torn_at_both_ends[graph.a.each(in_a_block)].sum() > w @ (1 - w) / 2)

@@ -95,7 +95,7 @@ def _only_ties_remain(end: End, scores: Array) -> bool:
 
 def reversed_scores(fit: LabelFree) -> str | None:
     """Why the scores look as if lower were better, or None."""
-    view = next(iter(fit.counts_alone.by_file.values()))
+    view = next(iter(fit.crude_views.by_file.values()))
     if not fit.bins.scored or view.gain_by_reversing() < _CLEARLY_LIKELIER:
         return None
     return (

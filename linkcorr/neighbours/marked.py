@@ -136,7 +136,7 @@ class MarkedMixture:
         """For each class, the probability that the true match is not among the candidates."""
         return np.maximum(1 - self.t.sum(axis=1), _TINY)
 
-    def classes_if_unmatched(self, counts: Array) -> Array:
+    def _classes_if_unmatched(self, counts: Array) -> Array:
         """The class probabilities of records, with all their candidates taken to be false."""
         return np.asarray(softmax(self._log_pi_poisson(counts), axis=1))
 
@@ -151,17 +151,17 @@ class MarkedMixture:
 
     def classes(self, counts: Array) -> Array:
         """The posterior class probabilities of records."""
-        joint = self.classes_if_unmatched(counts) * (self.unmatched + counts @ self.ratio.T)
+        joint = self._classes_if_unmatched(counts) * (self.unmatched + counts @ self.ratio.T)
         return np.asarray(joint / joint.sum(axis=1, keepdims=True))
 
     @cached_property
     def ratio(self) -> Array:
-        """t / lambda."""
+        """t / lambda [class, bin]: the odds that a candidate is true."""
         return np.asarray(self.t / self.lam)
 
     def odds(self, counts: Array) -> tuple[Array, Array]:
         """The odds [record, bin] of a candidate against no match, and the prior of no match."""
-        classes = self.classes_if_unmatched(counts)
+        classes = self._classes_if_unmatched(counts)
         unmatched = classes @ self.unmatched
         return classes @ self.ratio / unmatched[:, None], unmatched
 
@@ -171,7 +171,10 @@ class MarkedMixture:
         return np.asarray(self.pi @ self.t)
 
     def step(self, patterns: Patterns, *, common_p: bool = False, tilt: float = 0.0) -> Self:
-        """One step of EM. ``tilt`` is added to the log-likelihood for each true match."""
+        """One step of EM. ``tilt`` is added to the log-likelihood for each true match.
+
+        With ``common_p``, all classes have the same chance p of a match, the sum of their t.
+        """
         size, true, false = self._expected_counts(patterns, tilt)
         everyone, bins = patterns.records.sum(), self.t.shape[1]
         t_of_all = (true.sum(axis=0) + 0.1) / (everyone + 1 + 0.1 * bins)
@@ -188,7 +191,7 @@ class MarkedMixture:
         n, m, records = patterns.counts, patterns.available, patterns.records
         ratio = self.ratio * np.exp(tilt)
         # The two factors of the likelihood, [pattern, class].
-        if_unmatched = self.classes_if_unmatched(n)
+        if_unmatched = self._classes_if_unmatched(n)
         explanations = self.unmatched + m @ ratio.T
         weight = if_unmatched * (records / (if_unmatched * explanations).sum(axis=1))[:, None]
         members = weight * explanations
@@ -197,17 +200,14 @@ class MarkedMixture:
         return members.sum(axis=0)[:, None] + _TINY, true, false
 
     def fit(
-        self, patterns: Patterns, steps: int, *, common_p: bool = False, still: float = 0.0
+        self, patterns: Patterns, steps: int, *, common_p: bool = False, tolerance: float = 0.0
     ) -> Self:
-        """The mixture after some steps of EM, or once a step moves the matches by under ``still``.
-
-        That is a share of their number.
-        """
+        """Some steps of EM, or fewer if one moves under a share ``tolerance`` of the matches."""
         model = self
         with one_thread():
             for _ in range(steps):
                 before, model = model.matched_by_bin, model.step(patterns, common_p=common_p)
-                if np.abs(model.matched_by_bin - before).sum() < still * before.sum():
+                if np.abs(model.matched_by_bin - before).sum() < tolerance * before.sum():
                     break
         return model
 
@@ -224,9 +224,10 @@ class MarkedMixture:
         with one_thread():
             for _ in range(steps):
                 move = everyone * abs(model.matched_by_bin.sum() - self.matched_by_bin.sum())
-                doubt = everyone * np.sum(model.pi @ (model.t * model.lam / (model.t + model.lam)))
+                by_class = model.t * model.lam / (model.t + model.lam)
+                variance = everyone * np.sum(model.pi @ by_class)  # of the E step's matches
                 # A greater tilt than this would overshoot in one step.
-                steady = min(2 * np.sqrt(reach / doubt), _GREATEST_TILT)
+                steady = min(2 * np.sqrt(reach / variance), _GREATEST_TILT)
                 tilt = min(reach / (move + _TINY), steady)
                 model = model.step(patterns, tilt=np.sign(z) * tilt)
         return model
