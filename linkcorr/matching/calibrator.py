@@ -1,6 +1,7 @@
 """`Calibrator`: the ways to calibrate one set of pairs, each of which may refuse."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +21,7 @@ from linkcorr.matching.score_bins import ScoreBins
 from linkcorr.matching.selection import Seed, Selection, choose
 
 LEAST_ANSWERS = 30
-"""Of a review, where the pairs alone cannot support a calibration."""
+"""The answers that a review needs where the pairs alone cannot support a calibration."""
 
 _REMEDY = (
     'Review a few hundred pairs: use pairs.review("review.csv") in Jupyter, or fill in '
@@ -32,31 +33,27 @@ class NeedsReview(ValueError):
     """The pairs cannot support an answer until more of them have been reviewed."""
 
 
+@dataclass(frozen=True, eq=False)
 class Calibrator:
     """The pairs of a graph, with the linker's scores, its probabilities and those it accepted.
 
     ``levels`` has, for each field that the linker compared, the level of every pair, from 0.
     """
 
-    def __init__(
-        self,
-        graph: Graph,
-        scores: Array | None,
-        linker_probability: Array | None,
-        accepted: Array,
-        levels: Sequence[Array] = (),
-    ) -> None:
-        self.graph, self.scores, self.accepted = graph, scores, accepted
-        self.linker_probability, self.levels = linker_probability, levels
+    graph: Graph
+    scores: Array | None
+    linker_probability: Array | None
+    accepted: Array
+    levels: Sequence[Array]
 
     @cached_property
     def bins(self) -> ScoreBins:
-        """Of the scores."""
+        """The bins of the scores."""
         return ScoreBins.of(self.scores, len(self.graph), self.graph.most_matches)
 
     @cached_property
     def duplicates(self) -> Duplicates:
-        """As far as the pairs show them."""
+        """The duplicates, as far as the pairs alone show them."""
         graph, links = self.graph, self.usual_links
         if self.usual_selection != "one_to_one" or not self.accepted.all():
             links = choose("one_to_one", graph.a, graph.b, self.scores, rng=0)
@@ -106,7 +103,7 @@ class Calibrator:
             or objections.unconverged(self.scores, self.levels)
             or objections.weak(self.fit)
             or objections.uncertain_low_scores(self.fit)
-            or objections.fragile(self.fit, self.usual_links)
+            or objections.fragile(self.fit)
         )
 
     def without_labels(self, also: str = "") -> Calibration:
@@ -128,12 +125,12 @@ class Calibrator:
                 f"the pairs alone cannot tell which are matches: {self.objection}"
             )
         with one_thread():
-            reviewed = Reviewed(self.guesses(), review, self.usual_links)
+            reviewed = Reviewed(self.guesses(), review)
             _refuse(objections.to_the_review(reviewed))
             return reviewed.calibration()
 
     def of(self, review: Review | None, also: str = "") -> Calibration:
-        """With the review if there is one."""
+        """The calibration, with the review if there is one."""
         return self.without_labels(also) if review is None else self.with_review(review)
 
     def best_guess(self) -> Calibration:
@@ -156,11 +153,11 @@ class Calibrator:
             w = self.guesses().probability()
         else:
             with one_thread():
-                w = Reviewed(self.guesses(), done, self.usual_links).beliefs().true
+                w = Reviewed(self.guesses(), done).beliefs().true
         return rounds.most_telling(w, self.bins.depth, shown, size, rng)
 
 
 def _refuse(reason: str | None) -> None:
-    """For a reason that no further review would cure."""
+    """Raise for a reason that no further review would cure, if there is one."""
     if reason is not None:
         raise ValueError(reason)

@@ -25,7 +25,7 @@ from linkcorr.matching.graph import Graph
 from linkcorr.matching.score_bins import ScoreBins
 
 MOST_COPIES = 0.15
-"""For each person. More than that are not duplicates by mistake, but episodes."""
+"""The most copies for each person. More are not duplicates by mistake, but episodes."""
 
 _RATES = np.append(0, np.geomspace(0.005, 20, 80))
 _PRIOR = np.append(40, np.where(_RATES[1:] < MOST_COPIES, 1, 0.1))
@@ -40,17 +40,17 @@ _BORROWED = 4
 """The weight, in pairs, of the belief that a false pair's records are linked independently."""
 
 _SCALINGS = 4
-"""Of the odds of a copy. The copies that are found grow about as the root of those."""
+"""The rounds in which the odds of a copy are scaled. The copies found grow about as their root."""
 
 _TINY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Duplicates:
-    """The ``copies`` that each file has for a matched record, and the files' ``linked`` shares.
+    """The number d of ``copies`` that each file has for a matched person, and its ``linked`` p.
 
-    ``alike`` is the chance that two links share a bin. The pairs at the places ``counted``
-    stand for a person's copies.
+    ``same_bin`` is the chance that two links share a bin. Of a person's copies, that in one of the
+    ``usual_links`` is the one counted.
 
     ``redundant`` marks as many pairs as are copies, among those that could be. ``error`` is the
     standard error that the copies leave in the log of each bin's false pairs. ``episodes`` names a
@@ -59,43 +59,40 @@ class Duplicates:
 
     copies: dict[Side, float]
     linked: dict[Side, float]
-    alike: float
-    counted: Array
+    same_bin: float
+    usual_links: Array
     redundant: Array
     error: Array
     episodes: Side | None
 
     @classmethod
     def of(
-        cls, graph: Graph, bins: ScoreBins, one_to_one: Array, counted: Array, *, resolved: bool
+        cls, graph: Graph, bins: ScoreBins, one_to_one: Array, usual_links: Array, *, resolved: bool
     ) -> Self:
-        """The posterior medians, from the places of some links that are ``one_to_one``.
+        """From the places of some links that are ``one_to_one``.
 
         Where rivals have been ``resolved``, the pairs that are left say nothing of copies.
         """
         is_link = _high_links(one_to_one, bins)
         links = bins.totals(is_link)
         linked = {side: links.sum() / (end.size + 1) for side, end in graph.ends.items()}
+        # A pair has lost in a file if its record there is linked by another pair.
         lost = {side: end.touches(is_link) & ~is_link for side, end in graph.ends.items()}
         copies: dict[Side, float] = {"a": 0.0, "b": 0.0}
         redundant, error, episodes = np.zeros(len(graph), dtype=bool), np.zeros(len(bins)), None
         for side in [] if resolved else may_have_copies(graph):
-            other = OTHER[side]
-            could_be = lost[other] & ~lost[side]
-            free = bins.totals(could_be)
-            others = bins.totals(lost[side] & lost[other]), bins.totals(lost[side])
-            posterior = _posterior(free, *_by_chance(*others, linked[side], linked[other]), links)
+            is_free = lost[OTHER[side]] & ~lost[side]
+            free = bins.totals(is_free)
+            posterior = _posterior(free, *_free_by_chance(side, lost, linked, bins), links)
             if posterior @ (_RATES > MOST_COPIES) > _SURE:
                 episodes = side
-            rates = np.minimum(_RATES, MOST_COPIES)
-            copies[side] = rates[np.searchsorted(posterior.cumsum(), 0.5)]
+            copies[side], sd = _median_and_error(posterior)
 
             expected = np.minimum(copies[side] * links, free)
-            redundant[_every_so_often(could_be, expected / np.maximum(free, 1), bins)] = True
-            spread = np.sqrt(posterior @ (rates - copies[side]) ** 2)
-            error = np.hypot(error, np.log1p(spread * links / (free - expected + 1)))
-        alike = links @ links / links.sum() ** 2
-        return cls(copies, linked, alike, counted, redundant, error, episodes)
+            redundant[_sample_by_bin(is_free, expected / np.maximum(free, 1), bins)] = True
+            error = np.hypot(error, np.log1p(sd * links / (free - expected + 1)))
+        same_bin = links @ links / links.sum() ** 2
+        return cls(copies, linked, same_bin, usual_links, redundant, error, episodes)
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -119,23 +116,23 @@ class Duplicates:
         not have to fall in its bin by chance, if it has the score of its original.
         """
         odds = [self.copies[OTHER[side]] * (1 / p - 1) for side, p in self.linked.items()]
-        return 2 * np.array(odds) / self.alike
+        return 2 * np.array(odds) / self.same_bin
 
     def allowed_in(self, graph: Graph, log_odds: Array) -> Graph:
         """The graph in which a record may match copies too, but no more of them than there are."""
         again, copies = self.odds_of_copies(), sum(self.copies.values())
         for _ in range(_SCALINGS if copies else 0):
-            beliefs = graph.with_copies(again, self.counted).beliefs(log_odds)
+            beliefs = graph.with_copies(again, self.usual_links).beliefs(log_odds)
             found = beliefs.true.sum() / beliefs.probability.sum() - 1
             again = np.minimum(again * (copies / (found + _TINY)) ** 2, self.odds_of_copies())
-        return graph.with_copies(again, self.counted)
+        return graph.with_copies(again, self.usual_links)
 
     def doubts(self, graph: Graph, log_odds: Array) -> list[Alternative]:
         """Where there are copies there may be more, in either file, as their odds allow."""
         if not (most := max(self.copies.values())):
             return []
         in_both = replace(self, copies=self.copies | dict.fromkeys(may_have_copies(graph), most))
-        with_more = graph.with_copies(in_both.odds_of_copies(), self.counted)
+        with_more = graph.with_copies(in_both.odds_of_copies(), self.usual_links)
         return [Alternative(with_more.beliefs(log_odds).probability.astype(np.float32))]
 
 
@@ -145,7 +142,7 @@ def may_have_copies(graph: Graph) -> list[Side]:
 
 
 def _high_links(links: Array, bins: ScoreBins) -> Array:
-    """Down to the scores at which a pair is linked a third as often as at best."""
+    """Marks the links, down to the bins whose pairs are linked a third as often as at best."""
     is_link = np.zeros(len(bins.index), dtype=bool)
     is_link[links] = True
     share = bins.means(is_link)
@@ -153,19 +150,23 @@ def _high_links(links: Array, bins: ScoreBins) -> Array:
     return np.asarray(is_link & is_high[bins.index])
 
 
-def _by_chance(both: Array, own: Array, p: float, p_other: float) -> tuple[Array, Array]:
-    """The mean and the variance of the mean, for each bin's free candidates that are no copies.
+def _free_by_chance(
+    side: Side, lost: dict[Side, Array], linked: dict[Side, float], bins: ScoreBins
+) -> tuple[Array, Array]:
+    """For each bin n (1 - p) / p, and its variance as an estimate.
 
-    Of the losing pairs whose ``own`` record is linked, some have ``both`` linked: that is n. Where
-    it is small it is steadied by the share of the other file that is linked, ``p_other``.
+    The n pairs have lost in both files. Where they are few, their share among those that have lost
+    in this file is shrunk towards the linked share of the other.
     """
-    mean = (own + 0.5) * (both + _BORROWED * p_other) / (own + _BORROWED) * (1 - p) / p
-    misfit = _MISFIT if len(both) > 1 else 0
-    return mean, mean**2 * (1 / (both + _BORROWED * p_other) + misfit**2)
+    here, both = bins.totals(lost[side]), bins.totals(lost["a"] & lost["b"])
+    p, steadied = linked[side], both + _BORROWED * linked[OTHER[side]]
+    mean = (here + 0.5) * steadied / (here + _BORROWED) * (1 - p) / p
+    misfit = _MISFIT if bins.scored else 0
+    return mean, mean**2 * (1 / steadied + misfit**2)
 
 
 def _posterior(free: Array, mean: Array, variance: Array, links: Array) -> Array:
-    """Of d, if each bin's count is negative binomial."""
+    """The probability of each d in `_RATES`, if each bin's ``free`` are negative binomial."""
     means = mean + _RATES[:, None] * links
     size = means**2 / variance
     log_likelihood = (
@@ -177,7 +178,14 @@ def _posterior(free: Array, mean: Array, variance: Array, links: Array) -> Array
     return np.asarray(softmax(log_likelihood.sum(axis=1) + np.log(_PRIOR)))
 
 
-def _every_so_often(among: Array, share: Array, bins: ScoreBins) -> Array:
+def _median_and_error(posterior: Array) -> tuple[float, float]:
+    """The median of d up to `MOST_COPIES`, and the root of the mean squared distance from it."""
+    rates = np.minimum(_RATES, MOST_COPIES)
+    median = rates[np.searchsorted(posterior.cumsum(), 0.5)]
+    return median, np.sqrt(posterior @ (rates - median) ** 2)
+
+
+def _sample_by_bin(among: Array, share: Array, bins: ScoreBins) -> Array:
     """The places of a systematic sample of some pairs, with a share for each bin."""
     places = np.flatnonzero(among)
     places = places[np.argsort(bins.index[places], kind="stable")]

@@ -154,7 +154,7 @@ def _full_fit(crude: Views, duplicates: Duplicates) -> tuple[Views, float]:
     log_odds = crude.log_odds()
     graph = duplicates.allowed_in(crude.graph, log_odds)
     beliefs = graph.beliefs(log_odds)
-    correct = float(beliefs.probability[duplicates.counted].sum())
+    correct = float(beliefs.probability[duplicates.usual_links].sum())
     return crude.refitted(_availability(graph, crude.bins, beliefs)), correct
 
 

@@ -184,12 +184,13 @@ def uncertain_low_scores(fit: LabelFree) -> str | None:
     )
 
 
-def fragile(fit: LabelFree, links: Array) -> str | None:
+def fragile(fit: LabelFree) -> str | None:
     """Why the precision of the usual links depends on the form of the model, or None.
 
     The model errs by taking true matches for false neighbours. So the error is at most the share of
     the links that it doubts although no rival contradicts them.
     """
+    links = fit.duplicates.usual_links
     if not len(links):
         return None
     precision, crude = fit.probability[links].mean(), fit.crudely_correct / len(links)

@@ -39,10 +39,10 @@ LIKELIER = 3
 
 
 class Reviewed:
-    """The fits to a review. Their doubts are chosen to serve the ``links`` at some places."""
+    """The ``fits`` to a review, one for each first guess, and the ``duplicates`` that it shows."""
 
-    def __init__(self, guesses: Guesses, review: Review, links: Array) -> None:
-        self.guesses, self.before, self.review, self.links = guesses, guesses.fit, review, links
+    def __init__(self, guesses: Guesses, review: Review) -> None:
+        self.guesses, self.before, self.review = guesses, guesses.fit, review
         self.near = Neighbourhood.of(review, guesses)
         self.fits = [self.near.fit(guess) for guess in steps_of(guesses.firsts(), "Fitting")]
 
@@ -150,7 +150,8 @@ class Reviewed:
         x, variance = self.guesses.matrix(some), (w[some] * (1 - w[some])).astype(np.float32)
         # The derivatives of w by the log odds are a covariance, and so symmetric. The gradient of
         # a sum over some pairs is therefore the response of w to the odds of those pairs.
-        of_the_links = NUDGE * (np.bincount(self.links, minlength=len(w)) > 0)
+        links = self.duplicates.usual_links
+        of_the_links = NUDGE * (np.bincount(links, minlength=len(w)) > 0)
         responses = [self._nearby.moved(change)[some] - w[some] for change in (NUDGE, of_the_links)]
         gradients = np.array(responses, dtype=np.float32) @ x
 
