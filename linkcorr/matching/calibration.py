@@ -1,6 +1,6 @@
 """`Calibration`: a probability for each pair, and how else those might have come out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -12,12 +12,10 @@ from linkcorr.common.ends import Side
 from linkcorr.matching.graph import Beliefs, Graph
 
 _MOST_STEPS = 16
-"""Of the search for the shift in the log odds that gives a known q."""
-
 _GREATEST_SHIFT = 30.0
 _LONGEST_STEP = 3.0
 _CLOSE_ENOUGH = 1e-5
-"""In q."""
+"""These bound the search for the shift in the log odds that gives a known q. The last is in q."""
 
 
 class Alternative(NamedTuple):
@@ -25,6 +23,13 @@ class Alternative(NamedTuple):
 
     probability: Array
     distance: float = 1.0
+
+
+def margin_of_the_matches(w: Array, alternatives: Iterable[Alternative]) -> float:
+    """Two standard errors of the expected number of matches, as a share of that number."""
+    matches = w.sum()
+    moves = [(other.sum(dtype=float) - matches) / distance for other, distance in alternatives]
+    return float(2 * np.linalg.norm(moves) / matches)
 
 
 class Classes(NamedTuple):

@@ -16,6 +16,7 @@ from scipy.special import betaln
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import OTHER, End, Side
 from linkcorr.matching.answers import Review
+from linkcorr.matching.calibration import Alternative, margin_of_the_matches
 from linkcorr.matching.duplicates import MOST_COPIES, Duplicates, may_have_copies
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.label_free import LabelFree
@@ -145,16 +146,14 @@ def weak(fit: LabelFree) -> str | None:
     if (tangle := tangled(fit.probability)) is not None:
         return tangle
 
-    matches = fit.probability.sum()
-    elasticity = np.log(fit.nearby.moved(NUDGE).sum(dtype=float) / matches) / NUDGE
+    elasticity = np.log(fit.nearby.moved(NUDGE).sum(dtype=float) / fit.probability.sum()) / NUDGE
     if elasticity > _GREATEST_ELASTICITY:
         return (
             "too many matches look like false pairs, as with weak keys or little overlap. If the "
             f"odds were twice what the model says, there would be {2**elasticity - 1:.0%} more "
             f"matches (at most {2**_GREATEST_ELASTICITY - 1:.0%} is accepted)"
         )
-    moves = fit.calibration.deviations(lambda w: np.array([w.sum()]))
-    margin = 2 * np.linalg.norm(moves) / matches
+    margin = margin_of_the_matches(fit.probability, fit.calibration.alternatives)
     if margin > _WIDEST_MARGIN:
         return (
             f"they fix the number of matches only to within {margin:.1%} "
@@ -172,9 +171,8 @@ def uncertain_low_scores(fit: LabelFree) -> str | None:
     """
     if not fit.bins.scored:
         return None
-    matches = fit.probability.sum()
-    moves = [doubt.probability.sum() - matches for doubt in fit.doubts_of_the_model]
-    margin = 2 * np.linalg.norm(moves) / matches
+    in_full = (Alternative(doubt.probability, distance=1) for doubt in fit.doubts_of_the_model)
+    margin = margin_of_the_matches(fit.probability, in_full)
     if margin <= _WIDEST_MARGIN_OF_THE_MODEL:
         return None
     return (

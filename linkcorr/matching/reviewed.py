@@ -18,7 +18,7 @@ from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side
 from linkcorr.common.loops import steps_of
 from linkcorr.matching.answers import Review
-from linkcorr.matching.calibration import Alternative, Calibration
+from linkcorr.matching.calibration import Alternative, Calibration, margin_of_the_matches
 from linkcorr.matching.duplicates import Duplicates, may_have_copies
 from linkcorr.matching.graph import Beliefs
 from linkcorr.matching.guesses import Guesses
@@ -171,18 +171,15 @@ class Reviewed:
 
     def _gain_from(self, answers: int, lasting: list[Alternative]) -> str:
         """If each further answer tells as much as one of these did."""
-        matches = self._nearby.probability.sum()
-        curable, rest = (
-            sum(((x.sum(dtype=float) - matches) / distance) ** 2 for x, distance in doubts)
-            for doubts in (self._doubts, lasting)
-        )
+        w = self._nearby.probability
+        curable, rest = margin_of_the_matches(w, self._doubts), margin_of_the_matches(w, lasting)
         covariance = self.best.posterior.covariance
         information = np.linalg.inv(covariance)
         by_answers = information - np.diag(self.best.guess.sd**-2.0)
         more = information + by_answers * answers / self.review.answered.sum()
         gradient = np.linalg.solve(self._with_the_model_s_error(covariance), self._steps[0])
         left = gradient @ self._with_the_model_s_error(np.linalg.inv(more)) @ gradient
-        now, then = (2 * np.sqrt(share * curable + rest) / matches for share in (1, left))
+        now, then = np.hypot(curable, rest), np.hypot(curable * np.sqrt(left), rest)
         return (
             f"The review fixes the expected number of matches to within {now:.1%}. Another "
             f"{answers} answers would narrow that to about {then:.1%}."
