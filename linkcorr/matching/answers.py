@@ -26,7 +26,7 @@ class Review(NamedTuple):
 
     @property
     def lead(self) -> Array:
-        """Of the yeses over the noes. It is 0 for an undecided pair."""
+        """Each pair's yeses less its noes, which is 0 if it is undecided."""
         return np.asarray(self.yes - self.no)
 
     def deciding(self, correct: bool) -> Self:

@@ -15,9 +15,9 @@ from linkcorr.common.checks import Array
 from linkcorr.matching.label_free import LabelFree
 from linkcorr.matching.score_bins import ScoreBins
 
-_SURE, _HOPELESS = 10, -8
-"""Log odds beyond these say no more than they do. The lower falls with the depth, so that a crowd
-of hopeless pairs holds no more matches for being larger."""
+_HIGHEST, _LOWEST = 10, -8
+"""The bounds of a guess's log odds. The lower falls with the depth, so that a crowd of hopeless
+pairs holds no more matches for being larger."""
 
 _UNLIKELY = -2
 """The log odds down to which a review may make a guess steeper or flatter."""
@@ -55,6 +55,8 @@ class Guesses:
         self.fit, self.levels = fit, levels
         self.hidden = fit.hidden.astype(np.float32)
         self.label_free = self._bounded(fit.log_odds + self.hidden[fit.bins.index] / 2)
+        self._mean_of_each_bin = fit.bins.means(self.label_free).astype(np.float32)
+        self._numbers_of_levels = [int(level.max()) + 1 for level in levels]
         by_rank = _by_rank(fit.bins)
         self.linker = by_rank if fit.linker is None else self._bounded(logit(fit.linker))
         self.blend = (self.label_free + self.linker + by_rank) / 3
@@ -64,14 +66,17 @@ class Guesses:
             self.by_agreement = self._bounded(_by_rank(ranks))
 
     def probability(self) -> Array:
-        """A mean of the guesses' probabilities, in which the fit with no labels counts twice."""
-        nearby = self.fit.nearby
+        """A mean of the guesses' probabilities, by which to draw the first round.
+
+        The fit with no labels counts twice, and has all its hidden matches here, not half.
+        """
+        perturbation = self.fit.perturbation
         others = [x for x in (self.blend, self.linker, self.by_agreement) if x is not None]
-        w = 2 * nearby.at(self.label_free + self.hidden[self.fit.bins.index] / 2)
-        return np.asarray(sum(map(nearby.at, others), start=w) / (2 + len(others)))
+        w = 2 * perturbation.at(self.label_free + self.hidden[self.fit.bins.index] / 2)
+        return np.asarray(sum(map(perturbation.at, others), start=w) / (2 + len(others)))
 
     def firsts(self) -> list[Guess]:
-        """Those that may be nearly right, under the tight prior, and the blend under the wide."""
+        """Guesses that may be nearly right with the tight prior, then the blend with the wide."""
         tight, wide = np.array([(term.tight, term.wide) for term in self._terms(slice(0))]).T
         firsts = [Guess(self.label_free, tight), Guess(self.blend, wide)]
         if self.fit.linker is not None:
@@ -85,7 +90,7 @@ class Guesses:
         return np.array([term.values for term in self._terms(pairs)], dtype=np.float32).T
 
     def times(self, coefficients: Sequence[Array]) -> list[Array]:
-        """The linear function for all the pairs, at each of some vectors of coefficients."""
+        """x @ beta for all the pairs, at each of some vectors beta, without holding all of x."""
         totals = [np.empty_like(self.blend) for _ in coefficients]
         for start in range(0, len(self.blend), _PAIRS_AT_ONCE):
             some = slice(start, start + _PAIRS_AT_ONCE)
@@ -122,14 +127,6 @@ class Guesses:
         return terms
 
     @cached_property
-    def _mean_of_each_bin(self) -> Array:
-        return self.fit.bins.means(self.label_free).astype(np.float32)
-
-    @cached_property
-    def _numbers_of_levels(self) -> list[int]:
-        return [int(level.max()) + 1 for level in self.levels]
-
-    @cached_property
     def _crowd(self) -> Array:
         """How many candidates a pair's records have, in logs, less what is usual for a match."""
         ends = self.fit.graph.single_ends
@@ -138,16 +135,16 @@ class Guesses:
 
     @cached_property
     def _behind(self) -> Array:
-        """The best of its records, in depth. That says more than the propagation makes of it."""
+        """A pair's depth behind its records' best, which says more than the propagation allows."""
         depth, ends = self.fit.bins.depth, self.fit.graph.single_ends
         return np.asarray(sum(depth - end.each(end.least(depth)) for end in ends))
 
     def _bounded(self, log_odds: Array) -> Array:
-        return np.clip(log_odds.astype(np.float32), _HOPELESS - self.fit.bins.depth, _SURE)
+        return np.clip(log_odds.astype(np.float32), _LOWEST - self.fit.bins.depth, _HIGHEST)
 
 
 def _by_rank(bins: ScoreBins) -> Array:
-    """With scores, the odds are even at 0.6 of the greatest possible number of matches."""
+    """Log odds from the depth alone. With scores they are even at 0.6 of the most matches."""
     return -3 * (bins.depth + 0.5) if bins.scored else 1 - bins.depth
 
 

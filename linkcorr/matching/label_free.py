@@ -15,7 +15,7 @@ from linkcorr.matching.calibration import Alternative, Calibration, Classes
 from linkcorr.matching.duplicates import Duplicates
 from linkcorr.matching.graph import Beliefs, Graph
 from linkcorr.matching.low_scores import LowScores, hidden_matches
-from linkcorr.matching.nearby import NUDGE, Nearby
+from linkcorr.matching.perturbation import NUDGE, Perturbation
 from linkcorr.matching.score_bins import ScoreBins
 from linkcorr.matching.views import Views
 
@@ -23,7 +23,7 @@ _SCALINGS = 4
 """The rounds in which a bin's odds are scaled until it holds its hidden matches."""
 
 _GREATEST_SHIFT = 0.3
-"""In log odds; see `LabelFree._shift`."""
+"""The most that `LabelFree._shift` may add to the log odds, or take from them."""
 
 _WITHOUT_THE_CEILING = 3
 """How many standard errors away the fit would lie without the linker's ceiling."""
@@ -61,7 +61,7 @@ class LabelFree:
             log_odds += self.lowered[bins.index]
             beliefs = self.graph.beliefs(log_odds, start=beliefs.nu)
         self.log_odds, self.probability = log_odds, beliefs.probability
-        self.nearby = Nearby(self.graph, beliefs)
+        self.perturbation = Perturbation(self.graph, beliefs)
 
     @cached_property
     def hidden(self) -> Array:
@@ -127,11 +127,11 @@ class LabelFree:
     def _pushed(self, z: float) -> Array:
         """The probabilities by the fit with z standard errors more matches."""
         log_odds = self.views.pushed(z).log_odds()
-        return self.nearby.at(log_odds + (self.shift + self.lowered)[self.bins.index])
+        return self.perturbation.at(log_odds + (self.shift + self.lowered)[self.bins.index])
 
     def _moved(self, by_bin: Array) -> Array:
         """The probabilities after a change in the log odds of each bin."""
-        return self.nearby.moved(by_bin.astype(np.float32)[self.bins.index])
+        return self.perturbation.moved(by_bin.astype(np.float32)[self.bins.index])
 
     def _shift(self, log_odds: Array) -> float:
         """With one view, what makes the propagation find as many matches as that view did.

@@ -23,7 +23,7 @@ _SETTLED = 1e-3
 
 
 class Posterior(NamedTuple):
-    """Of the coefficients, if each answer is wrong with the chance ``slips``."""
+    """The coefficients' normal posterior, if each answer is wrong with the chance ``slips``."""
 
     mean: Array
     covariance: Array
@@ -39,7 +39,7 @@ class Logistic(NamedTuple):
     review: Review
 
     def posterior(self, slips: float, beta: Array) -> Posterior:
-        """By Fisher scoring from ``beta``.
+        """The variational posterior, by Fisher scoring from ``beta``.
 
         A pair's answers come down to that of their majority, which is the surer for its lead.
         """

@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 
 from linkcorr.common.checks import Array
 from linkcorr.matching.graph import Graph
-from linkcorr.matching.nearby import with_odds_times
+from linkcorr.matching.perturbation import with_odds_times
 from linkcorr.matching.score_bins import ScoreBins
 
 _HEADROOM = 1.5

@@ -20,13 +20,11 @@ _STEPS_AWAY = 3
 """Pairs that are further than this from every reviewed pair hardly bear on the fit."""
 
 _UNLIKELY = 0.05
-"""Beyond the first step, pairs with a lower probability are sampled, at no lower rate than it."""
+"""Beyond the first step, a pair with a w under this is kept with the chance max(w / this, this)."""
 
-_MOST_ROUNDS = 8
-"""Of linearising the propagation."""
-
+_MOST_LINEARISATIONS = 8
 _SETTLED = 0.05
-"""The squared length, in standard errors, of a step that ends those rounds."""
+"""The squared length, in standard errors, of a step that ends the linearisations."""
 
 _NUDGE = 0.01
 """The change in a coefficient by which the propagation is linearised."""
@@ -48,7 +46,7 @@ class Fit(NamedTuple):
 class Neighbourhood:
     """The ``graph`` of the pairs at some ``places``, with their terms x [pair, term].
 
-    Each ``stands_for`` so many pairs, and has the odds of them all. The ``review`` is of these.
+    Each ``stands_for`` so many pairs, and has the odds of them all. The ``review`` indexes these.
     """
 
     graph: Graph
@@ -88,7 +86,7 @@ class Neighbourhood:
         return self._fit(guess, np.zeros(len(guess.sd)), HONEST, None)
 
     def refit(self, fit: Fit, slips: Sequence[float] = HONEST) -> Fit:
-        """From a fit to other answers, on another graph or at other slips, whose slope will do."""
+        """Fit with the slope of one to other answers, on another graph or at other slips."""
         start = fit.posterior.mean * (max(slips) < 0.5)  # the opposite answers are no start
         return self._fit(fit.guess, start, slips, fit.slope)
 
@@ -104,7 +102,7 @@ class Neighbourhood:
             return Logistic(self._logits(beliefs) - slope @ beta, slope, guess.sd, self.review)
 
         beliefs = beliefs_at(beta, None)
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MOST_LINEARISATIONS):
             slope = self._slope(beliefs) if known_slope is None else known_slope
             logistic = linearised(beta, beliefs, slope)
             posterior = max((logistic.posterior(x, beta) for x in slips), key=logistic.evidence)
@@ -117,7 +115,7 @@ class Neighbourhood:
         return Fit(guess, posterior, slope, linearised(beta, beliefs, slope).evidence(posterior))
 
     def _slope(self, at: Beliefs) -> Array:
-        """Of the reviewed pairs' logits [pair, term]. The cycles can be ignored for this."""
+        """The derivatives [pair, term] of the reviewed pairs' logits, with the cycles ignored."""
         graph = replace(self.graph, groups=())
         centre, *nudged = (
             self._logits(graph.beliefs(at.log_odds + _NUDGE * x, start=at.nu))

@@ -20,19 +20,19 @@ from linkcorr.matching.calibration import Alternative, margin_of_the_matches
 from linkcorr.matching.duplicates import MOST_COPIES, Duplicates, may_have_copies
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.label_free import LabelFree
-from linkcorr.matching.nearby import NUDGE
 from linkcorr.matching.neighbourhood import HONEST
+from linkcorr.matching.perturbation import NUDGE
 from linkcorr.matching.reviewed import LIKELIER, Reviewed
 from linkcorr.matching.views import telling_ends
 
-LEAST_CONTESTED = 10
+_LEAST_CONTESTED = 10
 """Records with rival candidates. Fewer may be what a resolution to one link each left over."""
 
 _ONLY_TIES = 0.95
 """The share of the records with rivals at which all the rivals have one score."""
 
 _ENOUGH_PAIRS = 20_000
-"""To read the linker's weights from."""
+"""The pairs that are enough to read the linker's weights from."""
 
 _GREATEST_ELASTICITY = 0.2
 """The relative change in the number of matches, over that in the odds. It is the share of the
@@ -51,7 +51,7 @@ _AS_GOOD_AS_CERTAIN = 6
 """Added to all the log odds, it leaves a pair no doubt but that which comes from its rivals."""
 
 _MOST_MISSING = 0.9
-"""Of the information on a table's association."""
+"""The share of the information on a table's association that may be missing; see `tangled`."""
 
 _CLEARLY_LIKELIER = 10
 """In log-likelihood."""
@@ -67,7 +67,7 @@ def resolved(graph: Graph, scores: Array | None) -> str | None:
     """Why the pairs look as if rivals had been removed from them, or None."""
     for name, end in telling_ends(graph).items():
         contested = np.count_nonzero(end.counts() > 1)
-        if contested < LEAST_CONTESTED:
+        if contested < _LEAST_CONTESTED:
             few = "no record" if contested == 0 else f"only {contested} of the records"
             return (
                 f"{few} of file {name} {'has' if contested < 2 else 'have'} more than one "
@@ -116,8 +116,8 @@ def unconverged(scores: Array | None, levels: Sequence[Array]) -> str | None:
     is_level = [np.unique(level[some]) == level[some, None] for level in levels]
     weights = np.linalg.lstsq(np.hstack(is_level), scores[some])[0]
     noticeable = scores[some].std() / 10
-    for own in np.split(weights, np.cumsum([x.shape[1] for x in is_level])[:-1]):
-        if len(own) > 1 and own[-1] < own[:-1].min() - noticeable:
+    for of_a_field in np.split(weights, np.cumsum([x.shape[1] for x in is_level])[:-1]):
+        if len(of_a_field) > 1 and of_a_field[-1] < of_a_field[:-1].min() - noticeable:
             return (
                 "the linker's estimation seems not to have converged, since agreement on one of "
                 "the fields lowers its score"
@@ -130,10 +130,10 @@ def tangled(w: Array) -> str | None:
 
     That is so where the matches are mostly in doubt, and few of the false pairs are surely false.
     """
-    doubt = np.sum(w * (1 - w))
+    variance = np.sum(w * (1 - w))
     # The shares of the information on each table that are missing for want of labels.
-    of_the_true = doubt / w.sum()
-    of_the_false = doubt / max(np.sum(1 - w), 1e-9)
+    of_the_true = variance / w.sum()
+    of_the_false = variance / max(np.sum(1 - w), 1e-9)
     if of_the_true < 0.5 or of_the_true + of_the_false < _MOST_MISSING:
         return None
     return "the keys are so weak that nearly every record has several candidates that look alike"
@@ -146,7 +146,9 @@ def weak(fit: LabelFree) -> str | None:
     if (tangle := tangled(fit.probability)) is not None:
         return tangle
 
-    elasticity = np.log(fit.nearby.moved(NUDGE).sum(dtype=float) / fit.probability.sum()) / NUDGE
+    elasticity = (
+        np.log(fit.perturbation.moved(NUDGE).sum(dtype=float) / fit.probability.sum()) / NUDGE
+    )
     if elasticity > _GREATEST_ELASTICITY:
         return (
             "too many matches look like false pairs, as with weak keys or little overlap. If the "
@@ -207,10 +209,10 @@ def episodes(duplicates: Duplicates) -> str | None:
     """Why the pairs look as if one file had a record for each episode, or None."""
     if duplicates.episodes is None:
         return None
-    return _several(duplicates.episodes, "too many rivals are linked to nobody else")
+    return _has_episodes(duplicates.episodes, "too many rivals are linked to nobody else")
 
 
-def _several(side: Side, sign: str) -> str:
+def _has_episodes(side: Side, sign: str) -> str:
     other = OTHER[side]
     return (
         f"file {side} seems to have several records for each person ({sign}), so that a record of "
@@ -233,11 +235,11 @@ def one_sided(review: Review) -> str | None:
 
 def to_the_review(reviewed: Reviewed) -> str | None:
     """Why the answers are far likelier if a file has episodes, or if the review is a bad one."""
-    sign, if_bad = max(_of_bad_reviews(reviewed).items(), key=lambda item: item[1])
+    sign, if_bad = max(_evidence_of_bad_reviews(reviewed).items(), key=lambda item: item[1])
     evidence = {x: reviewed.with_episodes(x).evidence for x in may_have_copies(reviewed.graph)}
     side, if_episodes = max(evidence.items(), key=lambda item: item[1])
     if if_episodes > max(reviewed.best.evidence + _CLEARLY_LIKELIER, if_bad - LIKELIER):
-        return _several(side, "the review says yes to too many rivals")
+        return _has_episodes(side, "the review says yes to too many rivals")
     if reviewed.duplicates.episodes is None and if_bad > reviewed.best.evidence + LIKELIER:
         return (
             f"the review contradicts the scores: {sign}. Check that yes or 1 means a match, that "
@@ -247,15 +249,15 @@ def to_the_review(reviewed: Reviewed) -> str | None:
     return episodes(reviewed.duplicates)
 
 
-def _of_bad_reviews(reviewed: Reviewed) -> dict[str, float]:
+def _evidence_of_bad_reviews(reviewed: Reviewed) -> dict[str, float]:
     """The log of the answers' marginal likelihood, by what could have gone wrong."""
-    near, best, review = reviewed.near, reviewed.best, reviewed.review
+    refit, best, review = reviewed.neighbourhood.refit, reviewed.best, reviewed.review
     yes, no = review.yes.sum(), review.no.sum()
     evidence = {
-        "too many of its answers would have to be wrong": near.refit(best, [_CARELESS]).evidence,
+        "too many of its answers would have to be wrong": refit(best, [_CARELESS]).evidence,
         "its answers do not depend on how alike the records are": betaln(yes + 1, no + 1),
     }
     if yes and no:
-        inverted = (near.refit(fit, [1 - max(HONEST)]).evidence for fit in reviewed.fits)
+        inverted = (refit(fit, [1 - max(HONEST)]).evidence for fit in reviewed.fits)
         evidence["its answers look inverted"] = max(inverted)
     return evidence

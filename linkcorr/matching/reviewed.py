@@ -22,17 +22,17 @@ from linkcorr.matching.calibration import Alternative, Calibration, margin_of_th
 from linkcorr.matching.duplicates import Duplicates, may_have_copies
 from linkcorr.matching.graph import Beliefs
 from linkcorr.matching.guesses import Guesses
-from linkcorr.matching.nearby import NUDGE, Nearby
 from linkcorr.matching.neighbourhood import Fit, Neighbourhood
+from linkcorr.matching.perturbation import NUDGE, Perturbation
 
 _DIRECTIONS = 5
-"""Of the coefficients' doubts, only so many are carried on to the tables."""
+"""Only so many directions of the coefficients' posterior are carried on to the tables."""
 
 _ENOUGH_PAIRS = 200_000
-"""To find those doubts."""
+"""The pairs that are enough to find those directions."""
 
 _COPIES = (0.0, 0.01, 0.05)
-"""The numbers for each person that a review can choose between."""
+"""The numbers of copies for each person that a review can choose between."""
 
 LIKELIER = 3
 """In log units: the evidence, of 20 to 1, at which another account of the answers is taken."""
@@ -42,80 +42,76 @@ class Reviewed:
     """The ``fits`` to a review, one for each first guess, and the ``duplicates`` that it shows."""
 
     def __init__(self, guesses: Guesses, review: Review) -> None:
-        self.guesses, self.before, self.review = guesses, guesses.fit, review
-        self.near = Neighbourhood.of(review, guesses)
-        self.fits = [self.near.fit(guess) for guess in steps_of(guesses.firsts(), "Fitting")]
+        self.guesses, self.label_free, self.review = guesses, guesses.fit, review
+        self.neighbourhood = Neighbourhood.of(review, guesses)
+        self.fits = [self.neighbourhood.fit(x) for x in steps_of(guesses.firsts(), "Fitting")]
 
         # Yeses for rival pairs show duplicates, even where the keys are too weak to.
-        self.graph, self.duplicates = self.before.graph, self.before.duplicates
+        self.graph, self.duplicates = self.label_free.graph, self.label_free.duplicates
         for side in may_have_copies(self.graph):
             self.duplicates = self._likeliest_copies(side)
         if self.graph.again.any() or any(self.duplicates.copies.values()):
             log_odds = self._log_odds(self.best, review)
             self.graph = self.duplicates.allowed_in(self.graph, log_odds).minding_cycles(log_odds)
-            self.near = self.near.with_copies(self.graph.again)
-            self.fits = [self.near.refit(fit) for fit in self.fits]
+            self.neighbourhood = self.neighbourhood.with_copies(self.graph.again)
+            self.fits = [self.neighbourhood.refit(fit) for fit in self.fits]
 
     def _likeliest_copies(self, side: Side) -> Duplicates:
         now = self.duplicates.copies[side]
         others = [self.duplicates.having(side, copies) for copies in _COPIES if copies != now]
-        evidence = [
-            self.near.with_copies(x.odds_of_copies()).refit(self.best).evidence for x in others
-        ]
+        with_copies = (self.neighbourhood.with_copies(x.odds_of_copies()) for x in others)
+        evidence = [x.refit(self.best).evidence for x in with_copies]
         if max(evidence) > self.best.evidence + LIKELIER:
             return others[np.argmax(evidence)]
         return self.duplicates
 
     def with_episodes(self, side: Side) -> Fit:
-        """Under the wide prior, if a file has two records for each person on average."""
+        """The fit under the wide prior, if a file has two records for each person on average."""
         again = self.duplicates.having(side, 1).odds_of_copies()
-        return self.near.with_copies(again).fit(self.fits[-1].guess)
+        return self.neighbourhood.with_copies(again).fit(self.fits[-1].guess)
 
     @property
     def best(self) -> Fit:
-        """That of the likelier first guess."""
+        """The fit of the likeliest first guess."""
         return max(self.fits, key=lambda fit: fit.evidence)
 
     def beliefs(self) -> Beliefs:
-        """By the best fit."""
+        """The beliefs by the best fit."""
         return self.graph.beliefs(self._log_odds(self.best, self.review))
 
     @cached_property
-    def _nearby(self) -> Nearby:
-        return Nearby(self.graph, self.beliefs())
+    def _perturbation(self) -> Perturbation:
+        return Perturbation(self.graph, self.beliefs())
 
     @cached_property
-    def _doubts(self) -> list[Alternative]:
-        """Those that more answers would lessen: of the coefficients, and of the first guess."""
+    def _curable_doubts(self) -> list[Alternative]:
+        """The doubts that more answers would lessen: of the coefficients and of the first guess."""
         moved = self.guesses.times(self._steps)
         for change in steps_of(moved, "Calibrating"):
-            change[:] = self._nearby.moved(change)
+            change[:] = self._perturbation.moved(change)  # now probabilities, in the same memory
         # No model is exact, so the evidence counts half.
         second = sorted(self.fits, key=lambda fit: fit.evidence)[-2]
         chance = max(expit((second.evidence - self.best.evidence) / 2), 1e-9)
-        other = self._nearby.at(self._log_odds(second, self.review))
+        other = self._perturbation.at(self._log_odds(second, self.review))
         return [*map(Alternative, moved), Alternative(other, 1 / np.sqrt(chance * (1 - chance)))]
 
     def calibration(self) -> Calibration:
         """The calibration that the review supports."""
         lasting = self._hidden_by_the_undecided()
-        lasting += self.duplicates.doubts(self.graph, self._nearby.log_odds)
+        lasting += self.duplicates.doubts(self.graph, self._perturbation.log_odds)
         return Calibration(
             self.graph,
-            self.before.classes,
-            self._nearby.log_odds,
-            self._nearby.probability,
-            (*self._doubts, *lasting),
+            self.label_free.classes,
+            self._perturbation.log_odds,
+            self._perturbation.probability,
+            (*self._curable_doubts, *lasting),
             self.review.description,
-            scored=self.before.bins.scored,
-            remarks=(
-                *self.review.remarks,
-                *self.duplicates.remarks,
-                self._gain_from(100, lasting),
-            ),
+            scored=self.label_free.bins.scored,
+            remarks=(*self.review.remarks, *self.duplicates.remarks, self._gain_from(100, lasting)),
         )
 
     def _log_odds(self, fit: Fit, review: Review) -> Array:
+        """By a fit, for all the pairs. A reviewed pair also takes its answers as evidence."""
         log_odds = fit.guess.log_odds + self.guesses.times([fit.posterior.mean])[0]
         log_odds[review.pairs] -= review.lead * logit(self.best.posterior.slips)
         return np.asarray(log_odds)
@@ -129,10 +125,10 @@ class Reviewed:
             return []
         bounds = []
         for correct in (True, False):
-            near = replace(self.near, review=self.near.review.deciding(correct))
-            fit = max(map(near.refit, self.fits), key=lambda fit: fit.evidence)
-            bounds.append(self._nearby.at(self._log_odds(fit, self.review.deciding(correct))))
-        w = self._nearby.probability
+            as_if = replace(self.neighbourhood, review=self.neighbourhood.review.deciding(correct))
+            fit = max(map(as_if.refit, self.fits), key=lambda fit: fit.evidence)
+            bounds.append(self._perturbation.at(self._log_odds(fit, self.review.deciding(correct))))
+        w = self._perturbation.probability
         return [Alternative(max(bounds, key=lambda other: np.abs(other - w).sum()))]
 
     @cached_property
@@ -145,17 +141,19 @@ class Reviewed:
         Each points to the side on which it moves w further. Many unlikely pairs can hold far more
         matches than was thought, and hardly fewer; with many likely ones it is the other way round.
         """
-        w = self._nearby.probability
+        w = self._perturbation.probability
         some = slice(None, None, len(w) // _ENOUGH_PAIRS + 1)
         x, variance = self.guesses.matrix(some), (w[some] * (1 - w[some])).astype(np.float32)
         # The derivatives of w by the log odds are a covariance, and so symmetric. The gradient of
         # a sum over some pairs is therefore the response of w to the odds of those pairs.
         links = self.duplicates.usual_links
         of_the_links = NUDGE * (np.bincount(links, minlength=len(w)) > 0)
-        responses = [self._nearby.moved(change)[some] - w[some] for change in (NUDGE, of_the_links)]
+        responses = [
+            self._perturbation.moved(change)[some] - w[some] for change in (NUDGE, of_the_links)
+        ]
         gradients = np.array(responses, dtype=np.float32) @ x
 
-        root = np.linalg.cholesky(self._with_the_model_s_error(self.best.posterior.covariance))
+        root = np.linalg.cholesky(self._with_model_error(self.best.posterior.covariance))
         _, principal = np.linalg.eigh(root.T @ (x.T * variance @ x) @ root)
         directions = np.linalg.qr(np.hstack([root.T @ gradients.T, principal[:, ::-1]])).Q
         steps = (root @ directions[:, :_DIRECTIONS]).T
@@ -164,21 +162,25 @@ class Reviewed:
         bend = (change * np.abs(change)) @ (variance * (1 - 2 * w[some]))
         return list(steps * np.where(bend < 0, -1, 1)[:, None])
 
-    def _with_the_model_s_error(self, covariance: Array) -> Array:
-        """It falls on the first coefficient, which is the intercept."""
-        error = np.eye(len(covariance))[0] * self.before.odds_error
+    def _with_model_error(self, covariance: Array) -> Array:
+        """The coefficients' covariance, with the model's error added to the intercept."""
+        error = np.eye(len(covariance))[0] * self.label_free.odds_error
         return np.asarray(covariance + np.outer(error, error))
 
     def _gain_from(self, answers: int, lasting: list[Alternative]) -> str:
-        """If each further answer tells as much as one of these did."""
-        w = self._nearby.probability
-        curable, rest = margin_of_the_matches(w, self._doubts), margin_of_the_matches(w, lasting)
+        """What further answers would gain, if each told as much as one of these did."""
+        w = self._perturbation.probability
+        curable, rest = (
+            margin_of_the_matches(w, self._curable_doubts),
+            margin_of_the_matches(w, lasting),
+        )
         covariance = self.best.posterior.covariance
         information = np.linalg.inv(covariance)
         by_answers = information - np.diag(self.best.guess.sd**-2.0)
         more = information + by_answers * answers / self.review.answered.sum()
-        gradient = np.linalg.solve(self._with_the_model_s_error(covariance), self._steps[0])
-        left = gradient @ self._with_the_model_s_error(np.linalg.inv(more)) @ gradient
+        gradient = np.linalg.solve(self._with_model_error(covariance), self._steps[0])
+        # The share of the variance that is left. The gradient is scaled so that it is 1 now.
+        left = gradient @ self._with_model_error(np.linalg.inv(more)) @ gradient
         now, then = np.hypot(curable, rest), np.hypot(curable * np.sqrt(left), rest)
         return (
             f"The review fixes the expected number of matches to within {now:.1%}. Another "

@@ -12,20 +12,22 @@ _POWER = 0.75
 matches best, also those among crowds of unlikely pairs."""
 
 
-def most_telling(w: Array, depth: Array, done: Array, size: int, rng: np.random.Generator) -> Array:
+def most_telling(
+    w: Array, depth: Array, shown: Array, size: int, rng: np.random.Generator
+) -> Array:
     """The places of pairs drawn by a power of w (1 - w), and evenly along the scores.
 
-    None of those that are ``done`` is drawn. They come in random order.
+    None of those that are already ``shown`` is drawn. They come in random order.
     """
     w = np.clip(w, 1e-6, 1)
     worth = (w * (1 - w) + _CHECK_ON_THE_SURE * w) ** _POWER
-    worth[done] = 0
+    worth[shown] = 0
     chance = _inclusion_chances(worth, size)
 
     # A systematic sample, in order of the scores and at random among those within 1% in rank.
-    level = np.floor(100 * depth).astype(np.int16)
+    band = np.floor(100 * depth).astype(np.int16)
     shuffled = rng.permutation(len(w))
-    order = shuffled[np.argsort(level[shuffled], kind="stable")]
+    order = shuffled[np.argsort(band[shuffled], kind="stable")]
     cumulative = np.cumsum(chance[order])
     points = (np.arange(size) + rng.uniform(0.001, 0.999)) * cumulative[-1] / size
     return rng.permutation(order[np.searchsorted(cumulative, points)])

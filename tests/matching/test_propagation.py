@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from linkcorr.analysis.rivals import Choice
 from linkcorr.common.ends import End
 from linkcorr.matching.graph import _SETTLED, Graph
-from linkcorr.matching.nearby import Nearby
+from linkcorr.matching.perturbation import Perturbation
 from linkcorr.matching.score_bins import ScoreBins
 from linkcorr.results.covariance import adder
 
@@ -113,8 +113,8 @@ def test_a_change_among_the_contested_pairs_is_that_of_the_whole_propagation(see
     graph = Graph(End(a, records), End(b, records), "a")
     log_odds = np.append(rng.normal(7, 4, 1500), rng.normal(-3, 3, 3000))
     change, beliefs = rng.normal(0.3, 0.3, 4500), graph.beliefs(log_odds)
-    nearby = Nearby(graph, beliefs)
+    perturbation = Perturbation(graph, beliefs)
     whole = graph.beliefs(log_odds + change).probability - beliefs.probability
-    np.testing.assert_allclose(nearby.moved(0), beliefs.probability, atol=1e-6)
-    error = nearby.moved(change) - beliefs.probability - whole
+    np.testing.assert_allclose(perturbation.moved(0), beliefs.probability, atol=1e-6)
+    error = perturbation.moved(change) - beliefs.probability - whole
     assert np.linalg.norm(error) < 0.1 * np.linalg.norm(whole)

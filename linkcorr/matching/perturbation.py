@@ -15,12 +15,11 @@ NUDGE = 0.1
 _NEGLIGIBLE = 1e-3
 """A pair is hopeless if it has under this share of the mean probability."""
 
-_FURTHEST = 30
-"""Of a change in the log odds."""
+_GREATEST_CHANGE = 30
 
 
-class Nearby:
-    """Around the ``probability`` at some ``log_odds``."""
+class Perturbation:
+    """How the ``probability`` at some ``log_odds`` responds to a change in them."""
 
     def __init__(self, graph: Graph, beliefs: Beliefs) -> None:
         self.log_odds, self.probability = beliefs.log_odds, beliefs.probability
@@ -32,8 +31,10 @@ class Nearby:
         self._centre = self._propagated(np.zeros(len(self._contested)))
 
     def moved(self, change: Array | float) -> Array:
-        """After a change in the log odds. Only their differences count, so in single precision."""
-        change = np.clip(change, -_FURTHEST, _FURTHEST, out=np.empty(len(self.log_odds), "f4"))
+        """The probabilities after a change in the log odds. Single precision is enough for them."""
+        change = np.clip(
+            change, -_GREATEST_CHANGE, _GREATEST_CHANGE, out=np.empty(len(self.log_odds), "f4")
+        )
         w = with_odds_times(np.exp(change), self.probability.astype(np.float32))
         response = self._propagated(change[self._contested]) - self._centre
         w[self._contested] = np.clip(self.probability[self._contested] + response, 0, 1)
