@@ -9,7 +9,7 @@ import numpy as np
 
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import Side
-from linkcorr.matching.graph import Beliefs, Graph
+from linkcorr.matching.graph import Graph
 
 _MOST_STEPS = 16
 _GREATEST_SHIFT = 30.0
@@ -93,11 +93,6 @@ class Calibration:
         def by_group(of_links: Array | None) -> Array:
             return np.bincount(group_of_link, of_links, len(q))
 
-        def shifted(shift: Array) -> Beliefs:
-            log_odds = self.log_odds + np.minimum(shift, 0)[group]
-            log_odds[links] += np.maximum(shift, 0)[group_of_link]
-            return self.graph.beliefs(log_odds)
-
         wanted = q * by_group(None)
         log_odds, probability, w = self.log_odds, self.probability, self.probability[links]
         gap = wanted - by_group(w)
@@ -114,7 +109,9 @@ class Calibration:
             guess = shift + np.clip(gap / np.maximum(slope, 1e-9), -_LONGEST_STEP, _LONGEST_STEP)
             step = np.where((low <= guess) & (guess <= high), guess, (low + high) / 2) - shift
             shift = shift + step
-            log_odds, probability, *_ = shifted(shift)
+            log_odds = self.log_odds + np.minimum(shift, 0)[group]
+            log_odds[links] += np.maximum(shift, 0)[group_of_link]
+            probability = self.graph.beliefs(log_odds).probability
             new_gap = wanted - by_group(probability[links])
             slope = np.divide(gap - new_gap, step, out=slope, where=step != 0)
             gap = new_gap

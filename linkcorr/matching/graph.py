@@ -185,12 +185,8 @@ def _message(end: End, r: Array, incoming: Array) -> Array:
 
 def _chosen(end: End, messages: Array) -> Array:
     """The probability that each pair wins against its rivals at one end, and against no match."""
-    if not end.single:
-        return np.asarray(messages / (1 + messages))
-    if end.again:
-        some = _at_least_one(end.totals, end.again * messages)
-        return np.asarray(
-            messages / (1 + end.again * messages) / end.each(1 - some + some / end.again)
-        )
+    if end.again or not end.single:
+        odds = _message(end, messages, messages) if end.again else messages
+        return np.asarray(odds / (1 + odds))
     below = end.each(1 + end.totals(messages))
     return np.divide(messages, below, out=below)

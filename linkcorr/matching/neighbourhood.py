@@ -81,18 +81,12 @@ class Neighbourhood:
         """The same with other odds of a second match. Which pair is counted does not matter."""
         return replace(self, graph=self.graph.with_copies(again, self.places[:0]))
 
-    def fit(self, guess: Guess) -> Fit:
-        """Linearise the propagation, fit, and repeat until the coefficients stay put."""
-        return self._fit(guess, np.zeros(len(guess.sd)), HONEST, None)
-
     def refit(self, fit: Fit, slips: Sequence[float] = HONEST) -> Fit:
-        """Fit with the slope of one to other answers, on another graph or at other slips."""
-        start = fit.posterior.mean * (max(slips) < 0.5)  # the opposite answers are no start
-        return self._fit(fit.guess, start, slips, fit.slope)
+        """The same guess, after a change of the answers, the graph or the slips."""
+        return self.fit(fit.guess, slips, like=fit)
 
-    def _fit(
-        self, guess: Guess, beta: Array, slips: Sequence[float], known_slope: Array | None
-    ) -> Fit:
+    def fit(self, guess: Guess, slips: Sequence[float] = HONEST, like: Fit | None = None) -> Fit:
+        """Linearise, fit and repeat until beta stays put. ``like`` lends its start and slope."""
         log_odds = guess.log_odds[self.places] + np.log(self.stands_for)
 
         def beliefs_at(beta: Array, start: Array | None) -> Beliefs:
@@ -101,9 +95,11 @@ class Neighbourhood:
         def linearised(beta: Array, beliefs: Beliefs, slope: Array) -> Logistic:
             return Logistic(self._logits(beliefs) - slope @ beta, slope, guess.sd, self.review)
 
+        is_inverted = max(slips) >= 0.5  # then the coefficients of an honest review are no start
+        beta = np.zeros(len(guess.sd)) if like is None or is_inverted else like.posterior.mean
         beliefs = beliefs_at(beta, None)
         for _ in range(_MOST_LINEARISATIONS):
-            slope = self._slope(beliefs) if known_slope is None else known_slope
+            slope = self._slope(beliefs) if like is None else like.slope
             logistic = linearised(beta, beliefs, slope)
             posterior = max((logistic.posterior(x, beta) for x in slips), key=logistic.evidence)
             step = posterior.mean - beta
