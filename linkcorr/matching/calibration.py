@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -89,11 +89,9 @@ class Calibration:
         if group is None:
             group = np.zeros(len(self.graph), dtype=np.int8)
         group_of_link = group[links]
+        by_group = partial(np.bincount, group_of_link, minlength=len(q))
 
-        def by_group(of_links: Array | None) -> Array:
-            return np.bincount(group_of_link, of_links, len(q))
-
-        wanted = q * by_group(None)
+        wanted = q * by_group()
         log_odds, probability, w = self.log_odds, self.probability, self.probability[links]
         gap = wanted - by_group(w)
         slope = by_group(w * (1 - w))

@@ -12,7 +12,7 @@ from linkcorr.common.loops import one_thread
 from linkcorr.matching import objections, rounds
 from linkcorr.matching.answers import Review
 from linkcorr.matching.calibration import Calibration
-from linkcorr.matching.duplicates import Duplicates
+from linkcorr.matching.duplicates import Duplicates, may_have_copies
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.guesses import Guesses
 from linkcorr.matching.label_free import LabelFree
@@ -57,8 +57,9 @@ class Calibrator:
         graph, links = self.graph, self.usual_links
         if self.usual_selection != "one_to_one" or not self.accepted.all():
             links = choose("one_to_one", graph.a, graph.b, self.scores, rng=0)
-        resolved = self.resolved is not None
-        return Duplicates.of(graph, self.bins, links, self.usual_links, resolved=resolved)
+        # Where rivals have been removed, the pairs that are left say nothing of copies.
+        files = [] if self.resolved else may_have_copies(graph)
+        return Duplicates.of(graph, self.bins, links, self.usual_links, files)
 
     @cached_property
     def fit(self) -> LabelFree:

@@ -67,12 +67,9 @@ class Duplicates:
 
     @classmethod
     def of(
-        cls, graph: Graph, bins: ScoreBins, one_to_one: Array, usual_links: Array, *, resolved: bool
+        cls, graph: Graph, bins: ScoreBins, one_to_one: Array, usual_links: Array, files: list[Side]
     ) -> Self:
-        """From the places of some links that are ``one_to_one``.
-
-        Where rivals have been ``resolved``, the pairs that are left say nothing of copies.
-        """
+        """Look for copies in some ``files``, by the places of links that are ``one_to_one``."""
         is_link = _high_links(one_to_one, bins)
         links = bins.totals(is_link)
         linked = {side: links.sum() / (end.size + 1) for side, end in graph.ends.items()}
@@ -80,7 +77,7 @@ class Duplicates:
         lost = {side: end.touches(is_link) & ~is_link for side, end in graph.ends.items()}
         copies: dict[Side, float] = {"a": 0.0, "b": 0.0}
         redundant, error, episodes = np.zeros(len(graph), dtype=bool), np.zeros(len(bins)), None
-        for side in [] if resolved else may_have_copies(graph):
+        for side in files:
             is_free = lost[OTHER[side]] & ~lost[side]
             free = bins.totals(is_free)
             posterior = _posterior(free, *_free_by_chance(side, lost, linked, bins), links)

@@ -126,15 +126,12 @@ class Graph(Ends):
         for end, messages in ((self.own, mu), (self.other, nu)):
             if end.again:
                 w = self._counted_once(end, messages, w)
-        if not self.groups:
-            return Beliefs(log_odds, w, nu, true)
-
-        # The small groups are solved exactly, given the messages of the pairs outside them.
-        grouped = np.concatenate([groups.pairs for groups in self.groups])
-        mu[grouped] = nu[grouped] = 0
-        outside = 1 + self.own.totals(mu), 1 + self.other.totals(nu)
-        solved = np.hstack([groups.solve(r, *outside) for groups in self.groups])
-        w[grouped], nu[grouped] = solved
+        if self.groups:  # they are solved exactly, given the messages of the pairs outside them
+            grouped = np.concatenate([groups.pairs for groups in self.groups])
+            mu[grouped] = nu[grouped] = 0
+            outside = 1 + self.own.totals(mu), 1 + self.other.totals(nu)
+            solved = np.hstack([groups.solve(r, *outside) for groups in self.groups])
+            w[grouped], nu[grouped] = solved
         return Beliefs(log_odds, w, nu, true)
 
     def _counted_once(self, end: End, messages: Array, true: Array) -> Array:

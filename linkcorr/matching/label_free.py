@@ -57,7 +57,7 @@ class LabelFree:
         beliefs = self.graph.beliefs(log_odds)
         self.lowered = np.zeros(len(bins))
         if linker is not None:
-            self.lowered = self._low_scores(beliefs.probability).under_the_ceiling(linker)
+            self.lowered = LowScores(graph, bins, beliefs.probability).under_the_ceiling(linker)
             log_odds += self.lowered[bins.index]
             beliefs = self.graph.beliefs(log_odds, start=beliefs.nu)
         self.log_odds, self.probability = log_odds, beliefs.probability
@@ -110,7 +110,7 @@ class LabelFree:
             doubts.append((self.views.disagreement(), 1))
         doubts.append((np.hypot(self.duplicates.error, self.odds_error), 1))
         if self.bins.scored:
-            low = self._low_scores(self.probability)
+            low = LowScores(self.graph, self.bins, self.probability)
             if self.linker is None:
                 doubts.append((low.with_more_coincidences(), 1))
             else:
@@ -120,9 +120,6 @@ class LabelFree:
             for change, distance in steps_of(doubts, "Calibrating")
             if change.any()
         ]
-
-    def _low_scores(self, w: Array) -> LowScores:
-        return LowScores(self.bins, w, self.graph.both_unmatched(w))
 
     def _pushed(self, z: float) -> Array:
         """The probabilities by the fit with z standard errors more matches."""
@@ -150,7 +147,7 @@ class LabelFree:
 
 
 def _full_fit(crude: Views, duplicates: Duplicates) -> tuple[Views, float]:
-    """It also returns how many of the usual links are correct by the crude fit."""
+    """The views of the full fit, and how many of the usual links are correct by the crude one."""
     log_odds = crude.log_odds()
     graph = duplicates.allowed_in(crude.graph, log_odds)
     beliefs = graph.beliefs(log_odds)

@@ -48,13 +48,13 @@ class LowScores:
     Each method gives a change for every bin, which is 0 above the low ones.
     """
 
-    def __init__(self, bins: ScoreBins, w: Array, both_unmatched: float) -> None:
-        self.bins, self.w, self.both_unmatched = bins, w, both_unmatched
-        self.found, pairs = bins.totals(w), bins.pairs
-        first_low = np.argmax(np.append(self.found < pairs / 2, True))
+    def __init__(self, graph: Graph, bins: ScoreBins, w: Array) -> None:
+        self.bins, self.w, self.both_unmatched = bins, w, graph.both_unmatched(w)
+        self.found = bins.totals(w)
+        first_low = np.argmax(np.append(self.found < bins.pairs / 2, True))
         self.is_low = np.arange(len(bins)) >= first_low
         self.is_high = np.arange(len(bins)) <= first_low
-        self.coincidences = self.both_unmatched * pairs
+        self.coincidences = self.both_unmatched * bins.pairs
 
     def under_the_ceiling(self, linker: Array) -> Array:
         """Take away what exceeds the linker's odds.

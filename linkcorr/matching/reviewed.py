@@ -170,10 +170,8 @@ class Reviewed:
     def _gain_from(self, answers: int, lasting: list[Alternative]) -> str:
         """What further answers would gain, if each told as much as one of these did."""
         w = self._perturbation.probability
-        curable, rest = (
-            margin_of_the_matches(w, self._curable_doubts),
-            margin_of_the_matches(w, lasting),
-        )
+        curable = margin_of_the_matches(w, self._curable_doubts)
+        rest = margin_of_the_matches(w, lasting)
         covariance = self.best.posterior.covariance
         information = np.linalg.inv(covariance)
         by_answers = information - np.diag(self.best.guess.sd**-2.0)

@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 
+from linkcorr.common.ends import End
+from linkcorr.matching.graph import Graph
 from linkcorr.matching.low_scores import LowScores
 from linkcorr.matching.score_bins import ScoreBins
 
@@ -18,7 +20,8 @@ FIT = np.array([0.99, 0.4, 0.3])
 
 def low_scores(records=100_000, fit=FIT):
     bins = ScoreBins(BIN, BIN.astype(float), np.ones(3, dtype=bool))
-    return LowScores(bins, fit[BIN], (1 - fit[BIN].sum() / records) ** 2)
+    end = End(np.arange(len(BIN)), records)
+    return LowScores(Graph(end, end, "a"), bins, fit[BIN])
 
 
 def after(change):
@@ -37,7 +40,7 @@ def test_a_linker_whose_prior_is_too_low_is_raised_half_way():
 
 
 def test_no_more_is_taken_away_than_coincidences_can_explain():
-    both_unmatched = (1 - 100 * FIT.sum() / 300) ** 2
+    both_unmatched = (1 - 100 * FIT.sum() / 301) ** 2
     change = low_scores(records=300).under_the_ceiling(np.array([0.99, 0.4, 1e-6])[BIN])
     assert after(change)[2] == pytest.approx(0.3 - both_unmatched, rel=0.01)
 
