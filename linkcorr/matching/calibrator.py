@@ -136,13 +136,12 @@ class Calibrator:
 
     def best_guess(self) -> Calibration:
         """A calibration that ranks the pairs well, for a q that is known from elsewhere."""
-        fit = self.fit
         if self.objection is None:
-            return fit.calibration
+            return self.fit.calibration
         blend = self.guesses().blend
-        graph = fit.graph.minding_cycles(blend)
+        graph = self.fit.graph.minding_cycles(blend)
         log_odds, w, *_ = graph.beliefs(blend)
-        return Calibration(graph, fit.classes, log_odds, w, (), "the scores", fit.bins.scored)
+        return Calibration(graph, self.fit.classes, log_odds, w, (), "the scores", self.bins.scored)
 
     def most_telling(
         self, size: int, rng: np.random.Generator, done: Review | None = None

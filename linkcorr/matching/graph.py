@@ -130,8 +130,7 @@ class Graph(Ends):
             grouped = np.concatenate([groups.pairs for groups in self.groups])
             mu[grouped] = nu[grouped] = 0
             outside = 1 + self.own.totals(mu), 1 + self.other.totals(nu)
-            solved = np.hstack([groups.solve(r, *outside) for groups in self.groups])
-            w[grouped], nu[grouped] = solved
+            w[grouped], nu[grouped] = np.hstack([x.solve(r, *outside) for x in self.groups])
         return Beliefs(log_odds, w, nu, true)
 
     def _counted_once(self, end: End, messages: Array, true: Array) -> Array:
