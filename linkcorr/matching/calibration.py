@@ -15,7 +15,7 @@ _MOST_STEPS = 16
 _GREATEST_SHIFT = 30.0
 _LONGEST_STEP = 3.0
 _CLOSE_ENOUGH = 1e-5
-"""These bound the search for the shift in the log odds that gives a known q. The last is in q."""
+"""The gap in q that ends the search, in `Calibration.given`, for a shift in the log odds."""
 
 
 class Alternative(NamedTuple):

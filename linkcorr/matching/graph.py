@@ -88,7 +88,7 @@ class Graph(Ends):
         return replace(super().take(pairs), groups=(), is_link=is_link)
 
     def subgraph(self, pairs: Array, log_odds: Array) -> Self:
-        """Some pairs with their own records alone, minding the cycles at all the pairs' odds."""
+        """Some pairs and their records alone, minding cycles. ``log_odds`` has all the pairs."""
         some = self.take(pairs)
         return replace(some, a=some.a.compact(), b=some.b.compact()).minding_cycles(log_odds[pairs])
 

@@ -20,7 +20,7 @@ _STEPS_AWAY = 3
 """Pairs that are further than this from every reviewed pair hardly bear on the fit."""
 
 _UNLIKELY = 0.05
-"""Beyond the first step, a pair with a w under this is kept with the chance max(w / this, this)."""
+"""Beyond the first step, pairs with a lower probability are sampled, at a rate of at least this."""
 
 _MOST_LINEARISATIONS = 8
 _SETTLED = 0.05
