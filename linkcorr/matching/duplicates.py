@@ -23,6 +23,7 @@ from linkcorr.common.sampling import systematic
 from linkcorr.matching.calibration import Alternative
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.score_bins import ScoreBins
+from linkcorr.matching.selection import choose
 
 MOST_COPIES = 0.15
 """The most copies for each person. More are not duplicates by mistake, but episodes."""
@@ -90,6 +91,16 @@ class Duplicates:
             error = np.hypot(error, np.log1p(sd * links / (free - expected + 1)))
         same_bin = links @ links / links.sum() ** 2
         return cls(copies, linked, same_bin, usual_links, redundant, error, episodes)
+
+    def at_most_by(self, ranking: Array, graph: Graph, bins: ScoreBins) -> Self:
+        """The fewer, of these and of those that show when the links follow another ranking.
+
+        A false link frees its record's true match, which then looks like a copy. So a bad ranking
+        finds too many, and none finds too few.
+        """
+        links = choose("one_to_one", graph.a, graph.b, ranking, rng=0)
+        other = self.of(graph, bins, links, self.usual_links, may_have_copies(graph))
+        return min(self, other, key=lambda x: sum(x.copies.values()))
 
     @property
     def remarks(self) -> tuple[str, ...]:

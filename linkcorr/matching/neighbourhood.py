@@ -95,8 +95,7 @@ class Neighbourhood:
         def linearised(beta: Array, beliefs: Beliefs, slope: Array) -> Logistic:
             return Logistic(self._logits(beliefs) - slope @ beta, slope, guess.sd, self.review)
 
-        is_inverted = max(slips) >= 0.5  # then the coefficients of an honest review are no start
-        beta = np.zeros(len(guess.sd)) if like is None or is_inverted else like.posterior.mean
+        beta = np.zeros(len(guess.sd)) if like is None else like.posterior.mean
         beliefs = beliefs_at(beta, None)
         for _ in range(_MOST_LINEARISATIONS):
             slope = self._slope(beliefs) if like is None else like.slope

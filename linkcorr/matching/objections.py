@@ -251,13 +251,13 @@ def to_the_review(reviewed: Reviewed) -> str | None:
 
 def _evidence_of_bad_reviews(reviewed: Reviewed) -> dict[str, float]:
     """The log of the answers' marginal likelihood, by what could have gone wrong."""
-    refit, best, review = reviewed.neighbourhood.refit, reviewed.best, reviewed.review
+    near, best, review = reviewed.neighbourhood, reviewed.best, reviewed.review
     yes, no = review.yes.sum(), review.no.sum()
     evidence = {
-        "too many of its answers would have to be wrong": refit(best, [_CARELESS]).evidence,
+        "too many of its answers would have to be wrong": near.refit(best, [_CARELESS]).evidence,
         "its answers do not depend on how alike the records are": betaln(yes + 1, no + 1),
     }
     if yes and no:
-        inverted = (refit(fit, [1 - max(HONEST)]).evidence for fit in reviewed.fits)
+        inverted = (near.fit(fit.guess, [1 - max(HONEST)]).evidence for fit in reviewed.fits)
         evidence["its answers look inverted"] = max(inverted)
     return evidence

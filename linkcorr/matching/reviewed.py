@@ -46,8 +46,10 @@ class Reviewed:
         self.neighbourhood = Neighbourhood.of(review, guesses)
         self.fits = [self.neighbourhood.fit(x) for x in steps_of(guesses.firsts(), "Fitting")]
 
-        # Yeses for rival pairs show duplicates, even where the keys are too weak to.
         self.graph, self.duplicates = self.label_free.graph, self.label_free.duplicates
+        if any(self.duplicates.copies.values()):
+            ranking = self._log_odds(self.best, review)
+            self.duplicates = self.duplicates.at_most_by(ranking, self.graph, self.label_free.bins)
         for side in may_have_copies(self.graph):
             self.duplicates = self._likeliest_copies(side)
         if self.graph.again.any() or any(self.duplicates.copies.values()):
@@ -57,13 +59,12 @@ class Reviewed:
             self.fits = [self.neighbourhood.refit(fit) for fit in self.fits]
 
     def _likeliest_copies(self, side: Side) -> Duplicates:
-        now = self.duplicates.copies[side]
-        others = [self.duplicates.having(side, copies) for copies in _COPIES if copies != now]
-        with_copies = (self.neighbourhood.with_copies(x.odds_of_copies()) for x in others)
-        evidence = [x.refit(self.best).evidence for x in with_copies]
-        if max(evidence) > self.best.evidence + LIKELIER:
-            return others[np.argmax(evidence)]
-        return self.duplicates
+        """Yeses for rival pairs show duplicates, even where the keys are too weak to."""
+        accounts = [self.duplicates, *(self.duplicates.having(side, x) for x in _COPIES)]
+        with_copies = (self.neighbourhood.with_copies(x.odds_of_copies()) for x in accounts)
+        evidence = np.array([x.refit(self.best).evidence for x in with_copies])
+        evidence[0] += LIKELIER
+        return accounts[np.argmax(evidence)]
 
     def with_episodes(self, side: Side) -> Fit:
         """The fit under the wide prior, if a file has two records for each person on average."""
