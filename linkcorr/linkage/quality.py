@@ -149,10 +149,10 @@ def _limits(share: Array, variance: Array, level: float) -> tuple[Array, Array]:
     """The wider of Wilson's and Wald's, on either side.
 
     Wilson's allow for a rare error being far commoner than was thought. But they shun 0 and 1 as a
-    binomial count would, and the doubts about the odds do not.
+    binomial count would, and the doubts about the odds do not. A share that lies within its
+    standard error of 0 or 1 is taken to rest on as many trials as one at that distance.
     """
-    z = ndtri((1 + level) / 2)
-    one_over_trials = variance / np.maximum(share * (1 - share), 1e-12)
+    z, se = ndtri((1 + level) / 2), np.sqrt(variance)
+    one_over_trials = np.minimum(variance / np.maximum(share * (1 - share), 1e-12), se)
     low, high = wilson_limits(share, z**2 * one_over_trials, np.zeros(share.shape))
-    margin = z * np.sqrt(variance)
-    return np.clip(share - margin, 0, low), np.clip(share + margin, high, 1)
+    return np.clip(share - z * se, 0, low), np.clip(share + z * se, high, 1)

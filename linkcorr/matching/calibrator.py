@@ -1,7 +1,7 @@
 """`Calibrator`: the ways to calibrate one set of pairs, each of which may refuse."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from linkcorr.common.checks import Array
 from linkcorr.common.loops import one_thread
 from linkcorr.matching import objections, rounds
 from linkcorr.matching.answers import Review
-from linkcorr.matching.calibration import Calibration
+from linkcorr.matching.calibration import Alternative, Calibration
 from linkcorr.matching.duplicates import Duplicates, may_have_copies
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.guesses import Guesses
@@ -68,7 +68,7 @@ class Calibrator:
 
     def guesses(self) -> Guesses:
         """What can be said before a review."""
-        return Guesses(self.fit, self.levels)
+        return Guesses(self.fit, self.levels, resolved=self.resolved is not None)
 
     @property
     def usual_selection(self) -> Selection:
@@ -128,7 +128,15 @@ class Calibrator:
         with one_thread():
             reviewed = Reviewed(self.guesses(), review)
             _refuse(objections.to_the_review(reviewed))
-            return reviewed.calibration()
+            calibration = reviewed.calibration()
+        if (gap := objections.far_from(self.fit, calibration)) and self.objection is None:
+            # Either could be right, so the limits must reach the other.
+            return replace(
+                calibration,
+                alternatives=(*calibration.alternatives, Alternative(self.fit.probability, 2)),
+                remarks=(gap, *calibration.remarks),
+            )
+        return calibration
 
     def of(self, review: Review | None, also: str = "") -> Calibration:
         """The calibration, with the review if there is one."""

@@ -48,11 +48,12 @@ class Guesses:
 
     Where the linker gave no probabilities, the rank stands in. ``levels`` has the level of every
     pair for each field that the linker compared. They give one more guess, which needs no training
-    and so cannot share the linker's faults.
+    and so cannot share the linker's faults. Where the rivals were ``resolved``, the fit with no
+    labels is sure of every pair for want of evidence, and is no guess by itself.
     """
 
-    def __init__(self, fit: LabelFree, levels: Sequence[Array]) -> None:
-        self.fit, self.levels = fit, levels
+    def __init__(self, fit: LabelFree, levels: Sequence[Array], *, resolved: bool) -> None:
+        self.fit, self.levels, self.resolved = fit, levels, resolved
         self.hidden = fit.hidden.astype(np.float32)
         self.label_free = self._bounded(fit.log_odds + self.hidden[fit.bins.index] / 2)
         self._mean_of_each_bin = fit.bins.means(self.label_free).astype(np.float32)
@@ -78,12 +79,14 @@ class Guesses:
     def firsts(self) -> list[Guess]:
         """Guesses that may be nearly right with the tight prior, then the blend with the wide."""
         tight, wide = np.array([(term.tight, term.wide) for term in self._terms(slice(0))]).T
-        firsts = [Guess(self.label_free, tight), Guess(self.blend, wide)]
+        firsts = []
         if self.fit.linker is not None:
             # The linker's odds hold the chance that both records are free, and r does not.
             both_free = self.fit.graph.both_unmatched(self.fit.probability)
-            firsts.insert(0, Guess(self.linker - float(np.log(both_free)), tight))
-        return firsts
+            firsts.append(Guess(self.linker - float(np.log(both_free)), tight))
+        if not self.resolved:
+            firsts.append(Guess(self.label_free, tight))
+        return [*firsts, Guess(self.blend, wide)]
 
     def matrix(self, pairs: Array | slice) -> Array:
         """The terms x [pair, term] of some of the pairs."""

@@ -1,6 +1,5 @@
 """The fit of a review's coefficients through the propagation, on the pairs near those reviewed."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -12,9 +11,6 @@ from linkcorr.matching.answers import Review
 from linkcorr.matching.graph import Beliefs, Graph
 from linkcorr.matching.guesses import Guess, Guesses
 from linkcorr.matching.logistic import Logistic, Posterior
-
-HONEST = (0.003, 0.03)
-"""The share of wrong answers of a careful reviewer and of a hurried one. The likelier is taken."""
 
 _STEPS_AWAY = 3
 """Pairs that are further than this from every reviewed pair hardly bear on the fit."""
@@ -81,11 +77,11 @@ class Neighbourhood:
         """The same with other odds of a second match. Which pair is counted does not matter."""
         return replace(self, graph=self.graph.with_copies(again, self.places[:0]))
 
-    def refit(self, fit: Fit, slips: Sequence[float] = HONEST) -> Fit:
-        """The same guess, after a change of the answers, the graph or the slips."""
-        return self.fit(fit.guess, slips, like=fit)
+    def refit(self, fit: Fit) -> Fit:
+        """The same guess and slips, after a change of the answers or the graph."""
+        return self.fit(fit.guess, fit.posterior.slips, like=fit)
 
-    def fit(self, guess: Guess, slips: Sequence[float] = HONEST, like: Fit | None = None) -> Fit:
+    def fit(self, guess: Guess, slips: float, like: Fit | None = None) -> Fit:
         """Linearise, fit and repeat until beta stays put. ``like`` lends its start and slope."""
         log_odds = guess.log_odds[self.places] + np.log(self.stands_for)
 
@@ -99,8 +95,7 @@ class Neighbourhood:
         beliefs = beliefs_at(beta, None)
         for _ in range(_MOST_LINEARISATIONS):
             slope = self._slope(beliefs) if like is None else like.slope
-            logistic = linearised(beta, beliefs, slope)
-            posterior = max((logistic.posterior(x, beta) for x in slips), key=logistic.evidence)
+            posterior = linearised(beta, beliefs, slope).posterior(slips, beta)
             step = posterior.mean - beta
             beta = beta + step / max(1, np.abs(slope @ step).mean() / 2)
             beliefs = beliefs_at(beta, beliefs.nu)

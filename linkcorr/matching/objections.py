@@ -16,13 +16,12 @@ from scipy.special import betaln
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import OTHER, End, Side
 from linkcorr.matching.answers import Review
-from linkcorr.matching.calibration import Alternative, margin_of_the_matches
+from linkcorr.matching.calibration import Alternative, Calibration, margin_of_the_matches
 from linkcorr.matching.duplicates import MOST_COPIES, Duplicates, may_have_copies
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.label_free import LabelFree
-from linkcorr.matching.neighbourhood import HONEST
 from linkcorr.matching.perturbation import NUDGE
-from linkcorr.matching.reviewed import LIKELIER, Reviewed
+from linkcorr.matching.reviewed import HURRIED, LIKELIER, Reviewed
 from linkcorr.matching.views import telling_ends
 
 _LEAST_CONTESTED = 10
@@ -236,11 +235,11 @@ def one_sided(review: Review) -> str | None:
 def to_the_review(reviewed: Reviewed) -> str | None:
     """Why the answers are far likelier if a file has episodes, or if the review is a bad one."""
     sign, if_bad = max(_evidence_of_bad_reviews(reviewed).items(), key=lambda item: item[1])
-    evidence = {x: reviewed.with_episodes(x).evidence for x in may_have_copies(reviewed.graph)}
+    evidence = {x: reviewed.evidence_of_episodes(x) for x in may_have_copies(reviewed.graph)}
     side, if_episodes = max(evidence.items(), key=lambda item: item[1])
-    if if_episodes > max(reviewed.best.evidence + _CLEARLY_LIKELIER, if_bad - LIKELIER):
+    if if_episodes > max(reviewed.evidence + _CLEARLY_LIKELIER, if_bad - LIKELIER):
         return _has_episodes(side, "the review says yes to too many rivals")
-    if reviewed.duplicates.episodes is None and if_bad > reviewed.best.evidence + LIKELIER:
+    if reviewed.duplicates.episodes is None and if_bad > reviewed.evidence + LIKELIER:
         return (
             f"the review contradicts the scores: {sign}. Check that yes or 1 means a match, that "
             "every answer stands on its own row, as it may not after pasting or sorting, and that "
@@ -249,15 +248,29 @@ def to_the_review(reviewed: Reviewed) -> str | None:
     return episodes(reviewed.duplicates)
 
 
+def far_from(fit: LabelFree, reviewed: Calibration) -> str | None:
+    """A remark that a review and the fit with no labels cannot both be right, or None."""
+    by_review, alone = reviewed.probability.sum(), fit.probability.sum()
+    margin = margin_of_the_matches(reviewed.probability, reviewed.alternatives)
+    if abs(alone / by_review - 1) <= np.hypot(margin, _WIDEST_MARGIN_OF_THE_MODEL):
+        return None
+    return (
+        f"The review gives {by_review:,.0f} matches, but the pairs alone give {alone:,.0f}. The "
+        "intervals allow for both. Check that the reviewer was neither too strict with true pairs "
+        "that look imperfect, nor too lenient."
+    )
+
+
 def _evidence_of_bad_reviews(reviewed: Reviewed) -> dict[str, float]:
     """The log of the answers' marginal likelihood, by what could have gone wrong."""
     near, best, review = reviewed.neighbourhood, reviewed.best, reviewed.review
     yes, no = review.yes.sum(), review.no.sum()
+    careless = near.fit(best.guess, _CARELESS, like=best)
     evidence = {
-        "too many of its answers would have to be wrong": near.refit(best, [_CARELESS]).evidence,
+        "too many of its answers would have to be wrong": careless.evidence,
         "its answers do not depend on how alike the records are": betaln(yes + 1, no + 1),
     }
     if yes and no:
-        inverted = (near.fit(fit.guess, [1 - max(HONEST)]).evidence for fit in reviewed.fits)
+        inverted = (near.fit(guess, 1 - HURRIED).evidence for guess in reviewed.firsts)
         evidence["its answers look inverted"] = max(inverted)
     return evidence

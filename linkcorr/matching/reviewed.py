@@ -4,12 +4,15 @@ The log odds are a first guess plus a linear function of what is known about a p
 coefficients are fitted to the reviewed pairs through the propagation, so rivals count as they do
 everywhere else. Any way of drawing the pairs will do that did not look at their truth.
 
-Of the first guesses, the one with the greatest marginal likelihood is kept. The fit with no labels
-and the linker's own odds have a tight prior. A blend that trusts nothing much has a wide one.
+Each first guess is fitted for a careful reviewer and for a hurried one, and the most probable fit
+is kept. The fit with no labels and the linker's own odds have a tight prior. A blend that trusts
+nothing much has a wide one.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from scipy.special import expit, logit
@@ -37,14 +40,22 @@ _COPIES = (0.0, 0.01, 0.05)
 LIKELIER = 3
 """In log units: the evidence, of 20 to 1, at which another account of the answers is taken."""
 
+CAREFUL, HURRIED = 0.003, 0.03
+"""A reviewer's share of wrong answers."""
+
+_PRIOR = {CAREFUL: 0.8, HURRIED: 0.2}
+"""Noes among likely pairs could be slips or false pairs. In doubt they are taken at their word."""
+
 
 class Reviewed:
-    """The ``fits`` to a review, one for each first guess, and the ``duplicates`` that it shows."""
+    """The ``fits`` to a review, and the ``duplicates`` that it shows."""
 
     def __init__(self, guesses: Guesses, review: Review) -> None:
         self.guesses, self.label_free, self.review = guesses, guesses.fit, review
         self.neighbourhood = Neighbourhood.of(review, guesses)
-        self.fits = [self.neighbourhood.fit(x) for x in steps_of(guesses.firsts(), "Fitting")]
+        self.firsts = guesses.firsts()
+        accounts = list(product(self.firsts, (CAREFUL, HURRIED)))
+        self.fits = [self.neighbourhood.fit(*x) for x in steps_of(accounts, "Fitting")]
 
         self.graph, self.duplicates = self.label_free.graph, self.label_free.duplicates
         if any(self.duplicates.copies.values()):
@@ -66,15 +77,20 @@ class Reviewed:
         evidence[0] += LIKELIER
         return accounts[np.argmax(evidence)]
 
-    def with_episodes(self, side: Side) -> Fit:
-        """The fit under the wide prior, if a file has two records for each person on average."""
-        again = self.duplicates.having(side, 1).odds_of_copies()
-        return self.neighbourhood.with_copies(again).fit(self.fits[-1].guess)
+    def evidence_of_episodes(self, side: Side) -> float:
+        """Under the wide prior, if a file has two records for each person on average."""
+        near = self.neighbourhood.with_copies(self.duplicates.having(side, 1).odds_of_copies())
+        return max(near.fit(self.firsts[-1], slips).evidence for slips in (CAREFUL, HURRIED))
 
     @property
     def best(self) -> Fit:
-        """The fit of the likeliest first guess."""
-        return max(self.fits, key=lambda fit: fit.evidence)
+        """The most probable fit."""
+        return max(self.fits, key=_log_posterior)
+
+    @property
+    def evidence(self) -> float:
+        """The log of the answers' marginal likelihood, by the honest account that fits best."""
+        return max(fit.evidence for fit in self.fits)
 
     def beliefs(self) -> Beliefs:
         """The beliefs by the best fit."""
@@ -86,15 +102,27 @@ class Reviewed:
 
     @cached_property
     def _curable_doubts(self) -> list[Alternative]:
-        """The doubts that more answers would lessen: of the coefficients and of the first guess."""
+        """The doubts that more answers would lessen: of the coefficients, and of the best fit."""
         moved = self.guesses.times(self._steps)
         for change in steps_of(moved, "Calibrating"):
             change[:] = self._perturbation.moved(change)  # now probabilities, in the same memory
-        # No model is exact, so the evidence counts half.
-        second = sorted(self.fits, key=lambda fit: fit.evidence)[-2]
-        chance = max(expit((second.evidence - self.best.evidence) / 2), 1e-9)
-        other = self._perturbation.at(self._log_odds(second, self.review))
-        return [*map(Alternative, moved), Alternative(other, 1 / np.sqrt(chance * (1 - chance)))]
+        guess, slips = self.best.guess, self.best.posterior.slips
+        rivals = (
+            [fit for fit in self.fits if fit.guess is not guess],
+            [fit for fit in self.fits if fit.posterior.slips != slips],
+        )
+        other = self._furthest(self._by_another(max(x, key=_log_posterior)) for x in rivals if x)
+        return [*map(Alternative, moved), other]
+
+    def _by_another(self, fit: Fit) -> Alternative:
+        """No model is exact, so the evidence against it counts half."""
+        chance = max(expit((_log_posterior(fit) - _log_posterior(self.best)) / 2), 1e-9)
+        w = self._perturbation.at(self._log_odds(fit, self.review))
+        return Alternative(w, 1 / np.sqrt(chance * (1 - chance)))
+
+    def _furthest(self, doubts: Iterable[Alternative]) -> Alternative:
+        w = self._perturbation.probability
+        return max(doubts, key=lambda doubt: np.abs(doubt.probability - w).sum() / doubt.distance)
 
     def calibration(self) -> Calibration:
         """The calibration that the review supports."""
@@ -114,7 +142,7 @@ class Reviewed:
     def _log_odds(self, fit: Fit, review: Review) -> Array:
         """By a fit, for all the pairs. A reviewed pair also takes its answers as evidence."""
         log_odds = fit.guess.log_odds + self.guesses.times([fit.posterior.mean])[0]
-        log_odds[review.pairs] -= review.lead * logit(self.best.posterior.slips)
+        log_odds[review.pairs] -= review.lead * logit(fit.posterior.slips)
         return np.asarray(log_odds)
 
     def _hidden_by_the_undecided(self) -> list[Alternative]:
@@ -127,10 +155,9 @@ class Reviewed:
         bounds = []
         for correct in (True, False):
             as_if = replace(self.neighbourhood, review=self.neighbourhood.review.deciding(correct))
-            fit = max(map(as_if.refit, self.fits), key=lambda fit: fit.evidence)
+            fit = max(map(as_if.refit, self.fits), key=_log_posterior)
             bounds.append(self._perturbation.at(self._log_odds(fit, self.review.deciding(correct))))
-        w = self._perturbation.probability
-        return [Alternative(max(bounds, key=lambda other: np.abs(other - w).sum()))]
+        return [self._furthest(map(Alternative, bounds))]
 
     @cached_property
     def _steps(self) -> list[Array]:
@@ -185,3 +212,7 @@ class Reviewed:
             f"The review fixes the expected number of matches to within {now:.1%}. Another "
             f"{answers} answers would narrow that to about {then:.1%}."
         )
+
+
+def _log_posterior(fit: Fit) -> float:
+    return fit.evidence + float(np.log(_PRIOR[fit.posterior.slips]))

@@ -135,7 +135,8 @@ def test_the_answers_steer_the_next_round(hard):
 def weighted_by(weights, seed=0, *, with_levels=True):
     """Three fields agree for nine true pairs in ten. The linker gives them these weights."""
     rng, n = np.random.default_rng(seed), 3000
-    files = [pd.DataFrame({"entity": np.arange(n) + start}) for start in (0, 1000)]
+    columns = {"education": np.arange(n) % 2, "income": np.arange(n) % 3}
+    files = [pd.DataFrame({"entity": np.arange(n) + start, **columns}) for start in (0, 1000)]
     ids = np.unique(np.c_[rng.integers(n, size=(2, 9000)), [np.r_[1000:n], np.r_[:2000]]], axis=1)
     agree = rng.random((3, ids.shape[1])) < np.where(ids[0] == ids[1] + 1000, 0.9, 0.1)
     scored = pd.DataFrame({"a": ids[0], "b": ids[1], "match_weight": weights @ agree - 4})
@@ -236,6 +237,40 @@ def test_a_review_that_cannot_be_right_is_refused(hard, spoil, cause):
     with pytest.raises(ValueError, match=cause) as refusal:
         hard.pairs.calibrate(sheet.assign(correct=spoil(sheet.correct)))
     assert not isinstance(refusal.value, lc.NeedsReview)
+
+
+def test_an_inverted_review_of_households_is_never_accepted():
+    linkage = populations.households(2500, np.random.default_rng(2), overlap=0.3)
+    for seed in range(6):
+        sheet = pd.concat(linkage.rounds(seed), ignore_index=True)
+        with pytest.raises(ValueError, match="inverted"):
+            linkage.pairs.calibrate(sheet.assign(correct=~sheet.correct))
+
+
+def test_a_strict_reviewer_widens_the_limits_to_what_the_pairs_alone_say():
+    linkage = weighted_by([3, 3, 3])
+    sheet = linkage.reviewed(linkage.pairs.review_sample(300))
+    weight = sheet[["a", "b"]].merge(linkage.candidates).match_weight
+    matches = linkage.pairs.calibrate(sheet.assign(correct=sheet.correct & (weight > 2)))
+    assert judged(linkage, matches)["error"] > 0.1
+    assert matches_within(matches)[1] > len(linkage.found_matches)
+    assert "but the pairs alone give" in " ".join(matches.summary().split())
+    assert "but the pairs" not in " ".join(linkage.pairs.calibrate(sheet).summary().split())
+
+
+@pytest.mark.parametrize("precision", [0.9, 0.97])
+def test_a_few_noes_among_resolved_links_are_not_all_taken_for_slips(precision):
+    file = pd.DataFrame(index=range(2000))
+    pairs = lc.Pairs(pd.MultiIndex.from_arrays([file.index] * 2, names=["a", "b"]), file, file)
+    sheet = pairs.review_sample(300).assign(correct=np.arange(300) < 300 * precision)
+    estimate = pairs.calibrate(sheet).quality().to_frame().loc["precision"]
+    assert estimate.iloc[0] == pytest.approx(precision, abs=0.015)
+    assert precision - 0.1 < estimate.low < precision < estimate.high
+
+
+def test_a_linker_that_ranks_badly_does_not_make_duplicates():
+    linkages = [weighted_by([4, 3, -1], seed) for seed in range(4)]
+    assert not any("duplicates" in x.pairs.calibrate(x.rounds(0)).summary() for x in linkages)
 
 
 @pytest.mark.parametrize("seed", range(3))
