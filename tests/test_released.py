@@ -206,3 +206,9 @@ def write_files(ids, a, b):
     }
     pd.DataFrame(splink).to_csv("splink.csv", index=False)
     Path("histogram.csv").write_text("neighbours,records\n0,475\n1,3968\n2,532\n3,25\n")
+
+
+def test_a_copy_of_the_study_notebook_can_tell_an_experiment():
+    from linkcorr.reproduction.study_checks import is_published
+
+    assert not is_published(lc.run_study(n=30, n_tab=1, n_sim=2, q=[0.9], methods=["Q"]))

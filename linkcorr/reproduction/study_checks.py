@@ -14,6 +14,7 @@ from linkcorr.reproduction.check import Check, Difference, Entry, as_text
 from linkcorr.reproduction.published import printed
 from linkcorr.reproduction.rounding import Ties, replay_ties
 from linkcorr.reproduction.thesis_tables import STUDY_TABLES, Entries, column_of, entries
+from linkcorr.studies.design import Design
 from linkcorr.studies.study import Study
 
 FROM_POSTERIOR_MEANS = tuple(
@@ -30,6 +31,11 @@ _CLOSE_IN_SD = 0.1
 """What is called close, as a share of the printed standard deviation. It explains nothing."""
 
 _HALF_A_DIGIT = 0.005
+
+
+def is_published(study: Study) -> bool:
+    """Whether a study is the one that the thesis ran. Users' copies of its notebook import this."""
+    return study.design == Design()
 
 
 def cramers_v(study: Study) -> Check:
