@@ -53,7 +53,7 @@ def run(args: Namespace) -> None:
     from linkcorr.files.numbers import read_count
 
     if bool(args.file) == bool(args.histogram):
-        raise ValueError("give either FILE or --histogram")
+        raise ValueError("give either FILE or --histogram, and FILE before --review")
     writing.check(args)
     if args.a or args.b:
         return _of_pairs(args)

@@ -9,6 +9,9 @@ _PHRASES = {
     "pass score=False": "pass --no-score",
     "Use Pairs.from_reclin2 or Pairs.from_fastlink": "Pass --row-numbers if they are row numbers",
     "pass row_numbers=False if they refer to the index": "--no-row-numbers if they are ids",
+    "pairs must be a two-level MultiIndex, or a frame with two columns of ids": (
+        "the pairs need two columns of ids. If they are run together, give --separator"
+    ),
     "the index of file": "the column of ids of file",
     "as pandas categories": "with --row-order and --col-order",
     "name its column with score": "name its column with --score",

@@ -148,6 +148,23 @@ def test_its_own_sheet_serves_where_ids_differ_only_in_case(run):
     assert "a review of 100 pairs" in run(f"errors {FILES} --review sheet.csv")
 
 
+def test_its_own_sheet_serves_beside_files_in_another_encoding(run):
+    A.assign(town="Malmö").to_csv("a.csv", encoding="cp1252")
+    run(f"review {FILES} --encoding cp1252 --size 50 --out sheet.csv")
+    sheet = pd.read_csv("sheet.csv")
+    sheet.assign(correct=sheet.a == sheet.b).to_csv("sheet.csv", index=False, encoding="utf-8-sig")
+    assert "review of 50 pairs" in run(f"errors {FILES} --encoding cp1252 --review sheet.csv")
+
+
+def test_pairs_whose_columns_are_run_together_are_told_the_option(command):
+    IDS.to_csv("pairs.csv", sep=" ", index=False)
+    assert "give --separator" in command(f"errors {FILES}")[2]
+
+
+def test_a_review_that_takes_the_pairs_for_a_sheet_is_told_their_order(command):
+    assert "FILE before --review" in command(f"errors --review sheet.csv {FILES}")[2]
+
+
 def test_a_sheet_of_other_records_with_the_same_ids_is_refused(command):
     sheet = PAIRS.review_sample(100).assign(correct="yes")
     sheet.to_csv("sheet.csv", index=False)

@@ -4,8 +4,9 @@ import csv
 import gzip
 import sys
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
-from io import StringIO
+from io import StringIO, TextIOWrapper
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -54,12 +55,16 @@ def open_delimited(path: Path, reader: Reader, parts: Sequence[Path] = ()) -> Sh
 
 
 def _chunks(files: Sequence[Path], encoding: str) -> Iterator[str]:
-    """The text of the files in whole lines, with their header once."""
-    header, codec = "", "utf-8-sig" if encoding == "utf-8" else encoding
+    """The text of the files in whole lines, with their header once.
+
+    A file that is marked as UTF-8, as a review sheet is, is read so whatever the others are in.
+    """
+    header = ""
     for file in files:
-        open_text = gzip.open if file.suffix.lower() == ".gz" else open
         try:
-            with open_text(file, "rt", encoding=codec) as text:
+            with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as raw:
+                is_marked = raw.peek(3).startswith(BOM_UTF8)
+                text = TextIOWrapper(raw, "utf-8-sig" if is_marked else encoding)
                 first = text.readline().removesuffix("\n")
                 if header and first != header and (first or text.read(1)):
                     raise ValueError(
