@@ -61,7 +61,4 @@ WORKBOOK_CELLS = 30_000_000
 """Cells in a sheet of a workbook, all of which are read into memory."""
 
 PAIRS = 100_000_000
-"""Candidate pairs: two for each record of a census of fifty million.
-
-That is more than a machine of 24 GB can tabulate, which is about 60 million.
-"""
+"""Candidate pairs: two for each record of a census of fifty million."""
