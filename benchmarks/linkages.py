@@ -27,14 +27,15 @@ ROUTES = (REVIEWED, HURRIED, NO_LABELS, *TOGETHER.values(), AUDITED, LINKER)
 
 
 def calibrations(linkage: Labelled, reviews: int = REVIEWS) -> Iterator[tuple[str, lc.Matches]]:
-    """With no labels where that answers, and with reviews that are filled in from the truth."""
-    try:
-        yield NO_LABELS, linkage.pairs.calibrate()
-    except ValueError as refusal:
-        print(f"  refused: {refusal}")
+    """With no labels, and with reviews that are filled in from the truth, where those answer."""
+    routes: list[tuple[str, list[pd.DataFrame] | None]] = [(NO_LABELS, None)]
     for seed in range(reviews):
-        yield REVIEWED, linkage.pairs.calibrate(linkage.rounds(seed))
-        yield HURRIED, linkage.pairs.calibrate(linkage.rounds(seed, WRONG_ANSWERS))
+        routes += [(REVIEWED, linkage.rounds(seed)), (HURRIED, linkage.rounds(seed, WRONG_ANSWERS))]
+    for route, review in routes:
+        try:
+            yield route, linkage.pairs.calibrate(review)
+        except ValueError as refusal:
+            print(f"  refused: {refusal}")
 
 
 def errors(linkage: Labelled, rows: Names, cols: Names, table: Array) -> dict[str, float]:

@@ -34,7 +34,7 @@ def judged(linkage: Labelled, matches: lc.Matches) -> dict[str, float]:
     quality = matches.quality().to_frame()
     return {
         "error": abs(np.log(matches.probability.sum() / people)),
-        **{name: quality.low[name] <= x <= quality.high[name] for name, x in truth.items()},
+        **{name: float(quality.low[name] <= x <= quality.high[name]) for name, x in truth.items()},
     }
 
 

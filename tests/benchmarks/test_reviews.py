@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks import populations
-from benchmarks.reviews import Spoilt, verdict, with_copies
+from benchmarks.reviews import Spoilt, counting, judged, verdict, with_copies
 
 
 @pytest.fixture(scope="module")
@@ -31,3 +32,10 @@ def test_each_verdict(linkage):
     assert verdict(Spoilt(other_truth, [sheet].copy)) == "wrong"
     assert verdict(Spoilt(linkage, inverted.copy, "inverted")) == "refused for it"
     assert verdict(Spoilt(linkage, inverted.copy, "episodes")) == "refused otherwise"
+
+
+def test_a_refusal_is_counted_and_leaves_the_coverage_alone(linkage):
+    record = judged(linkage, linkage.pairs.calibrate(linkage.rounds(0)))
+    measures = counting(pd.DataFrame([record, record, {}]).assign(linkage="one"))
+    assert measures["refused"] == "1 of 3"
+    assert measures["coverage of recall"] == record["recall"] == 1
