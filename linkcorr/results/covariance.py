@@ -231,6 +231,8 @@ class _Product(Covariance):
         sources = self.factor.shape[0]
         if len(vectors) * sources <= _NUMBERS_AT_ONCE:
             return (vectors @ self.factor.T) @ self.factor
+        if self.factor.size < len(vectors) * sources:  # the rows are short, so L'L costs less
+            return np.asarray(vectors @ (self.factor.T @ self.factor))
         return np.stack([self.factor.T @ (self.factor @ vector) for vector in vectors])
 
     def summed(self, grouping: Grouping) -> Covariance:

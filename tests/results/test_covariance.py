@@ -82,6 +82,15 @@ def test_a_covariance_answers_as_its_full_matrix_would(kind):
         np.testing.assert_allclose(covariance.with_totals(grouping), np.diag(full @ same_group))
 
 
+@pytest.mark.parametrize("functions", [2, 30])
+def test_many_sources_give_the_variances_of_few_functions_and_of_many(functions):
+    rng = np.random.default_rng(0)
+    factor = sparse.random_array((1_100_000, 8), density=0.3, format="csr", random_state=rng)
+    jacobian = rng.normal(size=(functions, 8))
+    expected = ((factor @ jacobian.T) ** 2).sum(axis=0)
+    assert Covariance.of(factor).through(jacobian).variances() == pytest.approx(expected)
+
+
 def test_the_joint_covariance_of_a_bare_table_has_equation_14_on_its_diagonal():
     table = np.array([[120.0, 30, 14], [40, 90, 20], [15, 25, 70]])
     result, (n, r, s) = lc.correct(table, 0.8), margins(table)
