@@ -247,7 +247,7 @@ def test_an_inverted_review_of_households_is_never_accepted():
             linkage.pairs.calibrate(sheet.assign(correct=~sheet.correct))
 
 
-def test_a_strict_reviewer_widens_the_limits_to_what_the_pairs_alone_say():
+def test_a_strict_reviewer_widens_the_limits_to_what_the_pairs_alone_say(tmp_path):
     linkage = weighted_by([3, 3, 3])
     sheet = linkage.reviewed(linkage.pairs.review_sample(300))
     weight = sheet[["a", "b"]].merge(linkage.candidates).match_weight
@@ -255,6 +255,9 @@ def test_a_strict_reviewer_widens_the_limits_to_what_the_pairs_alone_say():
     assert judged(linkage, matches)["error"] > 0.1
     assert matches_within(matches)[1] > len(linkage.found_matches)
     assert "but the pairs alone give" in " ".join(matches.summary().split())
+    matches.save(tmp_path / "saved.linkcorr")
+    loaded = lc.load(tmp_path / "saved.linkcorr", linkage.pairs.a, linkage.pairs.b)
+    assert matches_within(loaded) == pytest.approx(matches_within(matches), rel=1e-3)
     assert "but the pairs" not in " ".join(linkage.pairs.calibrate(sheet).summary().split())
 
 
