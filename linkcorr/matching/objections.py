@@ -11,7 +11,7 @@ far likelier if a file has episodes.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import betaln
+from scipy.special import betainc, betaln
 
 from linkcorr.common.checks import Array
 from linkcorr.common.ends import OTHER, End, Side
@@ -21,7 +21,7 @@ from linkcorr.matching.duplicates import MOST_COPIES, Duplicates, may_have_copie
 from linkcorr.matching.graph import Graph
 from linkcorr.matching.label_free import LabelFree
 from linkcorr.matching.perturbation import NUDGE
-from linkcorr.matching.reviewed import HURRIED, LIKELIER, Reviewed
+from linkcorr.matching.reviewed import CAREFUL, HURRIED, LIKELIER, Reviewed
 from linkcorr.matching.views import telling_ends
 
 _LEAST_CONTESTED = 10
@@ -268,9 +268,17 @@ def _evidence_of_bad_reviews(reviewed: Reviewed) -> dict[str, float]:
     careless = near.fit(best.guess, _CARELESS, like=best)
     evidence = {
         "too many of its answers would have to be wrong": careless.evidence,
-        "its answers do not depend on how alike the records are": betaln(yes + 1, no + 1),
+        "its answers do not depend on how alike the records are": _if_unrelated(yes, no),
     }
     if yes and no:
         inverted = (near.fit(guess, 1 - HURRIED).evidence for guess in reviewed.firsts)
         evidence["its answers look inverted"] = max(inverted)
     return evidence
+
+
+def _if_unrelated(yes: int, no: int) -> float:
+    """Every answer is yes with one chance, which is uniform as far as slips leave room for it."""
+    few, many = sorted((yes + 1, no + 1))
+    within = betainc(many, few, 1 - CAREFUL) - betainc(many, few, CAREFUL)
+    with np.errstate(divide="ignore"):
+        return float(betaln(many, few) + np.log(within))

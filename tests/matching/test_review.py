@@ -261,10 +261,21 @@ def test_a_strict_reviewer_widens_the_limits_to_what_the_pairs_alone_say(tmp_pat
     assert "but the pairs" not in " ".join(linkage.pairs.calibrate(sheet).summary().split())
 
 
+def resolved_links(size):
+    file = pd.DataFrame(index=range(size))
+    return lc.Pairs(pd.MultiIndex.from_arrays([file.index] * 2, names=["a", "b"]), file, file)
+
+
+@pytest.mark.parametrize("size", [60, 5000])
+def test_resolved_links_may_all_be_correct(size):
+    pairs = resolved_links(5000)
+    matches = pairs.calibrate(pairs.review_sample(size).assign(correct=True))
+    assert matches.quality().precision > 1 - 1 / size
+
+
 @pytest.mark.parametrize("precision", [0.9, 0.97])
 def test_a_few_noes_among_resolved_links_are_not_all_taken_for_slips(precision):
-    file = pd.DataFrame(index=range(2000))
-    pairs = lc.Pairs(pd.MultiIndex.from_arrays([file.index] * 2, names=["a", "b"]), file, file)
+    pairs = resolved_links(2000)
     sheet = pairs.review_sample(300).assign(correct=np.arange(300) < 300 * precision)
     estimate = pairs.calibrate(sheet).quality().to_frame().loc["precision"]
     assert estimate.iloc[0] == pytest.approx(precision, abs=0.015)
