@@ -35,7 +35,7 @@ class Rivals:
 
         Any other pair may be counted with those. The first is, so that they are never none.
         """
-        shared = [(end.counts() > 1)[end.record] for end in pairs.single_ends]
+        shared = [end.shared() for end in pairs.single_ends]
         shared[0][0] = True
         contested = np.flatnonzero(np.any(shared, axis=0))
         own = pairs.take(contested)

@@ -52,6 +52,10 @@ class End:
         """The number of pairs of each record."""
         return np.bincount(self.record, minlength=self.size)
 
+    def shared(self) -> Array:
+        """For each pair, whether its record has another."""
+        return self.each(self.counts() > 1)
+
     def least(self, values: Array) -> Array:
         """For each record, the least value of its pairs, or infinity."""
         least = np.full(self.size, np.inf, np.result_type(values, np.float32))

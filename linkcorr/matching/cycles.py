@@ -77,7 +77,7 @@ def groups_with_cycles(own: End, other: End, log_odds: Array) -> tuple[Groups, .
     """The small connected groups, among the pairs with odds above 1, that hold a cycle."""
     pairs = np.flatnonzero(log_odds > 0)
     rows, cols = (End(end.record[pairs], end.size) for end in (own, other))
-    pairs = pairs[rows.each(rows.counts() > 1) | cols.each(cols.counts() > 1)]
+    pairs = pairs[rows.shared() | cols.shared()]
     if not len(pairs):
         return ()
     rows, cols = (End(end.record[pairs], end.size).compact() for end in (own, other))

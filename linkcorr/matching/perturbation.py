@@ -24,7 +24,7 @@ class Perturbation:
     def __init__(self, graph: Graph, beliefs: Beliefs) -> None:
         self.log_odds, self.probability = beliefs.log_odds, beliefs.probability
         plausible = np.flatnonzero(beliefs.true >= _NEGLIGIBLE * beliefs.true.mean())
-        has_rival = [end.each(end.counts() > 1) for end in graph.take(plausible).single_ends]
+        has_rival = [end.shared() for end in graph.take(plausible).single_ends]
         self._contested = plausible[np.any(has_rival, axis=0)]
         self._graph = graph.subgraph(self._contested, self.log_odds)
         self._nu = beliefs.nu[self._contested]

@@ -33,7 +33,7 @@ def choose(how: Selection, own: End, other: End, score: Array | None, rng: Seed)
     if how == "all":
         return np.arange(pairs)
     if how == "single":
-        return np.flatnonzero(own.each(own.counts() == 1))
+        return np.flatnonzero(~own.shared())
     if how == "best" and score is None:
         raise ValueError('"best" needs a score for each pair; name its column with score')
 
