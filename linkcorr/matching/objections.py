@@ -278,7 +278,7 @@ def _evidence_of_bad_reviews(reviewed: Reviewed) -> dict[str, float]:
 
 def _if_unrelated(yes: int, no: int) -> float:
     """Every answer is yes with one chance, which is uniform as far as slips leave room for it."""
-    few, many = sorted((yes + 1, no + 1))
+    few, many = sorted((yes + 1, no + 1))  # in this order the difference keeps its digits
     within = betainc(many, few, 1 - CAREFUL) - betainc(many, few, CAREFUL)
     with np.errstate(divide="ignore"):
         return float(betaln(many, few) + np.log(within))

@@ -71,7 +71,8 @@ class Reviewed:
 
     def _likeliest_copies(self, side: Side) -> Duplicates:
         """Yeses for rival pairs show duplicates, even where the keys are too weak to."""
-        accounts = [self.duplicates, *(self.duplicates.having(side, x) for x in _COPIES)]
+        others = [x for x in _COPIES if x != self.duplicates.copies[side]]
+        accounts = [self.duplicates, *(self.duplicates.having(side, x) for x in others)]
         with_copies = (self.neighbourhood.with_copies(x.odds_of_copies()) for x in accounts)
         evidence = np.array([x.refit(self.best).evidence for x in with_copies])
         evidence[0] += LIKELIER
