@@ -8,7 +8,7 @@ import linkcorr as lc
 from benchmarks import linkages, populations
 from benchmarks.labelled import Labelled
 from benchmarks.reviews import judged
-from linkcorr.matching.objections import PRECISION_ERROR
+from linkcorr.matching.objections import PRECISION_ERROR, fragile
 
 A, B = lc.example_files()
 IDS = A.reset_index().merge(B.reset_index(), on="birth_date")[["id_a", "id_b"]]
@@ -135,10 +135,18 @@ def test_a_distance_that_is_passed_as_a_score_is_refused():
     lc.Pairs(scored(-3), A, B, score="score", lower_is_better=True).calibrate()
 
 
-@pytest.mark.parametrize("overlap", [0.15, 0.5])
-def test_households_that_overlap_little_are_refused(overlap):
+@pytest.mark.parametrize(
+    ("overlap", "reason"), [(0.15, "only to within"), (0.5, "or coincidences")]
+)
+def test_households_that_overlap_little_are_refused(overlap, reason):
     linkage = populations.households(5000, np.random.default_rng(2), overlap=overlap)
-    assert_refused_everywhere(linkage.pairs, "cannot tell")
+    assert_refused_everywhere(linkage.pairs, f"cannot tell.*{reason}")
+
+
+def test_a_precision_that_depends_on_the_form_of_the_model_is_objected_to(households):
+    little_overlap = populations.households(5000, np.random.default_rng(2), overlap=0.15)
+    assert "by one form of the model" in fragile(little_overlap.pairs._calibrator().fit)
+    assert fragile(households.pairs._calibrator().fit) is None
 
 
 @pytest.mark.parametrize("overlap", [0.7, 0.9])
@@ -156,12 +164,12 @@ def test_a_number_of_matches_that_rests_on_the_odds_is_refused():
     key = rng.integers(20_000, size=10_000)
     linkage = on_keys(key, key, rng)
     linkage = linkage.within(linkage.a.entity < 6000, linkage.b.entity >= 4000)
-    assert_refused_everywhere(linkage.pairs, "cannot tell")
+    assert_refused_everywhere(linkage.pairs, "If the odds were twice")
 
 
 def test_a_cohort_too_small_to_fix_its_number_of_deaths_is_refused():
     linkage = populations.cohort_and_deaths(600, np.random.default_rng(3), names=15)
-    assert_refused_everywhere(linkage.pairs, "number of matches")
+    assert_refused_everywhere(linkage.pairs, "fix the number of matches only to within")
 
 
 def test_a_rare_outcome_with_very_uneven_names_is_refused():
