@@ -34,7 +34,7 @@ _HALF_A_DIGIT = 0.005
 
 
 def is_published(study: Study) -> bool:
-    """Whether a study is the one that the thesis ran. Users' copies of its notebook import this."""
+    """Whether a study is the one that the thesis ran."""
     return study.design == Design()
 
 
